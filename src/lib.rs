@@ -1,0 +1,3 @@
+//! The native half of cltorch and clnn. docs/architecture.md follows a call through these modules.
+
+pub mod error;
