@@ -1,0 +1,28 @@
+-- Returns `torch`: Torch7's when it is installed, and otherwise the standalone host's.
+
+local function isInstalled(name)
+   if package.loaded[name] then return true end
+   for _, searcher in ipairs(package.loaders) do
+      if type(searcher(name)) == 'function' then return true end
+   end
+   return false
+end
+
+-- Serves `require 'nn.Linear'` from standalone/nn/Linear.lua.
+local function searchStandalone(name)
+   local file = package.searchpath('standalone.' .. name, package.path)
+   return file and assert(loadfile(file))
+end
+
+-- Torch7 is looked for, not tried, so that a broken one shows its own error.
+if not isInstalled('torch') then
+   if not package.searchpath('standalone.torch', package.path) then
+      error('cltorch needs Torch7 or the cltorch-standalone rock, and neither is on the Lua path', 0)
+   end
+   -- Ahead of the path searchers: a leftover nn or paths of Torch7 cannot run on the standalone tensors.
+   table.insert(package.loaders, 2, searchStandalone)
+end
+
+-- Torch7's `require 'torch'` sets the global too, but not when the module is already loaded.
+torch = require 'torch'
+return torch
