@@ -1,0 +1,210 @@
+//! An open device: one context, one in-order queue and one pool of memory.
+
+use super::api::{Failure, Owned, Status, create};
+use super::catalog::{default_device, devices};
+use super::info::{Address, DeviceInfo};
+use super::pool::{Buffer, MemoryUsage, Pool, size_class};
+use super::program::{Arg, Kernel, Program};
+use super::queue::Queue;
+use super::setting;
+use crate::error::{Error, Kind, Result, ensure, invalid};
+use bytesize::ByteSize;
+use opencl3::error_codes::CL_OUT_OF_RESOURCES;
+use opencl3::memory::CL_MEM_READ_WRITE;
+use parking_lot::Mutex;
+use std::ptr::{null, null_mut};
+
+pub struct Device {
+    info: &'static DeviceInfo,
+    /// Locked after the pool, when both are.
+    queue: Mutex<Queue>,
+    pool: Pool,
+    context: Owned,
+}
+
+impl Device {
+    pub fn open(index: usize) -> Result<Self> {
+        let visible = devices();
+        let Some(&info) = visible.get(index) else {
+            default_device()?;
+            return Err(invalid!("there is no device {}: the devices are 1 to {}", index + 1, visible.len()));
+        };
+        let pool = Pool::new(memory_limit()?.min(info.global_memory));
+        let refused = |failure| Error::new(Kind::Driver, format!("cannot open {}: {failure}", info.name));
+        let Address { api, device, .. } = info.address;
+        // The device implies its platform, and a loader refuses one that it did not find itself.
+        // SAFETY: one device, no properties and no callback. The new reference goes to `Owned`.
+        let context = unsafe {
+            let context = create!(api, clCreateContext(null(), 1, &device, null(), null_mut())).map_err(refused)?;
+            Owned::new(context, api.clReleaseContext)
+        };
+        let queue = Mutex::new(Queue::new(info.address, context.handle).map_err(refused)?);
+        log::debug!("opened device {}, {}", index + 1, info.name);
+        Ok(Self { info, queue, pool, context })
+    }
+
+    pub fn info(&self) -> &'static DeviceInfo {
+        self.info
+    }
+
+    pub fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        let largest = self.info.max_allocation.min(isize::MAX as u64) as usize;
+        if bytes > largest {
+            let limit = format!("the largest buffer that it allows is {}", ByteSize(largest as u64));
+            return Err(self.out_of_memory(bytes, &limit));
+        }
+        let class = size_class(bytes).min(largest);
+        if let Some(buffer) = self.pool.reuse(class) {
+            return Ok(buffer);
+        }
+        // When memory is short, rounding up must not be what makes a request fail.
+        let exact = bytes.max(1).next_multiple_of(size_of::<f32>());
+        let grow = |capacity| self.pool.grow(capacity, || self.create_buffer(capacity));
+        let first = grow(class);
+        let created = match first {
+            Ok(None) => self.pool.reuse(exact).map_or_else(|| grow(exact), |buffer| Ok(Some(buffer))),
+            Err(failure) if may_be_memory(failure) => self.reclaim(failure).and_then(|()| grow(exact)),
+            _ => first,
+        };
+        match created {
+            Ok(Some(buffer)) => Ok(buffer),
+            Ok(None) if self.memory().total < self.info.global_memory => {
+                Err(self.out_of_memory(bytes, "the limit is CLTORCH_MEMORY_LIMIT"))
+            }
+            Ok(None) => Err(self.out_of_memory(bytes, "the device is full")),
+            Err(failure) if may_be_memory(failure) => Err(self.out_of_memory(bytes, &failure.to_string())),
+            Err(failure) => Err(self.explain("allocating memory", failure)),
+        }
+    }
+
+    fn create_buffer(&self, bytes: usize) -> Status<Owned> {
+        let api = self.info.address.api;
+        // SAFETY: no host memory is involved. The new reference goes to `Owned`.
+        let memory = unsafe {
+            let memory = create!(api, clCreateBuffer(self.context.handle, CL_MEM_READ_WRITE, bytes, null_mut()))?;
+            Owned::new(memory, api.clReleaseMemObject)
+        };
+        self.queue.lock().touch(memory.handle)?;
+        Ok(memory)
+    }
+
+    /// Gives the driver back all that it can have. It frees a buffer only once the commands that use it have ended.
+    fn reclaim(&self, cause: Failure) -> Status {
+        log::debug!("{cause}: emptying the pool to try again");
+        self.pool.empty();
+        self.queue.lock().finish()
+    }
+
+    /// Runs a command, and once more if a driver that allocates late had no memory for it.
+    fn submit(&self, what: &str, mut command: impl FnMut(&mut Queue) -> Status) -> Result<()> {
+        let first = command(&mut self.queue.lock());
+        match first {
+            Err(failure) if may_be_memory(failure) => {
+                self.reclaim(failure).and_then(|()| command(&mut self.queue.lock()))
+            }
+            _ => first,
+        }
+        .map_err(|failure| self.explain(what, failure))
+    }
+
+    #[cold]
+    fn explain(&self, what: &str, failure: Failure) -> Error {
+        let name = &self.info.name;
+        if failure.is_out_of_memory() {
+            let in_use = ByteSize(self.memory().in_use);
+            Error::new(Kind::Memory, format!("{what}: out of memory on {name}, with {in_use} in use ({failure})"))
+        } else {
+            Error::new(Kind::Driver, format!("{what} on {name}: {failure}"))
+        }
+    }
+
+    #[cold]
+    fn out_of_memory(&self, bytes: usize, cause: &str) -> Error {
+        let MemoryUsage { in_use, total, .. } = self.memory();
+        let [asked, available, in_use, total] = [bytes as u64, total - in_use, in_use, total].map(ByteSize);
+        let figures = format!("asked for {asked}, with {in_use} in use and {available} of {total} available");
+        Error::new(Kind::Memory, format!("out of memory on {}: {figures} ({cause})", self.info.name))
+    }
+
+    pub fn memory(&self) -> MemoryUsage {
+        self.pool.usage()
+    }
+
+    pub fn empty_pool(&self) {
+        self.pool.empty();
+    }
+
+    pub fn reset_peak(&self) {
+        self.pool.reset_peak();
+    }
+
+    /// Builds a program, or loads it from the disk cache. `name` is for messages.
+    pub fn build(&self, name: &str, source: &str) -> Result<Program> {
+        Program::build(self.info, self.context.handle, name, source)
+    }
+
+    /// Queues a kernel. `global` counts work-items and is a multiple of `local`; if it is empty, nothing runs.
+    pub fn launch(
+        &self,
+        kernel: &mut Kernel,
+        args: &[Arg],
+        global: [usize; 3],
+        local: [usize; 3],
+        label: &str,
+    ) -> Result<()> {
+        if global.contains(&0) {
+            return Ok(());
+        }
+        self.submit(label, |queue| queue.launch(kernel.bind(args)?, &global, &local))
+    }
+
+    /// Queues an upload, without waiting for it. `offset` is in floats.
+    pub fn write(&self, buffer: &Buffer, offset: usize, mut data: Vec<f32>) -> Result<()> {
+        if data.is_empty() {
+            return Ok(());
+        }
+        check_range(buffer, offset, data.len())?;
+        self.submit("copying to the device", |queue| queue.write(buffer.handle(), offset * size_of::<f32>(), &mut data))
+    }
+
+    /// Downloads each part from its buffer and offset in floats, waiting once for them all.
+    pub fn read(&self, parts: &mut [(&Buffer, usize, &mut [f32])]) -> Result<()> {
+        for (buffer, offset, data) in parts.iter().filter(|part| !part.2.is_empty()) {
+            check_range(buffer, *offset, data.len())?;
+        }
+        self.submit("copying from the device", |queue| {
+            let parts = parts.iter_mut().filter(|part| !part.2.is_empty());
+            queue.read(parts.map(|(buffer, offset, data)| (buffer.handle(), *offset * size_of::<f32>(), &mut **data)))
+        })
+    }
+
+    /// Has the device start on what is queued.
+    pub fn flush(&self) -> Result<()> {
+        self.submit("starting the queue", Queue::flush)
+    }
+
+    /// Waits for all that is queued.
+    pub fn finish(&self) -> Result<()> {
+        let finished = self.queue.lock().finish();
+        finished.map_err(|failure| self.explain("waiting for the queue", failure))
+    }
+}
+
+/// CL_OUT_OF_RESOURCES is what some drivers say for a lack of memory, and others for a kernel that went wrong.
+fn may_be_memory(failure: Failure) -> bool {
+    failure.is_out_of_memory() || failure.code == CL_OUT_OF_RESOURCES
+}
+
+fn check_range(buffer: &Buffer, offset: usize, count: usize) -> Result<()> {
+    let room = buffer.capacity() / size_of::<f32>();
+    ensure!(offset.saturating_add(count) <= room, "{count} elements from {offset} do not fit a buffer of {room}");
+    Ok(())
+}
+
+fn memory_limit() -> Result<u64> {
+    let Some(limit) = setting("CLTORCH_MEMORY_LIMIT") else { return Ok(u64::MAX) };
+    let limit = limit.to_string_lossy();
+    let size = limit.trim().parse::<ByteSize>();
+    size.map(|size| size.0)
+        .map_err(|_| invalid!("CLTORCH_MEMORY_LIMIT is \"{limit}\", not a size such as 512MiB or 2GB"))
+}

@@ -1,0 +1,26 @@
+//! Everything that talks to an OpenCL driver. It knows nothing of tensors or Lua.
+
+mod advice;
+mod api;
+mod cache;
+mod catalog;
+mod device;
+mod info;
+mod pool;
+mod program;
+mod queue;
+mod search;
+#[cfg(test)]
+mod tests;
+
+pub use cache::cache_directory;
+pub use catalog::{allow_non_gpus, default_device, devices};
+pub use device::Device;
+pub use info::{DeviceInfo, DeviceKind};
+pub use pool::{Buffer, MemoryUsage};
+pub use program::{Arg, Kernel, Program};
+
+/// An environment variable; an empty one counts as unset.
+fn setting(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
