@@ -1,0 +1,103 @@
+-- The `th` command. Returns a function from the command line to the exit status.
+
+local show = require 'standalone.th.show'
+
+local USAGE = [=[
+Usage: th [options] [script.lua [arguments]]
+
+Options:
+  -l name            load a library
+  -e statement       run a statement
+  -i, --interactive  enter the prompt after the script or statements
+  -h, --help         print this help
+
+With no script and no statement, th enters the prompt.
+]=]
+
+-- What scripts written for Torch7's th use without asking for it.
+local function installGlobals()
+   require 'paths'
+   require 'xlua'
+   require 'lfs'
+   require 'pl' -- path, dir, stringx, tablex and the rest, each loaded on first use
+   local stringx = require 'pl.stringx'
+   if stringx.format_operator then stringx.format_operator() end -- '%d' % 3
+   _G.print = show.print
+   function _G.setprintlevel(depth) show.depth = depth end
+end
+
+-- The frames of th itself say nothing about the user's error.
+local function traceback(problem)
+   return (debug.traceback(tostring(problem), 2):gsub("\n%s*%[C%]: in function 'xpcall'\n[^\n]*standalone.th.*", ''))
+end
+
+-- Returns the options, or nil and what is wrong with them.
+local function parse(words)
+   local options, i = {steps = {}}, 1
+   while words[i] and words[i]:find '^%-.' do
+      local word = words[i]
+      local flag, value = word:match '^%-([le])(.*)'
+      if flag then
+         if value == '' then value, i = words[i + 1], i + 1 end
+         if not value then return nil, word .. ' needs an argument' end
+         table.insert(options.steps, {flag = flag, value = value})
+         options.hasStatement = options.hasStatement or flag == 'e'
+      elseif word == '-i' or word == '--interactive' then
+         options.interactive = true
+      elseif word == '-h' or word == '--help' then
+         options.help = true
+      else
+         return nil, 'unknown option ' .. word
+      end
+      i = i + 1
+   end
+   options.scriptAt = words[i] and i
+   return options
+end
+
+local function run(chunk, problem, ...)
+   local done = false
+   if chunk then done, problem = xpcall(chunk, traceback, ...) end
+   if not done then io.stderr:write('th: ', problem, '\n') end
+   return done
+end
+
+local function loadLibrary(name)
+   local library = require(name)
+   if type(library) == 'table' and rawget(_G, name) == nil then _G[name] = library end
+end
+
+return function(words)
+   local options, mistake = parse(words)
+   if not options then
+      io.stderr:write('th: ', mistake, '\n', USAGE)
+      return 2
+   end
+   if options.help then
+      io.write(USAGE)
+      return 0
+   end
+   if not run(installGlobals) then return 1 end
+
+   -- As in Lua, the script is at 0, its arguments after it and everything else before.
+   local scriptAt = options.scriptAt or #words + 1
+   _G.arg = {}
+   for i, word in pairs(words) do arg[i - scriptAt] = word end
+
+   local done = true
+   for _, step in ipairs(options.steps) do
+      if step.flag == 'l' then
+         done = done and run(loadLibrary, nil, step.value)
+      else
+         done = done and run(loadstring(step.value, '=(command line)'))
+      end
+   end
+   if done and options.scriptAt then
+      local chunk, problem = loadfile(arg[0] ~= '-' and arg[0] or nil)
+      done = run(chunk, problem, unpack(arg))
+   end
+   if options.interactive or done and not (options.scriptAt or options.hasStatement) then
+      require 'standalone.th.prompt'(traceback)
+   end
+   return done and 0 or 1
+end

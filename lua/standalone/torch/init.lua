@@ -1,0 +1,45 @@
+-- The standalone `torch`. docs/standalone.md says what it holds and where it differs from Torch7.
+
+local native = require 'cltorch_native'
+
+-- The parts below extend this table, and some of what they load asks for it by name.
+torch = {_standalone = true}
+package.loaded.torch = torch
+
+require 'paths'
+require 'torch.class'
+require 'torch.tensors'
+require 'torch.random'
+require 'torch.File'
+require 'torch.DiskFile'
+require 'torch.MemoryFile'
+require 'torch.objects'
+require 'torch.save'
+require 'torch.CmdLine'
+require 'torch.Timer'
+require 'torch.Tester'
+
+function torch.packageLuaPath(name)
+   local file = package.searchpath('standalone.' .. (name or 'torch'), package.path)
+      or package.searchpath(name, package.path)
+   if not file then return nil end
+   return name and paths.dirname(file) or paths.dirname(paths.dirname(file))
+end
+
+function torch.include(packageName, file)
+   local folder = torch.packageLuaPath(packageName)
+   if not folder then error(('torch.include: there is no package %s'):format(packageName), 2) end
+   dofile(folder .. '/' .. file)
+end
+
+function include(file) -- luacheck: globals include
+   paths.dofile(file, 3)
+end
+
+-- Host tensors compute on the calling thread, whatever is asked for.
+function torch.setnumthreads() end
+function torch.getnumthreads() return 1 end
+function torch.setheaptracking() end
+torch.getnumcores = native.standalone.cores
+
+return torch

@@ -1,0 +1,170 @@
+-- Random numbers and random host tensors: torch.uniform() and tensor:uniform(), rand, randperm, multinomial.
+
+local distributions = require 'torch.distributions'
+local twister = require 'torch.twister'
+local stateAndArguments = require('torch.Generator').stateAndArguments
+
+local function fail(name, problem, ...)
+   error(name .. ': ' .. problem:format(...), 3)
+end
+
+local function parameters(name, limit, a, b)
+   if a ~= nil and not tonumber(a) or b ~= nil and not tonumber(b) then
+      fail(name, 'numbers expected, got %s and %s', torch.type(a), torch.type(b))
+   end
+   a, b = distributions[name].parameters(tonumber(a), tonumber(b), limit)
+   if not a then fail(name, '%s', b) end
+   return a, b
+end
+
+-- Calls `write(pointer, count, ...)` on the elements of a tensor in their logical order.
+local function overwrite(tensor, write, ...)
+   local dense = tensor:isContiguous() and tensor or tensor.new(tensor:size())
+   if dense:nElement() > 0 then write(dense:data(), dense:nElement(), ...) end
+   return rawequal(dense, tensor) and tensor or tensor:copy(dense)
+end
+
+local function writeSamples(values, count, sample, state, a, b)
+   for i = 0, count - 1 do values[i] = sample(state, a, b) end
+end
+
+local function writeBernoulli(values, count, state, chances)
+   if chances:nElement() ~= count then
+      fail('bernoulli', '%d probabilities given for %d elements', chances:nElement(), count)
+   end
+   local sample, p = distributions.bernoulli.sample, chances:data()
+   for i = 0, count - 1 do values[i] = sample(state, (parameters('bernoulli', nil, p[i]))) end
+   return chances -- alive until here, as `p` does not hold it
+end
+
+local function filler(name, element)
+   return function(tensor, ...)
+      local state, a, b = stateAndArguments(...)
+      if name == 'bernoulli' and torch.isTensor(a) then
+         return overwrite(tensor, writeBernoulli, state, a:double():contiguous())
+      end
+      return overwrite(tensor, writeSamples, distributions[name].sample, state,
+         parameters(name, element.randomLimit, a, b))
+   end
+end
+
+-- rand and randn: result, [generator], sizes.
+local function sizedFiller(name)
+   local function fill(result, state, ...)
+      return overwrite(result:resize(...), writeSamples, distributions[name].sample, state, 0, 1)
+   end
+   return function(result, ...) return fill(result, stateAndArguments(...)) end
+end
+
+local function writePermutation(values, count, state)
+   for i = 0, count - 1 do values[i] = i + 1 end
+   for i = 0, count - 2 do
+      local other = i + twister.draw(state) % (count - i)
+      values[i], values[other] = values[other], values[i]
+   end
+end
+
+local function randperm(result, ...)
+   local state, count = stateAndArguments(...)
+   if not (type(count) == 'number' and count >= 1) then
+      fail('randperm', 'a positive count expected, got %s', tostring(count))
+   end
+   return overwrite(result:resize(count), writePermutation, state)
+end
+
+-- Turns weights into a cumulative distribution, in place and in their own precision.
+local function accumulate(weights, count)
+   local total = 0
+   for i = 0, count - 1 do
+      if weights[i] < 0 then fail('multinomial', 'weight %d is negative (%g)', i + 1, weights[i]) end
+      total = total + weights[i]
+      weights[i] = total
+   end
+   if not (total > 0 and total < math.huge) then
+      fail('multinomial', 'the weights must have a positive, finite sum, not %g', total)
+   end
+   for i = 0, count - 1 do weights[i] = weights[i] / total end
+end
+
+local function drawCategory(cumulative, count, state)
+   local chance, low, high = twister.unit(state), 0, count - 1
+   while low < high do
+      local middle = math.floor((low + high) / 2)
+      if cumulative[middle] < chance then low = middle + 1 else high = middle end
+   end
+   return low
+end
+
+local function removeCategory(cumulative, count, category)
+   local mass = cumulative[category] - (category > 0 and cumulative[category - 1] or 0)
+   for i = 0, count - 1 do cumulative[i] = (cumulative[i] - (i >= category and mass or 0)) / (1 - mass) end
+end
+
+local function writeCategories(values, count, state, weights, samples, replace)
+   local categories = weights:size(weights:dim())
+   for row = 0, count / samples - 1 do
+      local cumulative = weights:data() + row * categories
+      accumulate(cumulative, categories)
+      for sample = 0, samples - 1 do
+         local category = drawCategory(cumulative, categories, state)
+         values[row * samples + sample] = category + 1
+         if not replace then removeCategory(cumulative, categories, category) end
+      end
+   end
+   return weights -- alive until here, as `cumulative` does not hold it
+end
+
+local function multinomial(result, ...)
+   local state, weights, samples, replace = stateAndArguments(...)
+   local kind = torch.type(weights)
+   if kind ~= 'torch.FloatTensor' and kind ~= 'torch.DoubleTensor' or weights:dim() < 1 or weights:dim() > 2 then
+      fail('multinomial', 'the weights must be a FloatTensor or DoubleTensor of one or two dimensions')
+   end
+   if not (type(samples) == 'number' and samples >= 1) then
+      fail('multinomial', 'a positive number of samples expected, got %s', tostring(samples))
+   end
+   samples = math.floor(samples)
+   local sizes = weights:size()
+   if not replace and samples > sizes[#sizes] then
+      fail('multinomial', 'cannot draw %d of %d categories without replacement', samples, sizes[#sizes])
+   end
+   sizes[#sizes] = samples
+   return overwrite(result:resize(sizes), writeCategories, state, weights:clone(), samples, replace)
+end
+
+-- The function form of a method: its first argument, the result, is optional.
+local function allocating(method, Result)
+   return function(...)
+      if torch.typename((...)) == Result.__typename then return method(...) end
+      return method(Result(), ...)
+   end
+end
+
+for _, element in ipairs(require 'torch.types') do
+   local Tensor = torch[element.name .. 'Tensor']
+   local functions = Tensor.torch
+   for name, distribution in pairs(distributions) do
+      if element.fractional or not distribution.fractional then
+         Tensor[name] = filler(name, element)
+         functions[name] = Tensor[name]
+      end
+   end
+   Tensor.randperm, functions.randperm = randperm, allocating(randperm, Tensor)
+   if element.fractional then
+      Tensor.rand, Tensor.randn = sizedFiller 'uniform', sizedFiller 'normal'
+      functions.rand, functions.randn = allocating(Tensor.rand, Tensor), allocating(Tensor.randn, Tensor)
+      functions.multinomial = allocating(multinomial, torch.LongTensor)
+      Tensor.multinomial = functions.multinomial
+   end
+end
+torch.LongTensor.multinomial, torch.LongTensor.torch.multinomial = multinomial, multinomial
+
+-- torch.uniform(tensor, ...) fills a tensor, and torch.uniform(...) gives one number.
+for name, distribution in pairs(distributions) do
+   local fill = torch[name]
+   torch[name] = function(...)
+      if torch.isTensor((...)) then return fill(...) end
+      local state, a, b = stateAndArguments(...)
+      return distribution.sample(state, parameters(name, 2^32, a, b))
+   end
+end
