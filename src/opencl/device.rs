@@ -5,16 +5,19 @@ use super::catalog::{default_device, devices};
 use super::info::{Address, DeviceInfo};
 use super::pool::{Buffer, MemoryUsage, Pool, size_class};
 use super::program::{Arg, Kernel, Program};
-use super::queue::Queue;
+use super::queue::{Place, Queue};
+use super::recorder::{Switch, Track, timed, trace};
 use super::setting;
 use crate::error::{Error, Kind, Result, ensure, invalid};
 use bytesize::ByteSize;
 use opencl3::error_codes::CL_OUT_OF_RESOURCES;
 use opencl3::memory::CL_MEM_READ_WRITE;
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 use std::ptr::{null, null_mut};
 
 pub struct Device {
+    index: usize,
     info: &'static DeviceInfo,
     /// Locked after the pool, when both are.
     queue: Mutex<Queue>,
@@ -38,9 +41,9 @@ impl Device {
             let context = create!(api, clCreateContext(null(), 1, &device, null(), null_mut())).map_err(refused)?;
             Owned::new(context, api.clReleaseContext)
         };
-        let queue = Mutex::new(Queue::new(info.address, context.handle).map_err(refused)?);
+        let queue = Mutex::new(Queue::new(info.address, index, context.handle).map_err(refused)?);
         log::debug!("opened device {}, {}", index + 1, info.name);
-        Ok(Self { info, queue, pool, context })
+        Ok(Self { index, info, queue, pool, context })
     }
 
     pub fn info(&self) -> &'static DeviceInfo {
@@ -53,13 +56,15 @@ impl Device {
             let limit = format!("the largest buffer that it allows is {}", ByteSize(largest as u64));
             return Err(self.out_of_memory(bytes, &limit));
         }
+        trace(self.index, "allocate", bytes);
         let class = size_class(bytes).min(largest);
         if let Some(buffer) = self.pool.reuse(class) {
             return Ok(buffer);
         }
         // When memory is short, rounding up must not be what makes a request fail.
         let exact = bytes.max(1).next_multiple_of(size_of::<f32>());
-        let grow = |capacity| self.pool.grow(capacity, || self.create_buffer(capacity));
+        let grow =
+            |capacity| self.pool.grow(capacity, || timed(Track::Host, "allocate", "", || self.create_buffer(capacity)));
         let first = grow(class);
         let created = match first {
             Ok(None) => self.pool.reuse(exact).map_or_else(|| grow(exact), |buffer| Ok(Some(buffer))),
@@ -96,12 +101,15 @@ impl Device {
     }
 
     /// Runs a command, and once more if a driver that allocates late had no memory for it.
-    fn submit(&self, what: &str, mut command: impl FnMut(&mut Queue) -> Status) -> Result<()> {
+    fn submit(
+        &self,
+        what: &str,
+        retry: fn(Failure) -> bool,
+        mut command: impl FnMut(&mut Queue) -> Status,
+    ) -> Result<()> {
         let first = command(&mut self.queue.lock());
         match first {
-            Err(failure) if may_be_memory(failure) => {
-                self.reclaim(failure).and_then(|()| command(&mut self.queue.lock()))
-            }
+            Err(failure) if retry(failure) => self.reclaim(failure).and_then(|()| command(&mut self.queue.lock())),
             _ => first,
         }
         .map_err(|failure| self.explain(what, failure))
@@ -110,7 +118,11 @@ impl Device {
     #[cold]
     fn explain(&self, what: &str, failure: Failure) -> Error {
         let name = &self.info.name;
-        if failure.is_out_of_memory() {
+        if self.queue.lock().is_lost() {
+            let advice = "What the device holds can no longer be trusted: restart from a checkpoint";
+            let cause = if failure.is_out_of_memory() { ", for lack of memory" } else { "" };
+            Error::new(Kind::Driver, format!("{what}: {name} abandoned queued work{cause} ({failure}). {advice}"))
+        } else if failure.is_out_of_memory() {
             let in_use = ByteSize(self.memory().in_use);
             Error::new(Kind::Memory, format!("{what}: out of memory on {name}, with {in_use} in use ({failure})"))
         } else {
@@ -140,7 +152,7 @@ impl Device {
 
     /// Builds a program, or loads it from the disk cache. `name` is for messages.
     pub fn build(&self, name: &str, source: &str) -> Result<Program> {
-        Program::build(self.info, self.context.handle, name, source)
+        timed(Track::Compiler, "build", name, || Program::build(self.info, self.context.handle, name, source))
     }
 
     /// Queues a kernel. `global` counts work-items and is a multiple of `local`; if it is empty, nothing runs.
@@ -155,7 +167,10 @@ impl Device {
         if global.contains(&0) {
             return Ok(());
         }
-        self.submit(label, |queue| queue.launch(kernel.bind(args)?, &global, &local))
+        timed(Track::Host, "launch", label, || {
+            self.submit(label, may_be_memory, |queue| queue.launch(kernel.bind(args)?, &global, &local, label))?;
+            if Switch::Finish.is_on() { self.wait(label) } else { Ok(()) }
+        })
     }
 
     /// Queues an upload, without waiting for it. `offset` is in floats.
@@ -163,30 +178,44 @@ impl Device {
         if data.is_empty() {
             return Ok(());
         }
-        check_range(buffer, offset, data.len())?;
-        self.submit("copying to the device", |queue| queue.write(buffer.handle(), offset * size_of::<f32>(), &mut data))
+        let place = place(buffer, offset, data.len())?;
+        trace(self.index, "copy to device", size_of_val(data.as_slice()));
+        timed(Track::Host, "copy to device", "", || {
+            self.submit("writing data", may_be_memory, |queue| queue.write(place, &mut data))
+        })
     }
 
     /// Downloads each part from its buffer and offset in floats, waiting once for them all.
     pub fn read(&self, parts: &mut [(&Buffer, usize, &mut [f32])]) -> Result<()> {
-        for (buffer, offset, data) in parts.iter().filter(|part| !part.2.is_empty()) {
-            check_range(buffer, *offset, data.len())?;
+        let mut reads = SmallVec::<[_; 4]>::new();
+        for (buffer, offset, data) in parts.iter_mut().filter(|part| !part.2.is_empty()) {
+            trace(self.index, "copy to host", size_of_val(*data));
+            reads.push((place(buffer, *offset, data.len())?, &mut **data));
         }
-        self.submit("copying from the device", |queue| {
-            let parts = parts.iter_mut().filter(|part| !part.2.is_empty());
-            queue.read(parts.map(|(buffer, offset, data)| (buffer.handle(), *offset * size_of::<f32>(), &mut **data)))
-        })
+        // All but the last are copied once more.
+        reads.sort_by_key(|(_, data)| data.len());
+        // CL_OUT_OF_RESOURCES is no reason to try again here: it is how drivers report that an earlier kernel failed.
+        let read = |queue: &mut Queue| queue.read(&mut reads);
+        timed(Track::Host, "wait and copy to host", "", || self.submit("reading data", Failure::is_out_of_memory, read))
     }
 
     /// Has the device start on what is queued.
     pub fn flush(&self) -> Result<()> {
-        self.submit("starting the queue", Queue::flush)
+        self.run("starting the queue", Queue::flush)
     }
 
     /// Waits for all that is queued.
     pub fn finish(&self) -> Result<()> {
-        let finished = self.queue.lock().finish();
-        finished.map_err(|failure| self.explain("waiting for the queue", failure))
+        timed(Track::Host, "wait", "", || self.wait("waiting for the queue"))
+    }
+
+    fn wait(&self, what: &str) -> Result<()> {
+        self.run(what, Queue::finish)
+    }
+
+    fn run(&self, what: &str, command: impl FnOnce(&mut Queue) -> Status) -> Result<()> {
+        let status = command(&mut self.queue.lock());
+        status.map_err(|failure| self.explain(what, failure))
     }
 }
 
@@ -195,10 +224,10 @@ fn may_be_memory(failure: Failure) -> bool {
     failure.is_out_of_memory() || failure.code == CL_OUT_OF_RESOURCES
 }
 
-fn check_range(buffer: &Buffer, offset: usize, count: usize) -> Result<()> {
+fn place(buffer: &Buffer, offset: usize, count: usize) -> Result<Place> {
     let room = buffer.capacity() / size_of::<f32>();
     ensure!(offset.saturating_add(count) <= room, "{count} elements from {offset} do not fit a buffer of {room}");
-    Ok(())
+    Ok((buffer.handle(), offset * size_of::<f32>()))
 }
 
 fn memory_limit() -> Result<u64> {

@@ -9,6 +9,7 @@ mod info;
 mod pool;
 mod program;
 mod queue;
+pub mod recorder;
 mod search;
 #[cfg(test)]
 mod tests;
