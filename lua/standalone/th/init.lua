@@ -82,7 +82,7 @@ return function(words)
    -- As in Lua, the script is at 0, its arguments after it and everything else before.
    local scriptAt = options.scriptAt or #words + 1
    _G.arg = {}
-   for i, word in pairs(words) do arg[i - scriptAt] = word end
+   for i, word in pairs(words) do _G.arg[i - scriptAt] = word end
 
    local done = true
    for _, step in ipairs(options.steps) do

@@ -183,6 +183,7 @@ function torch.newmetatable(name, parentName, constructor, destructor, factory, 
 end
 
 function torch.class(name, parentName, module)
+   if type(parentName) == 'table' then parentName, module = nil, parentName end
    local class
    local function factory() return setmetatable({}, class) end
    local function constructor(...)
