@@ -1,0 +1,1 @@
+require('nn.support.kernel').layer(torch.class('nn.Abs', 'nn.Module'), 'Abs')

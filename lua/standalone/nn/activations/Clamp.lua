@@ -1,0 +1,1 @@
+torch.class('nn.Clamp', 'nn.HardTanh')

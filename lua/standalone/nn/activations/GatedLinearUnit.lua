@@ -1,0 +1,10 @@
+local GatedLinearUnit, parent = torch.class('nn.GatedLinearUnit', 'nn.Module')
+
+function GatedLinearUnit:__init(dim)
+   parent.__init(self)
+   self.dim = dim
+end
+
+require('nn.support.kernel').layer(GatedLinearUnit, 'GatedLinear', function(self, input)
+   return self.dim or input:dim()
+end)

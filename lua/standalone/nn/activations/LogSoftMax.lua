@@ -1,0 +1,1 @@
+require('nn.support.kernel').layerWithOutput(torch.class('nn.LogSoftMax', 'nn.Module'), 'LogSoftMax')

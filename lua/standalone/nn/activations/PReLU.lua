@@ -1,0 +1,20 @@
+local common = require 'nn.support.common'
+
+local PReLU, parent = torch.class('nn.PReLU', 'nn.Module')
+common.scratch(PReLU, 'gradWeightBuf', 'gradWeightBuf2')
+
+-- One slope a plane, or a single one if `nOutputPlane` is left out.
+function PReLU:__init(nOutputPlane)
+   parent.__init(self)
+   self.nOutputPlane = nOutputPlane or 0
+   common.allocate(self, {math.max(self.nOutputPlane, 1)})
+   self.weight:fill(0.25)
+end
+
+require('nn.support.kernel').layer(PReLU, 'PReLU', function(self) return self.weight:cdata(), self.nOutputPlane end)
+
+function PReLU:accGradParameters(input, gradOutput, scale)
+   input.THNN.PReLU_accGradParameters(input:cdata(), gradOutput:cdata(), self.gradInput:cdata(), self.weight:cdata(),
+      self.gradWeight:cdata(), common.slot(self, 'gradWeightBuf', input):cdata(),
+      common.slot(self, 'gradWeightBuf2', input):cdata(), self.nOutputPlane, scale or 1)
+end

@@ -1,0 +1,8 @@
+local SoftShrink, parent = torch.class('nn.SoftShrink', 'nn.Module')
+
+function SoftShrink:__init(lambda)
+   parent.__init(self)
+   self.lambda = lambda or 0.5
+end
+
+require('nn.support.kernel').layer(SoftShrink, 'SoftShrink', function(self) return self.lambda end)

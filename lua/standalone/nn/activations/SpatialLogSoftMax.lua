@@ -1,0 +1,1 @@
+require('nn.support.kernel').layerWithOutput(torch.class('nn.SpatialLogSoftMax', 'nn.Module'), 'LogSoftMax')

@@ -1,0 +1,12 @@
+local Sqrt, parent = torch.class('nn.Sqrt', 'nn.Module')
+require('nn.support.kernel').layerWithOutput(Sqrt, 'Sqrt')
+
+function Sqrt:__init(eps)
+   parent.__init(self)
+   self.eps = eps or 0
+end
+
+function Sqrt:updateOutput(input)
+   input.THNN.Sqrt_updateOutput(input:cdata(), self.output:cdata(), self.eps or 0)
+   return self.output
+end

@@ -1,0 +1,1 @@
+require('nn.support.kernel').layerWithOutput(torch.class('nn.Tanh', 'nn.Module'), 'Tanh')

@@ -1,0 +1,20 @@
+local branches = require 'nn.support.branches'
+local join = require 'nn.support.join'
+
+local Parallel, parent = torch.class('nn.Parallel', 'nn.Container')
+
+function Parallel:__init(inputDimension, outputDimension)
+   parent.__init(self)
+   self.inputDimension, self.outputDimension = inputDimension, outputDimension
+end
+
+function Parallel:updateOutput(input)
+   local outputs = branches.outputs(self, function(i) return input:select(self.inputDimension, i) end)
+   return join(self, outputs, self.outputDimension)
+end
+
+branches.define(Parallel, function(self, i, input, gradOutput)
+   return input:select(self.inputDimension, i), branches.part(self, i, gradOutput, self.outputDimension)
+end, function(self, i, gradient, input)
+   self.gradInput:resizeAs(input):select(self.inputDimension, i):copy(gradient)
+end)

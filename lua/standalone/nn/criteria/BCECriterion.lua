@@ -1,0 +1,13 @@
+local BCECriterion, parent = torch.class('nn.BCECriterion', 'nn.Criterion')
+
+require('nn.support.kernel').criterion(BCECriterion, 'BCECriterion', function(self, target)
+   if not self.weights then return self.sizeAverage, nil end
+   self.buffer = target:dim() == 1 and self.weights or self.weights:view(1, -1):expandAs(target)
+   return self.sizeAverage, self.buffer:cdata()
+end)
+
+function BCECriterion:__init(weights, sizeAverage)
+   parent.__init(self)
+   assert(not weights or weights:dim() == 1, 'nn.BCECriterion: the weights must be a vector')
+   self.weights, self.sizeAverage = weights, sizeAverage ~= false
+end

@@ -1,0 +1,1 @@
+require('nn.support.kernel').criterion(torch.class('nn.MSECriterion', 'nn.Criterion'), 'MSECriterion')

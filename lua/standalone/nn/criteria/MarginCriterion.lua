@@ -1,0 +1,10 @@
+local MarginCriterion, parent = torch.class('nn.MarginCriterion', 'nn.Criterion')
+
+require('nn.support.kernel').criterion(MarginCriterion, 'MarginCriterion', function(self)
+   return self.sizeAverage, self.margin
+end)
+
+function MarginCriterion:__init(margin)
+   parent.__init(self)
+   self.margin, self.sizeAverage = margin or 1, true
+end

@@ -1,0 +1,25 @@
+local broadcast = require 'nn.support.broadcast'
+local common = require 'nn.support.common'
+
+local Add, parent = torch.class('nn.Add', 'nn.Module')
+Add.updateGradInput = broadcast.passGradient
+
+function Add:__init(inputSize, scalar)
+   parent.__init(self)
+   common.allocate(self, nil, scalar and {1} or common.sizes(inputSize):totable())
+   -- `_ones` is unused here, but Torch7 expects it in a checkpoint.
+   self.scalar, self._ones = scalar, torch.Tensor{1}
+   self:reset()
+end
+
+function Add:reset(stdv)
+   common.resetUniform(self, self.bias:size(1), stdv)
+end
+
+function Add:updateOutput(input)
+   return self.output:add(input, broadcast.over(self.bias, input))
+end
+
+function Add:accGradParameters(_, gradOutput, scale)
+   broadcast.accumulate(self.gradBias, scale, gradOutput)
+end

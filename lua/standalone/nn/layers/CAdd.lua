@@ -1,0 +1,16 @@
+local common = require 'nn.support.common'
+
+local CAdd, parent = torch.class('nn.CAdd', 'nn.Module')
+
+function CAdd:__init(...)
+   parent.__init(self)
+   self.size = common.sizes(...)
+   common.allocate(self, nil, self.size:totable())
+   self:reset()
+end
+
+function CAdd:reset(stdv)
+   common.resetUniform(self, self.bias:nElement(), stdv)
+end
+
+for _, method in ipairs{'updateOutput', 'updateGradInput', 'accGradParameters'} do CAdd[method] = nn.Add[method] end

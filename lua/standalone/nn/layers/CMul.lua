@@ -1,0 +1,14 @@
+local common = require 'nn.support.common'
+
+local CMul, parent = torch.class('nn.CMul', 'nn.Module')
+
+function CMul:__init(...)
+   parent.__init(self)
+   self.size = common.sizes(...)
+   common.allocate(self, self.size:totable())
+   self:reset()
+end
+
+for _, method in ipairs{'reset', 'updateOutput', 'updateGradInput', 'accGradParameters'} do
+   CMul[method] = nn.Mul[method]
+end

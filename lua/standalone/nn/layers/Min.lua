@@ -1,0 +1,1 @@
+require('nn.support.reduction').extremum(torch.class('nn.Min', 'nn.Module'), 'min')

@@ -1,0 +1,3 @@
+local SpatialBatchNormalization = torch.class('nn.SpatialBatchNormalization', 'nn.BatchNormalization')
+SpatialBatchNormalization.__version = 2
+SpatialBatchNormalization.nDim = 4

@@ -1,0 +1,1 @@
+torch.class('nn.VolumetricBatchNormalization', 'nn.BatchNormalization').nDim = 5

@@ -1,0 +1,8 @@
+local SpatialAdaptiveAveragePooling = torch.class('nn.SpatialAdaptiveAveragePooling', 'nn.Module')
+require('nn.support.kernel').layer(SpatialAdaptiveAveragePooling, 'SpatialAdaptiveAveragePooling')
+SpatialAdaptiveAveragePooling.__init = nn.SpatialAdaptiveMaxPooling.__init
+
+function SpatialAdaptiveAveragePooling:updateOutput(input)
+   input.THNN.SpatialAdaptiveAveragePooling_updateOutput(input:cdata(), self.output:cdata(), self.W, self.H)
+   return self.output
+end

@@ -1,0 +1,18 @@
+local pooling = require 'nn.support.pooling'
+
+local SpatialMaxPooling, parent = torch.class('nn.SpatialMaxPooling', 'nn.Module')
+pooling.maximum(SpatialMaxPooling, 'SpatialMaxPooling', 'kW kH dW dH padW padH ceil_mode')
+pooling.roundable(SpatialMaxPooling)
+SpatialMaxPooling.__tostring__ = pooling.describe
+
+function SpatialMaxPooling:__init(kW, kH, dW, dH, padW, padH)
+   parent.__init(self)
+   self.kW, self.kH, self.dW, self.dH = kW, kH, dW or kW, dH or kH
+   self.padW, self.padH, self.ceil_mode = padW or 0, padH or 0, false
+end
+
+-- Early versions had neither padding nor rounding.
+function SpatialMaxPooling:read(file)
+   parent.read(self, file)
+   self.padW, self.padH, self.ceil_mode = self.padW or 0, self.padH or 0, self.ceil_mode or false
+end

@@ -1,0 +1,1 @@
+require('nn.support.border')('nn.SpatialReflectionPadding', 'SpatialReflectionPadding')

@@ -1,0 +1,7 @@
+local TemporalMaxPooling, parent = torch.class('nn.TemporalMaxPooling', 'nn.Module')
+require('nn.support.pooling').maximum(TemporalMaxPooling, 'TemporalMaxPooling', 'kW dW')
+
+function TemporalMaxPooling:__init(kW, dW)
+   parent.__init(self)
+   self.kW, self.dW = kW, dW or kW
+end

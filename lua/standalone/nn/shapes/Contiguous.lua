@@ -1,0 +1,9 @@
+local Contiguous = torch.class('nn.Contiguous', 'nn.Module')
+
+function Contiguous:updateOutput(input)
+   return self.output:set(input:contiguous())
+end
+
+function Contiguous:updateGradInput(_, gradOutput)
+   return self.gradInput:set(gradOutput:contiguous())
+end

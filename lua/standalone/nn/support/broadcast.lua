@@ -1,0 +1,34 @@
+-- Spreads a parameter over an input, and sums a gradient back into the parameter's shape.
+local broadcast = {}
+
+-- `parameter` with one size for each dimension of `tensor`: its own sizes if they fit, else one sample's.
+local function aligned(parameter, tensor)
+   if parameter:nElement() == tensor:nElement() then return parameter:viewAs(tensor) end
+   if parameter:dim() == tensor:dim() then return parameter end
+   local size = tensor:size()
+   size[1] = 1
+   if parameter:nElement() * tensor:size(1) ~= tensor:nElement() then
+      local extra = tensor:dim() - parameter:dim()
+      for dim = 1, tensor:dim() do size[dim] = dim > extra and parameter:size(dim - extra) or 1 end
+   end
+   return parameter:view(size)
+end
+
+function broadcast.over(parameter, tensor)
+   return aligned(parameter, tensor):expandAs(tensor)
+end
+
+function broadcast.accumulate(gradParameter, scale, gradient)
+   local target = aligned(gradParameter, gradient)
+   for dim = 1, gradient:dim() do
+      if target:size(dim) ~= gradient:size(dim) then gradient = gradient:sum(dim) end
+   end
+   target:add(scale or 1, gradient)
+end
+
+-- updateGradInput of a module that only shifts its input.
+function broadcast.passGradient(module, _, gradOutput)
+   return module.gradInput and module.gradInput:resizeAs(gradOutput):copy(gradOutput)
+end
+
+return broadcast

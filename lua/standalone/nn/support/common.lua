@@ -1,0 +1,116 @@
+-- What many modules have in common.
+local common = {}
+
+function common.sizeText(tensor)
+   return tensor:dim() == 0 and 'empty' or table.concat(tensor:size():totable(), 'x')
+end
+
+-- Raises an error that starts with the module's class.
+function common.fail(module, format, ...)
+   error(torch.type(module) .. ': ' .. format:format(...), 0)
+end
+
+-- Sizes given as numbers or as one LongStorage.
+function common.sizes(first, ...)
+   return torch.LongStorage(torch.isStorage(first) and first:totable() or {first, ...})
+end
+
+-- The dimension of `input` that `dim` means: negative ones count from the end, and positive ones move up by one
+-- when the input has a batch dimension before its `nInputDims`.
+function common.dimension(input, dim, nInputDims)
+   if dim < 0 then return input:dim() + dim + 1 end
+   return nInputDims and input:dim() == nInputDims + 1 and dim + 1 or dim
+end
+
+-- Drops the items of `list` after the first `length`.
+function common.truncate(list, length)
+   for i = #list, length + 1, -1 do list[i] = nil end
+   return list
+end
+
+-- list[i], made like `like` if it is not there yet.
+function common.slot(list, i, like)
+   local tensor = list[i]
+   if not tensor then
+      tensor = like.new()
+      list[i] = tensor
+   end
+   return tensor
+end
+
+-- Gives a module `weight`, `bias` and their gradients; either size may be nil.
+function common.allocate(module, weightSize, biasSize)
+   if weightSize then
+      module.weight = torch.Tensor(torch.LongStorage(weightSize))
+      module.gradWeight = torch.Tensor(module.weight:size()):zero()
+   end
+   if biasSize then
+      module.bias = torch.Tensor(torch.LongStorage(biasSize))
+      module.gradBias = torch.Tensor(module.bias:size()):zero()
+   end
+end
+
+-- Draws the weight and then the bias uniformly: with deviation `stdv`, or else within 1 / sqrt(fanIn).
+function common.resetUniform(module, fanIn, stdv)
+   local bound = stdv and stdv * math.sqrt(3) or 1 / math.sqrt(fanIn)
+   if module.weight then module.weight:uniform(-bound, bound) end
+   if module.bias then module.bias:uniform(-bound, bound) end
+   return module
+end
+
+function common.noBias(module)
+   module.bias, module.gradBias = nil, nil
+   return module
+end
+
+function common.setNumInputDims(module, count)
+   module.numInputDims = count
+   return module
+end
+
+-- Makes a method that sets one field and returns the module.
+function common.setter(field, value)
+   return function(module)
+      module[field] = value
+      return module
+   end
+end
+
+-- Declares fields that the class makes on demand, so that clearState and a change of type drop them.
+function common.scratch(class, ...)
+   local fields, clearState, convert = {...}, class.clearState, class.type
+   local function drop(module)
+      for _, field in ipairs(fields) do module[field] = nil end
+      return module
+   end
+   function class:clearState()
+      return clearState(drop(self))
+   end
+   function class:type(typeName, converted)
+      if typeName and typeName ~= self._type then drop(self) end
+      return convert(self, typeName, converted)
+   end
+end
+
+-- Indices stay on the device beside a ClTensor; Torch keeps them in LongTensors on the host.
+local function indexType(like)
+   local name = torch.type(like)
+   return name == 'torch.ClTensor' and name or 'torch.LongTensor'
+end
+
+-- module[field] as a tensor fit to hold indices into `like`.
+function common.indexBuffer(module, field, like)
+   local wanted = indexType(like)
+   if torch.type(module[field]) ~= wanted then module[field] = torch.getconstructortable(wanted)() end
+   return module[field]
+end
+
+-- `given`, a tensor or a number, as indices into `like`; module[field] holds the copy if one is needed.
+function common.indices(module, field, given, like)
+   if torch.type(given) == indexType(like) then return given end
+   local buffer = common.indexBuffer(module, field, like)
+   if type(given) == 'number' then return buffer:resize(1):fill(given) end
+   return buffer:resize(given:size()):copy(given)
+end
+
+return common

@@ -1,0 +1,20 @@
+local routeGradient = require 'nn.support.routeGradient'
+
+local NarrowTable, parent = torch.class('nn.NarrowTable', 'nn.Module')
+
+function NarrowTable:__init(offset, length)
+   parent.__init(self)
+   self.offset, self.length = assert(offset, 'nn.NarrowTable needs an offset'), length or 1
+   self.output, self.gradInput = {}, {}
+end
+
+function NarrowTable:updateOutput(input)
+   self.output = {unpack(input, self.offset, self.offset + self.length - 1)}
+   return self.output
+end
+
+function NarrowTable:updateGradInput(input, gradOutput)
+   local gradients = {}
+   for i, gradient in ipairs(gradOutput) do gradients[self.offset + i - 1] = gradient end
+   return routeGradient(self, input, gradients)
+end

@@ -1,0 +1,113 @@
+-- The classes of Torch7's `graph` package that a saved gModule holds.
+local graph = require('nn.support.absent')({}, 'graph', 'dot graphvizFile')
+_G.graph, package.loaded.graph = graph, graph
+
+-- Lists here are also their own index: list[i] == item and list[item] == i.
+local function enlist(list, item)
+   if list[item] then return false end
+   table.insert(list, item)
+   list[item] = #list
+   return true
+end
+
+local Edge = torch.class('graph.Edge')
+
+function Edge:__init(from, to)
+   self.from, self.to = from, to
+end
+
+local Node = torch.class('graph.Node')
+
+function Node:__init(data)
+   self.data, self.children, self.id, self.visited, self.marked = data, {}, 0, false, false
+end
+
+function Node:add(child)
+   enlist(self.children, child)
+end
+
+-- Visits every node under this one, each after all of its children.
+function Node:dfs(visit, seen)
+   seen = seen or {}
+   local path, cursors = {self}, {1}
+   seen[self] = true
+   while #path > 0 do
+      local depth = #path
+      local child = path[depth].children[cursors[depth]]
+      cursors[depth] = cursors[depth] + 1
+      if not child then
+         visit(table.remove(path))
+      elseif not seen[child] then
+         seen[child], path[depth + 1], cursors[depth + 1] = true, child, 1
+      end
+   end
+end
+
+function Node:bfs(visit)
+   local queue = {}
+   enlist(queue, self)
+   for _, node in ipairs(queue) do
+      visit(node)
+      for _, child in ipairs(node.children) do enlist(queue, child) end
+   end
+end
+
+-- The graph of everything under this node.
+function Node:graph()
+   local result = graph.Graph()
+   self:bfs(function(node)
+      for _, child in ipairs(node.children) do result:add(graph.Edge(node, child)) end
+   end)
+   return result
+end
+
+local Graph = torch.class('graph.Graph')
+
+function Graph:__init()
+   self.nodes, self.edges = {}, {}
+end
+
+function Graph:add(edge)
+   enlist(self.edges, edge)
+   for _, node in ipairs{edge.from, edge.to} do
+      if enlist(self.nodes, node) then node.id = #self.nodes end
+   end
+   graph.Node.add(edge.from, edge.to)
+end
+
+-- A graph of new nodes, which share the old ones' data, with every edge turned round; and the new node of each old.
+function Graph:reverse()
+   local result, twins = graph.Graph(), {}
+   for _, node in ipairs(self.nodes) do twins[node] = node.new(node.data) end
+   for _, edge in ipairs(self.edges) do result:add(graph.Edge(twins[edge.to], twins[edge.from])) end
+   return result, twins
+end
+
+local function nodesNeverAt(self, side)
+   local touched, result = {}, {}
+   for _, edge in ipairs(self.edges) do touched[edge[side]] = true end
+   for _, node in ipairs(self.nodes) do
+      if not touched[node] then table.insert(result, node) end
+   end
+   return result
+end
+
+function Graph:roots()
+   return nodesNeverAt(self, 'to')
+end
+
+function Graph:leaves()
+   return nodesNeverAt(self, 'from')
+end
+
+-- The nodes, each before its children. A network's parameters are laid out in this order, so it must be Torch7's:
+-- a depth-first walk of the reversed graph.
+function Graph:topsort()
+   local reversed, twins = self:reverse()
+   local originals, sorted, seen = {}, {}, {}
+   for node, twin in pairs(twins) do originals[twin] = node end
+   for _, root in ipairs(reversed:roots()) do
+      root:dfs(function(twin) table.insert(sorted, originals[twin]) end, seen)
+   end
+   return sorted
+end

@@ -1,0 +1,53 @@
+-- The standalone host's nngraph: networks written as function calls on nodes.
+require 'nn'
+
+nngraph = {}
+require 'nngraph.graph'
+require 'nngraph.Node'
+require 'nngraph.gModule'
+
+-- module() starts a graph; module(node) and module{node, ...} continue one.
+function nn.Module:__call__(...)
+   local count, sources = select('#', ...), ...
+   if count > 1 then error('a module takes one node or one table of nodes: use module{a, b}, not module(a, b)', 2) end
+   if count == 1 and sources == nil then error('the node given to ' .. torch.type(self) .. ' is nil', 2) end
+   local node = nngraph.Node{module = self}
+   for i, source in ipairs(torch.type(sources) == 'table' and sources or {sources}) do
+      if not torch.isTypeOf(source, 'nngraph.Node') then
+         error(('input %d of %s must be an nngraph.Node, got %s'):format(i, torch.type(self), torch.type(source)), 2)
+      end
+      node:add(source, true)
+   end
+   return node
+end
+
+function nn.Criterion:__call__(...)
+   return nn.ModuleFromCriterion(self)(...)
+end
+
+-- `-module` starts a chain, and `node - module` or `{nodes} - module` continues it.
+function nn.Module:__unm__()
+   return self()
+end
+
+function nn.Module.__sub__(sources, module)
+   return module(sources)
+end
+
+nngraph.Node.__sub__ = nn.Module.__sub__
+
+require 'nngraph.ModuleFromCriterion'
+
+-- Names the unnamed nodes among the caller's local variables after those variables.
+function nngraph.annotateNodes()
+   for index = 1, math.huge do
+      local name, value = debug.getlocal(2, index)
+      if not name then break end
+      if torch.isTypeOf(value, 'nngraph.Node') and not value.data.annotations.name then value:annotate{name = name} end
+   end
+end
+
+-- Errors always name the node at fault, so there is nothing to switch on.
+function nngraph.setDebug() end
+
+return require('nn.support.absent')(nngraph, 'nngraph', 'JustElement JustTable display nest')

@@ -1,0 +1,86 @@
+-- Limited-memory BFGS (Nocedal and Wright, Numerical Optimization, algorithms 7.4 and 7.5), with steps of
+-- `learningRate` unless `config.lineSearch` is given. Returns x, the losses, and the number of evaluations.
+
+-- Adds the last step and the change in gradient that it caused to the history, if they show positive curvature.
+local function remember(state, gradient, limit)
+   local pair = state.spare or {step = gradient.new(), change = gradient.new()}
+   pair.step:mul(state.d, state.t)
+   pair.change:add(gradient, -1, state.g_old)
+   pair.curvature = pair.change:dot(pair.step)
+   if pair.curvature > 1e-10 then
+      state.Hdiag = pair.curvature / pair.change:dot(pair.change)
+      table.insert(state.history, pair)
+      pair = #state.history > limit and table.remove(state.history, 1) or nil
+   end
+   state.spare = pair
+end
+
+-- The two-loop recursion: state.d = -H * gradient.
+local function descend(state, gradient)
+   local direction, history, weights = state.d:mul(gradient, -1), state.history, {}
+   for i = #history, 1, -1 do
+      weights[i] = history[i].step:dot(direction) / history[i].curvature
+      direction:add(-weights[i], history[i].change)
+   end
+   direction:mul(state.Hdiag)
+   for i, pair in ipairs(history) do
+      direction:add(weights[i] - pair.change:dot(direction) / pair.curvature, pair.step)
+   end
+   return direction
+end
+
+return function(opfunc, x, config, state)
+   config = config or {}
+   state = state or config
+   local maxIter = tonumber(config.maxIter) or 20
+   local maxEval = tonumber(config.maxEval) or maxIter * 1.25
+   local tolFun, tolX = config.tolFun or 1e-5, config.tolX or 1e-9
+
+   local loss, gradient = opfunc(x)
+   local losses, evaluations = {loss}, 1
+   local function finish(reason)
+      if config.verbose then print('<optim.lbfgs> ' .. reason) end
+      state.funcEval = (state.funcEval or 0) + evaluations
+      return x, losses, evaluations
+   end
+   if gradient:norm(1) <= tolFun then return finish('the gradient is within tolFun') end
+
+   for iteration = 1, maxIter do
+      state.nIter = (state.nIter or 0) + 1
+      local rate = config.learningRate or 1
+      if state.history then
+         remember(state, gradient, config.nCorrection or 100)
+      else
+         state.history, state.Hdiag, state.d, state.g_old = {}, 1, gradient.new(), gradient.new()
+         rate = rate * math.min(1, 1 / gradient:norm(1))
+      end
+      local direction, previousLoss = descend(state, gradient), loss
+      state.g_old:resizeAs(gradient):copy(gradient)
+      state.t = rate
+
+      local slope = gradient:dot(direction)
+      if slope > -tolX then return finish('no direction descends by more than tolX') end
+      if config.lineSearch then
+         local used
+         loss, gradient, x, state.t, used = config.lineSearch(opfunc, x, rate, direction, loss, gradient, slope,
+            config.lineSearchOptions)
+         evaluations = evaluations + used
+         table.insert(losses, loss)
+      else
+         x:add(rate, direction)
+         -- After the last step the next call evaluates, perhaps on another batch.
+         if iteration < maxIter then
+            loss, gradient = opfunc(x)
+            evaluations = evaluations + 1
+            table.insert(losses, loss)
+         end
+      end
+
+      if iteration == maxIter then break end
+      if evaluations >= maxEval then return finish('reached maxEval') end
+      if gradient:norm(1) <= tolFun then return finish('the gradient is within tolFun') end
+      if direction:norm(1) * math.abs(state.t) <= tolX then return finish('the step is within tolX') end
+      if math.abs(loss - previousLoss) < tolX then return finish('the loss changed by less than tolX') end
+   end
+   return finish('reached maxIter')
+end

@@ -1,0 +1,85 @@
+require 'cltorch.host'
+require 'nngraph'
+
+local function standaloneOnly(name, body)
+   if torch._standalone then it(name, body) else pending(name .. ' (standalone host only)') end
+end
+
+local function failure(body)
+   local ok, message = pcall(body)
+   assert.is_false(ok)
+   return message
+end
+
+describe('nn.Module', function()
+   it('flattens shared parameters once and leaves out unused storage', function()
+      local first = nn.Linear(2, 2)
+      first.weight = torch.range(1, 10):narrow(1, 4, 4):view(2, 2)
+      local second = first:clone('weight', 'gradWeight')
+      local values, gradients = nn.Sequential():add(first):add(second):getParameters()
+      assert.same({8, 8}, {values:nElement(), gradients:nElement()})
+      assert.same({4, 5, 6, 7}, values:narrow(1, 1, 4):totable())
+      values[1] = 9
+      assert.same({9, 9}, {first.weight[1][1], second.weight[1][1]})
+   end)
+
+   it('keeps sharing through a change of type', function()
+      local first = nn.Linear(2, 2)
+      local net = nn.Sequential():add(first):add(first:clone('weight')):float()
+      first.weight:fill(3)
+      assert.equal('torch.FloatTensor', net:type())
+      assert.equal(12, net:get(2).weight:sum())
+   end)
+
+   it("clears its state without touching the caller's tensors", function()
+      local input, net = torch.ones(3), nn.Sequential():add(nn.Identity())
+      net:forward(input)
+      assert.equal(0, net:clearState().output:nElement())
+      assert.equal(3, input:nElement())
+   end)
+
+   it('finds and replaces modules at any depth', function()
+      local inner = nn.Sequential():add(nn.Exp())
+      local net = nn.Sequential():add(nn.Log()):add(inner)
+      assert.equal(inner, select(2, net:findModules('nn.Exp'))[1])
+      net:replace(function(module) return torch.type(module) == 'nn.Exp' and nn.Identity() or module end)
+      assert.equal('nn.Identity', torch.type(net:listModules()[4]))
+   end)
+
+   standaloneOnly('says what to do with a host tensor, and where', function()
+      local message = failure(function() nn.Sequential():add(nn.Exp()):add(nn.Tanh()):forward(torch.ones(2)) end)
+      assert.matches('module 2 %(nn.Tanh%).*:cl%(%).*install Torch7', message)
+   end)
+
+   standaloneOnly('names a class that the host lacks, and leaves unknown ones nil', function()
+      assert.matches('nn.Kmeans is not part of the standalone host', failure(function() nn.Kmeans(2, 3) end))
+      assert.is_nil(nn.Sequencer)
+   end)
+end)
+
+describe('nn.gModule', function()
+   local function network()
+      local x, y = nn.Identity()(), nn.Identity()()
+      return nn.gModule({x, y}, {nn.CMulTable(){nn.Linear(2, 2)(x):annotate{name = 'project'}, y}})
+   end
+
+   it('runs the same after a change of type and a round trip through a file', function()
+      local net, input = network(), {torch.randn(2), torch.randn(2)}
+      local expected = net:forward(input):clone()
+      local copy = torch.deserialize(torch.serialize(net:float()))
+      assert.near(0, copy:forward{input[1]:float(), input[2]:float()}:double():dist(expected), 1e-6)
+   end)
+
+   it('rejects an unused input, an unused part of a split and a wrong number of inputs', function()
+      local x, y = nn.Identity()(), nn.Identity()()
+      assert.has_error(function() nn.gModule({x, y}, {nn.Exp()(x)}) end)
+      local whole = nn.Identity()()
+      assert.has_error(function() nn.gModule({whole}, {(whole:split(2))}) end)
+      assert.has_error(function() network():forward{torch.ones(2)} end)
+   end)
+
+   standaloneOnly('names the node that failed', function()
+      assert.matches("nn.Linear node 'project' made at .*module_spec",
+         failure(function() network():forward{torch.ones(3), torch.ones(2)} end))
+   end)
+end)
