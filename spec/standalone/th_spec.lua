@@ -1,0 +1,75 @@
+require 'cltorch.host'
+local support = require 'spec.standalone.support'
+local it = support.standaloneOnly(it, pending)
+local shell, th = support.shell, support.th
+
+local folder
+before_each(function() folder = support.newFolder() end)
+after_each(function() paths.rmall(folder, 'yes') end)
+
+local function file(name, text)
+   paths.mkdir(paths.dirname(folder .. '/' .. name))
+   support.write(folder .. '/' .. name, text)
+   return folder .. '/' .. name
+end
+
+describe('th', function()
+   it('runs a script with its arguments, after -l and -e', function()
+      local script = file('script.lua', '\239\187\191print(first, type(ffi), arg[0] ~= nil, #arg, ...)\r\n')
+      assert.same({0, '1\ttable\ttrue\t2\t-e\ttwo words\n'},
+         {shell(th('-lffi', '-e', 'first = 1', script, '-e', 'two words'))})
+   end)
+
+   it('supplies the globals that scripts count on', function()
+      assert.same({0, 'true\ttrue\tb\tx3\tnumber\n'}, {shell(th('-e',
+         'print(path.exists ".", lfs ~= nil, ("a,b"):split(",")[2], paths.basename "x" .. table.unpack{3}, '
+         .. 'type(sys.clock()))'))})
+   end)
+
+   it('prints tables, with the sizes of their tensors', function()
+      assert.same({0, '{\n  1 : "a"\n  empty : {}\n  inner : \n    {\n      1 : FloatTensor - size: 2x3\n    }\n}\n'},
+         {shell(th('-e', 'print{"a", inner = {torch.FloatTensor(2, 3)}, empty = {}}'))})
+   end)
+
+   it('fails with the error and where it came from', function()
+      local status, output = shell(th(file('bad.lua', 'local function f() error "oops" end\nf()')))
+      assert.equal(1, status)
+      assert.matches('^th: .*bad.lua:1: oops\nstack traceback.*bad.lua:2: in main chunk\n$', output)
+      status, output = shell(th(folder .. '/missing.lua'))
+      assert.equal(1, status)
+      assert.matches('cannot open .*missing.lua', output)
+      assert.equal(2, (shell(th '--nonsense')))
+   end)
+
+   it('has a prompt that prints values, waits for the end of a statement and survives errors', function()
+      local typed = file('typed', 'x + 1\nx * 5;\n_LAST\nfor i = 1, 2 do\nprint(i)\nend\nerror("no", 0)\n=x\nexit\nx\n')
+      local status, output = shell(th('-i', '-e', 'x = 2') .. ' < ' .. typed)
+      assert.equal(0, status)
+      assert.matches('^3\n10\n1\n2\nno\nstack traceback.*\n2\n$', output)
+   end)
+end)
+
+describe("require 'cltorch'", function()
+   local function inBareLua(statement)
+      return shell(support.luajit('-e', ('package.path = %q .. package.path'):format(folder .. '/?/init.lua;'),
+         '-e', statement))
+   end
+
+   it('brings up the standalone host, silently, where there is no Torch7', function()
+      file('paths/init.lua', 'error "a leftover"')
+      assert.same({0, 'torch.ClTensor\t3\n'},
+         {inBareLua 'require "cltorch" print(torch.ClTensor.__typename, torch.Tensor{1, 2}:sum())'})
+   end)
+
+   it('uses an installed torch, and then serves nothing of its own', function()
+      file('torch/init.lua', 'return {name = "installed"}')
+      assert.same({0, 'installed\tfalse\n'}, {inBareLua 'print(require "cltorch.host".name, (pcall(require, "xlua")))'})
+   end)
+
+   it('shows the error of a broken Torch7', function()
+      file('torch/init.lua', 'require "libtorch_that_is_missing"')
+      local status, output = inBareLua 'require "cltorch"'
+      assert.equal(1, status)
+      assert.matches("module 'libtorch_that_is_missing' not found", output)
+   end)
+end)
