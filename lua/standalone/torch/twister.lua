@@ -34,11 +34,16 @@ function twister.isValid(state)
    return state.seeded == 1 and state.left >= 1 and state.next + state.left <= N + 1
 end
 
+local function twistWord(words, i, following, distant)
+   local mixed = bor(band(words[i].bits, 0x80000000), band(words[following].bits, 0x7fffffff))
+   words[i].bits = bxor(words[distant].bits, rshift(mixed, 1), band(bit.arshift(lshift(mixed, 31), 31), 0x9908b0df))
+end
+
+-- In three parts, so that no index needs a modulo.
 local function twist(words)
-   for i = 0, N - 1 do
-      local mixed = bor(band(words[i].bits, 0x80000000), band(words[(i + 1) % N].bits, 0x7fffffff))
-      words[i].bits = bxor(words[(i + M) % N].bits, rshift(mixed, 1), band(-band(mixed, 1), 0x9908b0df))
-   end
+   for i = 0, N - M - 1 do twistWord(words, i, i + 1, i + M) end
+   for i = N - M, N - 2 do twistWord(words, i, i + 1, i + M - N) end
+   twistWord(words, N - 1, 0, M - 1)
 end
 
 -- The next number, from 0 to 2^32 - 1.
