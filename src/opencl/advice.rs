@@ -85,7 +85,20 @@ fn denied_among(mut nodes: impl Iterator<Item = PathBuf>) -> Option<String> {
     ))
 }
 
-pub fn installation_remedy(with_loader: bool) -> String {
+/// For a machine that has only CPU devices.
+pub fn gpu_remedy() -> String {
+    if fs::exists("/dev/nvidiactl").unwrap_or(false) {
+        let container = "In a container, include \"compute\" in NVIDIA_DRIVER_CAPABILITIES.";
+        format!(
+            "An NVIDIA GPU is present, but not its libnvidia-opencl.so.1. {container} {}",
+            installation_remedy(false)
+        )
+    } else {
+        format!("If this machine has one, its OpenCL driver is missing. {}", installation_remedy(false))
+    }
+}
+
+fn installation_remedy(with_loader: bool) -> String {
     if cfg!(target_os = "macos") {
         "OpenCL comes with macOS, but most virtual machines lack it. For the CPU, install PoCL (brew install pocl) and \
          name its library in CLTORCH_OPENCL_LIBRARY."
@@ -113,6 +126,26 @@ fn linux_remedy(os_release: &str, with_loader: bool) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn names_the_device_file_that_may_not_be_opened() {
+        use std::os::unix::fs::PermissionsExt;
+        let node = tempfile::NamedTempFile::new().unwrap();
+        let nodes = || [PathBuf::from("/no/such/node"), node.path().into()].into_iter();
+        assert_eq!(denied_among(nodes()), None);
+
+        fs::set_permissions(node.path(), fs::Permissions::from_mode(0o000)).unwrap();
+        let remedy = std::thread::scope(|scope| {
+            let unprivileged = scope.spawn(|| {
+                // SAFETY: this takes root's exemption from file modes away from this thread alone.
+                unsafe { libc::setfsuid(65534) };
+                denied_among(nodes())
+            });
+            unprivileged.join().unwrap().unwrap()
+        });
+        assert!(remedy.contains(node.path().to_str().unwrap()) && remedy.contains("usermod"), "{remedy}");
+    }
 
     #[test]
     fn names_the_packages_of_the_distribution() {

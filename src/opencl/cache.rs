@@ -90,3 +90,30 @@ impl Entry {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::time::Duration;
+
+    #[test]
+    fn evicts_what_was_used_longest_ago_and_nothing_foreign() {
+        let directory = tempfile::tempdir().unwrap();
+        let foreign = directory.path().join("notes.txt");
+        fs::write(&foreign, [0; 1000]).unwrap();
+        let entries = ["a", "b", "c", "d"].map(|source| Entry::new(directory.path().into(), &[source]));
+        for (age, entry) in (1..).zip(&entries) {
+            entry.store(|| Some(vec![7; 92]));
+            let file = fs::File::options().write(true).open(entry.path()).unwrap();
+            file.set_modified(SystemTime::now() - Duration::from_secs(age * 100)).unwrap();
+        }
+        assert_eq!(entries[3].load(), Some(vec![7; 92]));
+
+        let kept = || entries.each_ref().map(|entry| entry.path().exists());
+        entries[0].evict(300, 10).unwrap();
+        assert_eq!(kept(), [true, true, false, true]);
+        entries[0].evict(300, 1).unwrap();
+        assert_eq!(kept(), [false, false, false, true]);
+        assert!(foreign.exists());
+    }
+}

@@ -57,6 +57,10 @@ fn choose(search: &Search) -> Result<usize> {
     })
 }
 
+pub(super) fn search() -> &'static Search {
+    &CATALOG.search
+}
+
 /// The visible devices, best first. An index, once valid, keeps its meaning.
 pub fn devices() -> Vec<&'static DeviceInfo> {
     let cpus_visible = CATALOG.cpus_visible.load(Ordering::Relaxed);

@@ -32,6 +32,10 @@ impl Device {
             default_device()?;
             return Err(invalid!("there is no device {}: the devices are 1 to {}", index + 1, visible.len()));
         };
+        Self::new(index, info)
+    }
+
+    pub(super) fn new(index: usize, info: &'static DeviceInfo) -> Result<Self> {
         let pool = Pool::new(memory_limit()?.min(info.global_memory));
         let refused = |failure| Error::new(Kind::Driver, format!("cannot open {}: {failure}", info.name));
         let Address { api, device, .. } = info.address;

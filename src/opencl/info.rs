@@ -11,6 +11,16 @@ pub enum DeviceKind {
     Accelerator,
 }
 
+impl DeviceKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gpu => "GPU",
+            Self::Cpu => "CPU",
+            Self::Accelerator => "Accelerator",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct DeviceInfo {
     pub name: String,

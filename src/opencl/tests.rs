@@ -48,3 +48,30 @@ fn a_failed_build_names_the_device_and_quotes_the_compiler() {
     let error = device.build("bad", "kernel void bad() { no_such_name = 1; }").err().unwrap().to_string();
     assert!(error.contains(&device.info().name) && error.contains("no_such_name"), "{error}");
 }
+
+#[test]
+fn idle_memory_stays_bounded_over_changing_sizes() {
+    let device = open();
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..300 {
+        let bytes = random.usize(1..32 << 20);
+        let capacity = device.allocate(bytes).unwrap().capacity();
+        assert!(capacity >= bytes && capacity <= bytes + bytes / 8 + 256, "{capacity} for {bytes}");
+        assert!(device.memory().pooled <= 64 << 20);
+    }
+    device.empty_pool();
+    assert_eq!((device.memory().in_use, device.memory().pooled), (0, 0));
+}
+
+#[test]
+fn more_uploads_than_are_followed_at_once_all_arrive() {
+    let device = open();
+    let expected: Vec<f32> = (0..3000).map(|index| index as f32).collect();
+    let buffer = device.allocate(size_of_val(expected.as_slice())).unwrap();
+    for (index, &value) in expected.iter().enumerate() {
+        device.write(&buffer, index, vec![value]).unwrap();
+    }
+    let mut values = vec![0.0; expected.len()];
+    device.read(&mut [(&buffer, 0, &mut values)]).unwrap();
+    assert_eq!(values, expected);
+}
