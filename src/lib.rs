@@ -1,4 +1,10 @@
 //! The native half of cltorch and clnn. docs/architecture.md follows a call through these modules.
 
+pub mod codegen;
+pub mod cpu;
 pub mod error;
+pub mod op;
 pub mod opencl;
+pub mod runtime;
+pub mod schedule;
+pub mod tensor;

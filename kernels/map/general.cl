@@ -1,0 +1,40 @@
+// Interprets any fused group, so that what runs seldom costs no build. A step is four bytes: a code and its
+// operands. Step i leaves its value in register i.
+
+#define RANK w.at[1]
+#define PARAMETER(k) global float *p##k,
+#define CHOICE(k) case k: p = p##k; break;
+
+kernel void map(EACH_OPERAND(PARAMETER) const Words w) {
+  uint c[32];
+  T registers[MOST_VALUES];
+#if CPU_STYLE
+  FOR_EACH_VECTOR
+#else
+  if (get_global_id(0) >= ELEMENTS) return;
+  LOCATE(get_global_id(0), 0)
+#endif
+  for (uint at = w.at[2]; at < w.at[3]; at++) {
+    uint code = w.at[at] & 255, first = w.at[at] >> 8 & 255, second = w.at[at] >> 16 & 255, third = w.at[at] >> 24;
+    T value;
+    if (code >= FIRST_PRIMITIVE) {
+      value = apply(code - FIRST_PRIMITIVE, registers[first], registers[second], registers[third]);
+    } else if (code == LOAD_SCALAR) {
+      value = SCALAR(first);
+    } else {
+      uint address = OFFSET(first), stride = STRIDE(first, 0);
+      for (uint d = 0; d < RANK; d++) address += c[d] * STRIDE(first, d);
+      global float *p = p0;
+      switch (first) { EACH_OPERAND(CHOICE) }
+      if (code == STORE) {
+        store_lanes(p + address, stride, n, registers[second]);
+        continue;
+      }
+      U position = address + LANE_NUMBERS * stride;
+      if (code == LOAD) value = load_lanes(p + address, stride, n);
+      else if (code == POSITION) value = to_floats(position);
+      else value = RANDOM(second, position);
+    }
+    registers[at - w.at[2]] = value;
+  }
+}

@@ -1,0 +1,72 @@
+// The frame of a kernel built for one fused group. src/codegen/map defines, for that group:
+//   EACH_OPERAND(X), EACH_LOAD(X), EACH_CROSSED_LOAD(X), EACH_STORE(X)   X(k) for the operands k of each kind
+//   STEP_k, ADDRESS(k)   an operand's innermost stride, and its index at coordinates c
+//   COMPUTE              the values result_k, from VALUE(k) and POSITION(k)
+
+#define PARAMETER(k) global float *p##k,
+
+#if CPU_STYLE
+#define VALUE(k) load_lanes(p##k + ADDRESS(k), STEP_##k, n)
+#define POSITION(k) (ADDRESS(k) + LANE_NUMBERS * STEP_##k)
+#define STORE(k) store_lanes(p##k + ADDRESS(k), STEP_##k, n, result_##k);
+
+kernel void map(EACH_OPERAND(PARAMETER) const Words w) {
+  uint c[RANK + 1];
+  FOR_EACH_VECTOR {
+    COMPUTE
+    EACH_STORE(STORE)
+  }
+}
+
+#else
+// A work-item takes EACH elements, and issues all their loads before it uses one, to keep the memory busy.
+#define DECLARE(k) float loaded_##k[EACH];
+#define LOAD(k) loaded_##k[j] = p##k[ADDRESS(k)];
+#define VALUE(k) loaded_##k[j]
+#define POSITION(k) ADDRESS(k)
+#define STORE(k) p##k[ADDRESS(k)] = result_##k;
+#define FOR_EACH_ELEMENT _Pragma("unroll") for (uint j = 0; j < EACH; j++)
+#define SLOT (j * GROUP + (uint)get_local_id(0))
+
+#if TILE
+// A work-group takes a square of the first two dimensions. A crossed operand lies along the second of them: it is
+// read that way round, and turned in local memory.
+#define DECLARE_TILE(k) local float tile_##k[TILE][TILE + 1];
+#define LOAD_TILE(k) tile_##k[SLOT / TILE][SLOT % TILE] = p##k[ADDRESS(k)];
+#define TURN(k) loaded_##k[j] = tile_##k[SLOT % TILE][SLOT / TILE];
+#define PLACE_IN_TILE(across, down) (c[0] = left + (across), c[1] = top + (down), c[0] < SIZE(0) && c[1] < SIZE(1))
+#define WHERE_IN_RANGE if (PLACE_IN_TILE(SLOT % TILE, SLOT / TILE))
+#else
+#define WHERE_IN_RANGE \
+  LOCATE((uint)get_group_id(0) * (EACH * GROUP) + SLOT, 0) \
+  if ((uint)get_group_id(0) * (EACH * GROUP) + SLOT < ELEMENTS)
+#endif
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void map(EACH_OPERAND(PARAMETER) const Words w) {
+  uint c[RANK + 1];
+  EACH_LOAD(DECLARE)
+#if TILE
+  EACH_CROSSED_LOAD(DECLARE)
+  EACH_CROSSED_LOAD(DECLARE_TILE)
+  uint columns = (SIZE(0) + TILE - 1) / TILE, rows = (SIZE(1) + TILE - 1) / TILE, tile = get_group_id(0);
+  uint left = tile % columns * TILE, top = tile / columns % rows * TILE;
+  LOCATE(tile / columns / rows, 2)
+  FOR_EACH_ELEMENT {
+    if (PLACE_IN_TILE(SLOT / TILE, SLOT % TILE)) { EACH_CROSSED_LOAD(LOAD_TILE) }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_EACH_ELEMENT {
+    WHERE_IN_RANGE { EACH_CROSSED_LOAD(TURN) }
+  }
+#endif
+  FOR_EACH_ELEMENT {
+    WHERE_IN_RANGE { EACH_LOAD(LOAD) }
+  }
+  FOR_EACH_ELEMENT {
+    WHERE_IN_RANGE {
+      COMPUTE
+      EACH_STORE(STORE)
+    }
+  }
+}
+#endif

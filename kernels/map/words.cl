@@ -1,0 +1,30 @@
+// What both element-wise kernels are told at launch; src/codegen/map writes it. Dimensions run innermost first.
+//   elements, rank, first step, end of steps | sizes | for each operand: offset, strides | scalars | steps
+typedef struct { uint at[WORDS]; } Words;
+
+#define ELEMENTS w.at[0]
+#define SIZE(d) w.at[4 + (d)]
+#define OFFSET(k) w.at[4 + RANK + (k) * (RANK + 1)]
+#define STRIDE(k, d) w.at[5 + RANK + (k) * (RANK + 1) + (d)]
+#define SCALAR(word) ((T)as_float(w.at[word]))
+#define RANDOM(word, position) random_uniform(w.at[word], w.at[(word) + 1], position)
+
+// Fills c[from] onwards with the coordinates of the given position among those dimensions.
+#define LOCATE(position, from) { \
+    uint rest = position; \
+    for (uint d = from; d + 1 < RANK; d++) { \
+      c[d] = rest % SIZE(d); \
+      rest /= SIZE(d); \
+    } \
+    c[RANK > from ? RANK - 1 : from] = rest; \
+  }
+
+// On a CPU, a work-item walks one segment of one row, with n of its lanes in use.
+#define FOR_EACH_VECTOR \
+  uint segments = (SIZE(0) + SEGMENT - 1) / SEGMENT; \
+  uint start = (uint)get_group_id(0) % segments * SEGMENT, end = min(SIZE(0), start + SEGMENT); \
+  LOCATE((uint)get_group_id(0) / segments, 1) \
+  for (uint n, i = start; c[0] = i, n = min((uint)LANES, end - i), i < end; i += LANES)
+
+// The general and the specialised kernel must give the same bits, so neither may round a product and a sum as one.
+#pragma OPENCL FP_CONTRACT OFF

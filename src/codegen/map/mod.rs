@@ -1,0 +1,166 @@
+//! Fused element-wise groups. Each can run on the general kernel, which interprets it, or on one built for it.
+
+mod general;
+mod specialised;
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use xxhash_rust::xxh3::Xxh3;
+
+use self::specialised::Shape;
+use super::{Profile, Style};
+use crate::op::{Grid, Primitive, Program};
+use crate::tensor::Dims;
+
+/// OpenCL promises 1,024 bytes of kernel arguments: these pointers and these words.
+pub const MOST_OPERANDS: usize = 32;
+pub const MOST_WORDS: usize = 188;
+const MOST_VALUES: usize = 128;
+const HEADER_WORDS: usize = 4;
+/// How many elements of a row one work-item of a CPU takes.
+const SEGMENT: usize = 4096;
+
+pub const ENTRY: &str = "map";
+const SHARED_SOURCE: &str = concat!(
+    include_str!("../../../kernels/lanes.cl"),
+    include_str!("../../../kernels/random.cl"),
+    include_str!("../../../kernels/map/words.cl"),
+);
+
+/// One value for each element. Fields number operands, scalar words and earlier values.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Value {
+    Load { operand: u8 },
+    Scalar { word: u8 },
+    Position { operand: u8 },
+    Random { operand: u8, word: u8 },
+    Apply(Primitive, [u8; 3]),
+}
+
+/// A fused group, without its buffers, offsets and scalars.
+pub struct Fused {
+    /// Innermost first.
+    pub sizes: Dims,
+    /// For each operand.
+    pub strides: Vec<Dims>,
+    pub scalar_words: usize,
+    pub values: Vec<Value>,
+    /// `(operand, value)`
+    pub stores: Vec<(u8, u8)>,
+}
+
+/// Whether a group of this much can be launched.
+pub fn fits(rank: usize, operands: usize, scalar_words: usize, values: usize, stores: usize) -> bool {
+    let words = HEADER_WORDS + rank + operands * (rank + 1) + scalar_words + values + stores;
+    operands <= MOST_OPERANDS && values <= MOST_VALUES && words <= MOST_WORDS
+}
+
+impl Fused {
+    fn offset_word(&self, operand: usize) -> usize {
+        HEADER_WORDS + self.sizes.len() + operand * (self.sizes.len() + 1)
+    }
+
+    fn scalar_word(&self, word: usize) -> usize {
+        self.offset_word(self.strides.len()) + word
+    }
+
+    fn elements(&self) -> usize {
+        self.sizes.iter().product()
+    }
+
+    fn reorder(&mut self, order: &[usize]) {
+        for dims in self.strides.iter_mut().chain([&mut self.sizes]) {
+            *dims = order.iter().map(|&dim| dims[dim]).collect();
+        }
+    }
+
+    /// Walks in the memory order of the first result, with as few dimensions as that allows.
+    fn simplify(&mut self) {
+        let lead = self.stores.first().map_or(0, |&(operand, _)| operand as usize);
+        let mut order: Dims = (0..self.sizes.len()).collect();
+        order.sort_by_key(|&dim| self.strides[lead][dim]);
+        self.reorder(&order);
+        for dim in (1..self.sizes.len()).rev() {
+            if self.strides.iter().all(|strides| strides[dim] == strides[dim - 1] * self.sizes[dim - 1]) {
+                self.sizes[dim - 1] *= self.sizes[dim];
+                self.strides.iter_mut().chain([&mut self.sizes]).for_each(|dims| _ = dims.remove(dim));
+            }
+        }
+    }
+
+    fn cpu_grid(&self) -> Grid {
+        let count = self.elements() / self.sizes[0] * self.sizes[0].div_ceil(SEGMENT);
+        Grid::Groups { count: [count, 1, 1], size: 1 }
+    }
+}
+
+/// A fused group made ready for one device.
+pub struct MapKernel {
+    fused: Fused,
+    shape: Shape,
+    words: Vec<u32>,
+    /// Equal for groups that share a specialised kernel.
+    pub id: u128,
+}
+
+impl MapKernel {
+    pub fn new(mut fused: Fused, profile: &Profile) -> Self {
+        fused.simplify();
+        let shape = Shape::choose(&mut fused, profile);
+        let mut hasher = Xxh3::new();
+        (&shape, &fused.values, &fused.stores).hash(&mut hasher);
+        hasher.write_usize(fused.sizes.len());
+
+        let first_step = fused.scalar_word(fused.scalar_words);
+        let end = first_step + fused.values.len() + fused.stores.len();
+        let header = [fused.elements(), fused.sizes.len(), first_step, end];
+        let operands = fused.strides.iter().flat_map(|strides| [0].iter().chain(strides));
+        let mut words: Vec<u32> = header.iter().chain(&fused.sizes).chain(operands).map(|&word| word as u32).collect();
+        words.resize(first_step, 0);
+        words.extend(general::steps(&fused));
+        Self { fused, shape, words, id: hasher.digest128() }
+    }
+
+    pub fn elements(&self) -> usize {
+        self.fused.elements()
+    }
+
+    /// The argument that follows the buffers.
+    pub fn words(&self, offsets: impl Iterator<Item = usize>, scalars: impl Iterator<Item = u32>) -> [u32; MOST_WORDS] {
+        let mut words = [0; MOST_WORDS];
+        words[..self.words.len()].copy_from_slice(&self.words);
+        offsets.enumerate().for_each(|(operand, offset)| words[self.fused.offset_word(operand)] = offset as u32);
+        scalars.enumerate().for_each(|(word, bits)| words[self.fused.scalar_word(word)] = bits);
+        words
+    }
+
+    /// It takes [`MOST_OPERANDS`] buffers and every word.
+    pub fn general(&self, profile: &Profile) -> (&'static Arc<Program>, Grid) {
+        let grid = if profile.style == Style::Cpu { self.fused.cpu_grid() } else { Grid::Items(self.elements()) };
+        (general::program(&self.fused), grid)
+    }
+
+    /// It takes a buffer for each operand, and the first [`Self::specialised_words`] words.
+    pub fn specialised(&self) -> Arc<Program> {
+        specialised::program(&self.fused, &self.shape)
+    }
+
+    pub fn specialised_grid(&self) -> Grid {
+        self.shape.grid(&self.fused)
+    }
+
+    pub fn specialised_words(&self) -> usize {
+        self.fused.scalar_word(self.fused.scalar_words)
+    }
+}
+
+/// `#define NAME(X) X(0) X(3) ...`
+fn list_macro(name: &str, items: impl IntoIterator<Item = usize>) -> String {
+    format!("#define {name}(X){}\n", items.into_iter().map(|item| format!(" X({item})")).collect::<String>())
+}
+
+fn function(primitive: Primitive) -> String {
+    let parameters = ["T a", "T b", "T c"][..primitive.arity()].join(", ");
+    format!("T map_{}({parameters}) {{ return {}; }}\n", primitive.name(), primitive.code())
+}

@@ -1,0 +1,141 @@
+//! The source of a kernel built for one group: definitions that kernels/map/specialised.cl fills its frame with.
+
+use std::sync::Arc;
+
+use super::{Fused, SEGMENT, SHARED_SOURCE, Value, function, list_macro};
+use crate::codegen::{Profile, Style};
+use crate::op::{Grid, Primitive, Program};
+use crate::tensor::Dims;
+
+const TILE: usize = 32;
+const MOST_TILES: usize = 3;
+/// From here on there are work-items enough to give each several elements.
+const STREAMING_ELEMENTS: usize = 1 << 18;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Step {
+    Zero,
+    One,
+    Any,
+    /// Read along the second dimension, through a tile.
+    Crossed,
+}
+
+/// All that the kernel's text depends on, besides the values and stores.
+#[derive(Hash)]
+pub struct Shape {
+    /// How each operand moves along the innermost dimension.
+    steps: Vec<Step>,
+    /// On a GPU: the size of a work-group, and how many elements each work-item takes.
+    group: Option<(usize, usize)>,
+}
+
+impl Shape {
+    /// May reorder the outer dimensions, so that a tile can span the first two.
+    pub fn choose(fused: &mut Fused, profile: &Profile) -> Self {
+        let step = |strides: &Dims| [Step::Zero, Step::One].get(strides[0]).copied().unwrap_or(Step::Any);
+        let mut steps: Vec<Step> = fused.strides.iter().map(step).collect();
+        if profile.style == Style::Cpu {
+            return Self { steps, group: None };
+        }
+        if fused.elements() < STREAMING_ELEMENTS {
+            return Self { steps, group: Some((profile.group_limit.min(128), 1)) };
+        }
+
+        let crossed = |fused: &Fused, dim: usize| -> Vec<usize> {
+            let lies_along = |&operand: &usize| fused.strides[operand][0] > 1 && fused.strides[operand][dim] == 1;
+            loads(fused).filter(lies_along).take(MOST_TILES).collect()
+        };
+        let wide = |dim: usize| fused.sizes[dim] >= TILE / 2 && profile.group_limit >= 64;
+        let second = (1..fused.sizes.len()).find(|&dim| wide(0) && wide(dim) && !crossed(fused, dim).is_empty());
+        let Some(second) = second else { return Self { steps, group: Some((profile.group_limit, 4)) } };
+        crossed(fused, second).into_iter().for_each(|operand| steps[operand] = Step::Crossed);
+        let mut order: Dims = (0..fused.sizes.len()).collect();
+        order.swap(1, second);
+        fused.reorder(&order);
+        let size = profile.group_limit.min(128);
+        Self { steps, group: Some((size, TILE * TILE / size)) }
+    }
+
+    fn is_tiled(&self) -> bool {
+        self.steps.contains(&Step::Crossed)
+    }
+
+    pub fn grid(&self, fused: &Fused) -> Grid {
+        let Some((size, each)) = self.group else { return fused.cpu_grid() };
+        let count = if self.is_tiled() {
+            fused
+                .sizes
+                .iter()
+                .enumerate()
+                .map(|(dim, &size)| if dim < 2 { size.div_ceil(TILE) } else { size })
+                .product()
+        } else {
+            fused.elements().div_ceil(size * each)
+        };
+        Grid::Exact { count: [count, 1, 1], size: [size, 1, 1] }
+    }
+}
+
+fn loads(fused: &Fused) -> impl Iterator<Item = usize> {
+    fused
+        .values
+        .iter()
+        .filter_map(|value| if let Value::Load { operand } = *value { Some(operand.into()) } else { None })
+}
+
+fn primitives(fused: &Fused) -> impl Iterator<Item = Primitive> {
+    let used = |wanted: &Primitive| fused.values.iter().any(|value| matches!(value, Value::Apply(p, _) if p == wanted));
+    Primitive::ALL.iter().copied().filter(used)
+}
+
+fn compute(fused: &Fused) -> String {
+    let word_at = |word: u8| fused.scalar_word(word.into());
+    let values = fused.values.iter().enumerate().map(|(number, value)| {
+        let text = match *value {
+            Value::Load { operand } => format!("VALUE({operand})"),
+            Value::Scalar { word } => format!("SCALAR({})", word_at(word)),
+            Value::Position { operand } => format!("to_floats(POSITION({operand}))"),
+            Value::Random { operand, word } => format!("RANDOM({}, POSITION({operand}))", word_at(word)),
+            Value::Apply(primitive, inputs) => {
+                let inputs: Vec<_> = inputs[..primitive.arity()].iter().map(|input| format!("v{input}")).collect();
+                format!("map_{}({})", primitive.name(), inputs.join(", "))
+            }
+        };
+        format!(" \\\n  T v{number} = {text};")
+    });
+    let results = fused.stores.iter().map(|(operand, value)| format!(" \\\n  T result_{operand} = v{value};"));
+    format!("#define COMPUTE{}\n", values.chain(results).collect::<String>())
+}
+
+pub fn program(fused: &Fused, shape: &Shape) -> Arc<Program> {
+    let rank = fused.sizes.len();
+    let (group, each) = shape.group.unwrap_or((1, 1));
+    let tile = if shape.is_tiled() { TILE } else { 0 };
+    let words = fused.scalar_word(fused.scalar_words);
+    let constants =
+        [("RANK", rank), ("WORDS", words), ("SEGMENT", SEGMENT), ("GROUP", group), ("EACH", each), ("TILE", tile)];
+    let step = |(operand, step): (usize, &Step)| match step {
+        Step::Zero => format!("#define STEP_{operand} 0u\n"),
+        Step::One => format!("#define STEP_{operand} 1u\n"),
+        Step::Any | Step::Crossed => format!("#define STEP_{operand} STRIDE({operand}, 0)\n"),
+    };
+    let outer: String = (1..rank).map(|dim| format!(" + c[{dim}] * STRIDE(k, {dim})")).collect();
+    let is_crossed = |&operand: &usize| shape.steps[operand] == Step::Crossed;
+    let text = [
+        &constants.map(|(name, value)| format!("#define {name} {value}\n")).concat(),
+        &shape.steps.iter().enumerate().map(step).collect::<String>(),
+        &format!("#define ADDRESS(k) (OFFSET(k) + c[0] * STEP_##k{outer})\n"),
+        &list_macro("EACH_OPERAND", 0..shape.steps.len()),
+        &list_macro("EACH_LOAD", loads(fused).filter(|operand| !is_crossed(operand))),
+        &list_macro("EACH_CROSSED_LOAD", loads(fused).filter(is_crossed)),
+        &list_macro("EACH_STORE", fused.stores.iter().map(|&(operand, _)| operand.into())),
+        &compute(fused),
+        SHARED_SOURCE,
+        &primitives(fused).map(function).collect::<String>(),
+        include_str!("../../../kernels/map/specialised.cl"),
+    ];
+    let names: Vec<_> = primitives(fused).map(Primitive::name).collect();
+    let summary = if names.is_empty() { "copy".to_owned() } else { names.join(" ") };
+    Program::new(format!("map ({summary}; {} in, {} out)", loads(fused).count(), fused.stores.len()), text.concat())
+}

@@ -1,0 +1,32 @@
+//! The vocabulary of operations, with their shape checks. `cpu` runs them on the host and `codegen` on a device.
+
+mod expr;
+mod gemm;
+mod kernel;
+mod primitive;
+mod reduce;
+
+pub use expr::{Expr, Map, Term};
+pub use gemm::Gemm;
+pub use kernel::{Access, Argument, Family, Grid, Kernel, Program};
+pub use primitive::Primitive;
+pub use reduce::{Fold, Measure, Pairing, Reduce};
+use smallvec::SmallVec;
+
+use crate::tensor::View;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Input,
+    /// An input that may be the very same elements as an output, in the same order.
+    InPlaceInput,
+    Output,
+}
+
+pub type Operands<'a> = SmallVec<[(Role, &'a mut View); 5]>;
+
+/// Before an operation runs, the runtime checks that its operands are in one place, and replaces each input that
+/// overlaps an output by a copy. Implementations need not think about either.
+pub trait Operation {
+    fn operands(&mut self) -> Operands<'_>;
+}

@@ -1,0 +1,88 @@
+//! Built programs, and the background threads that build them before they are needed.
+
+use std::num::NonZeroUsize;
+use std::sync::{Arc, OnceLock};
+
+use lru::LruCache;
+use parking_lot::{Condvar, Mutex};
+use rustc_hash::FxBuildHasher;
+
+use super::Device;
+use super::stats::{Counter, tally};
+use crate::error::Result;
+use crate::op::Program;
+use crate::opencl;
+
+pub const MOST_PROGRAMS: NonZeroUsize = NonZeroUsize::new(512).unwrap();
+
+type Build = Arc<OnceLock<Result<opencl::Program>>>;
+
+pub struct Builds {
+    programs: Mutex<LruCache<u128, Build, FxBuildHasher>>,
+    background: Mutex<usize>,
+    most_background: usize,
+    one_ended: Condvar,
+}
+
+impl Default for Builds {
+    fn default() -> Self {
+        Self {
+            programs: Mutex::new(LruCache::with_hasher(MOST_PROGRAMS, FxBuildHasher)),
+            background: Mutex::new(0),
+            most_background: std::thread::available_parallelism().map_or(1, usize::from),
+            one_ended: Condvar::new(),
+        }
+    }
+}
+
+impl Builds {
+    pub fn wait_for_background(&self) {
+        self.one_ended.wait_while(&mut self.background.lock(), |count| *count > 0);
+    }
+
+    fn end_background(&self) {
+        *self.background.lock() -= 1;
+        self.one_ended.notify_all();
+    }
+}
+
+impl Device {
+    fn finish_build<'a>(&self, program: &Program, build: &'a Build) -> &'a Result<opencl::Program> {
+        build.get_or_init(|| self.driver.build(&program.name, &(self.profile.prelude() + &program.text)))
+    }
+
+    /// Whether the program's build has ended. If it has not begun, it begins now, provided that a core is free.
+    pub(super) fn prepare(&'static self, program: &Arc<Program>) -> bool {
+        let mut programs = self.builds.programs.lock();
+        if let Some(build) = programs.get(&program.id) {
+            return build.get().is_some();
+        }
+        let mut background = self.builds.background.lock();
+        if *background < self.builds.most_background {
+            let (program, build) = (program.clone(), programs.get_or_insert(program.id, new_build).clone());
+            let work = move || {
+                self.finish_build(&program, &build);
+                self.builds.end_background();
+            };
+            *background += usize::from(std::thread::Builder::new().name("cltorch build".into()).spawn(work).is_ok());
+        }
+        false
+    }
+
+    /// Waits for the build. One that fails is forgotten, so that a passing fault does not last.
+    pub fn kernel(&self, program: &Program, entry: &str) -> Result<opencl::Kernel> {
+        let build = self.builds.programs.lock().get_or_insert(program.id, new_build).clone();
+        match self.finish_build(program, &build) {
+            Ok(built) => built.kernel(entry),
+            Err(error) => {
+                self.builds.programs.lock().pop(&program.id);
+                Err(error.clone())
+            }
+        }
+    }
+}
+
+fn new_build() -> Build {
+    tally(Counter::Compiled);
+    Build::default()
+}

@@ -1,0 +1,114 @@
+//! The open devices, and which of them is current on each thread.
+
+use std::cell::Cell;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU64;
+
+use parking_lot::Mutex;
+
+use super::builds::Builds;
+use super::executor::Executor;
+use super::queue::Queue;
+use super::settings::Settings;
+use crate::codegen::Profile;
+use crate::error::{Result, ensure, invalid};
+use crate::opencl;
+use crate::tensor::Place;
+
+/// A device stays open for the life of the process, and all threads share it.
+pub struct Device {
+    pub index: usize,
+    pub driver: opencl::Device,
+    pub profile: Profile,
+    pub(super) settings: Settings,
+    pub(super) queue: Queue,
+    pub(super) executor: Mutex<Executor>,
+    pub(super) builds: Builds,
+    /// The least memory in use since Lua's garbage was last collected.
+    pub(super) watermark: AtomicU64,
+}
+
+const MOST_DEVICES: usize = 128;
+static DEVICES: [OnceLock<&'static Device>; MOST_DEVICES] = [const { OnceLock::new() }; MOST_DEVICES];
+
+thread_local! {
+    static CURRENT: Cell<Option<usize>> = const { Cell::new(None) };
+    static SETTLE: SettleAtExit = const { SettleAtExit };
+}
+
+pub fn device(place: Place) -> Result<&'static Device> {
+    let Place::Device(index) = place else { return Err(invalid!("expected a ClTensor, not a tensor on the host")) };
+    match DEVICES.get(index).and_then(OnceLock::get) {
+        Some(device) => Ok(device),
+        None => open(index),
+    }
+}
+
+pub fn open_devices() -> impl Iterator<Item = &'static Device> {
+    DEVICES.iter().filter_map(|slot| slot.get().copied())
+}
+
+/// Where new tensors go. The error says why there is no device.
+pub fn current_device() -> Result<usize> {
+    if CURRENT.get().is_none() {
+        set_current_device(opencl::default_device()?)?;
+    }
+    Ok(CURRENT.get().unwrap_or_default())
+}
+
+pub fn set_current_device(index: usize) -> Result<()> {
+    check_exists(index)?;
+    SETTLE.with(|_| CURRENT.set(Some(index)));
+    Ok(())
+}
+
+fn check_exists(index: usize) -> Result<()> {
+    let count = opencl::devices().len().min(MOST_DEVICES);
+    if count == 0 {
+        opencl::default_device()?;
+    }
+    ensure!(index < count, "there is no OpenCL device {}: cltorch.getDeviceCount() is {count}", index + 1);
+    Ok(())
+}
+
+#[cold]
+fn open(index: usize) -> Result<&'static Device> {
+    open_with(index, Settings::from_environment()?, index)
+}
+
+/// Opens the driver's device `index` as `Place::Device(slot)`.
+pub(super) fn open_with(index: usize, settings: Settings, slot: usize) -> Result<&'static Device> {
+    static OPENING: Mutex<()> = Mutex::new(());
+    check_exists(index)?;
+    let _one_at_a_time = OPENING.lock();
+    if let Some(device) = DEVICES[slot].get() {
+        return Ok(device);
+    }
+    let driver = opencl::Device::open(index)?;
+    let (profile, executor) = (settings.profile(driver.info()), Mutex::new(Executor::new(&driver)?));
+    let (queue, builds, watermark) = Default::default();
+    let device = Device { index: slot, driver, profile, settings, queue, executor, builds, watermark };
+    SETTLE.with(|_| Ok(*DEVICES[slot].get_or_init(|| Box::leak(Box::new(device)))))
+}
+
+impl Device {
+    pub fn place(&self) -> Place {
+        Place::Device(self.index)
+    }
+}
+
+/// A driver that is still compiling or running while the process takes its libraries down crashes. A thread's
+/// destructors run before that, even after `os.exit`, so this is where background work is waited for.
+struct SettleAtExit;
+
+impl Drop for SettleAtExit {
+    fn drop(&mut self) {
+        // Windows has already ended the other threads by now.
+        if cfg!(windows) {
+            return;
+        }
+        // On a fresh thread, since the driver's own thread-local state may be gone from this one.
+        let settling = std::thread::Builder::new().spawn(|| open_devices().for_each(Device::settle));
+        let _ = settling.map(|thread| thread.join());
+    }
+}

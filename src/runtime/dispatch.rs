@@ -1,0 +1,99 @@
+//! Sends operations other than maps to the host or to a device.
+
+use std::sync::Arc;
+
+use super::memory::MOST_DEVICE_ELEMENTS;
+use super::{Device, device, scratch};
+use crate::codegen::{Lower, Profile, Target};
+use crate::cpu::Compute;
+use crate::error::{Result, ensure};
+use crate::op::{Expr, Gemm, Kernel, Map, Operands, Operation, Program, Role};
+use crate::schedule::Task;
+use crate::tensor::{DType, Place, View};
+
+pub(super) fn check_operand(place: Place, view: &View) -> Result<()> {
+    ensure!(
+        view.place() == place,
+        "the tensors are on different devices, {place} and {}: copy one of them across first",
+        view.place()
+    );
+    ensure!(
+        place == Place::Host || view.len() <= MOST_DEVICE_ELEMENTS,
+        "a tensor of size {} has more elements than a device can walk: the limit is 2^31 - 1",
+        view.shape()
+    );
+    Ok(())
+}
+
+/// Gives the operation what [`Operation`] promises, and says where it runs.
+fn prepare(op: &mut impl Operation) -> Result<Place> {
+    let (outputs, mut inputs): (Operands, Operands) =
+        op.operands().into_iter().partition(|(role, _)| *role == Role::Output);
+    for (_, output) in &outputs {
+        check_operand(outputs[0].1.place(), output)?;
+        ensure!(!output.overlaps_itself(), "the result, of size {}, repeats its elements", output.shape());
+        for (role, input) in &mut inputs {
+            check_operand(output.place(), input)?;
+            if input.overlaps(output) && !(*role == Role::InPlaceInput && input.same_walk(output)) {
+                **input = input.duplicate()?;
+            }
+        }
+    }
+    Ok(outputs[0].1.place())
+}
+
+pub fn run(mut op: impl Operation + Compute + Lower) -> Result<()> {
+    match prepare(&mut op)? {
+        Place::Host => op.compute(),
+        place => op.lower(&device(place)?),
+    }
+}
+
+/// As [`run`], but a zero fill or a copy that has just set up the addend becomes part of the product.
+pub fn multiply(mut gemm: Gemm) -> Result<()> {
+    let place = prepare(&mut gemm)?;
+    if place == Place::Host {
+        return gemm.compute();
+    }
+    let device = device(place)?;
+    let accumulates = gemm.c.as_ref().is_some_and(|c| c.is(&gemm.out)) && gemm.beta.is_finite();
+    let as_addend = |map: &Map| map.expr.as_view().and_then(|view| view.reshape(gemm.out.sizes()).ok());
+    let folds = |map: &Map| map.out.is(&gemm.out) && (map.expr.as_scalar() == Some(0.0) || as_addend(map).is_some());
+    let Some(setup) = device.retract(|map| accumulates && folds(map)) else { return gemm.lower(&device) };
+
+    let c = as_addend(&setup);
+    let folded = Gemm { beta: if c.is_some() { gemm.beta } else { 0.0 }, c, ..gemm };
+    folded.lower(&device).inspect_err(|_| device.record(Task::Map(setup)))
+}
+
+/// Records a hand-written kernel on the device of its tensors. Its outputs must not overlap its inputs in any way
+/// that it is not written for: see [`View::write_densely`].
+pub fn launch(kernel: Kernel) -> Result<()> {
+    let place = kernel.tensors().next().map(|(view, _)| view.place());
+    place.map_or(Ok(()), |place| device(place)?.launch(kernel))
+}
+
+impl Target for &'static Device {
+    fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    fn scratch(&self, sizes: &[usize]) -> Result<View> {
+        scratch(DType::Float, self.place(), sizes)
+    }
+
+    fn launch(&self, kernel: Kernel) -> Result<()> {
+        kernel.tensors().try_for_each(|(view, _)| check_operand(self.place(), view))?;
+        self.prepare(&kernel.program);
+        self.record(Task::Kernel(kernel));
+        Ok(())
+    }
+
+    fn assign(&self, out: &View, expr: Expr) -> Result<()> {
+        out.assign(expr)
+    }
+
+    fn fits(&self, program: &Arc<Program>, entry: &str, group_size: usize) -> Result<bool> {
+        Ok(group_size <= self.executor.lock().largest_group(self, program, entry)?)
+    }
+}

@@ -1,0 +1,46 @@
+//! The flag that a kernel sets when it meets a bad index: see `CHECKED_INDEX` in kernels/prelude.cl.
+
+use crate::error::{Result, invalid};
+use crate::opencl::{self, Buffer};
+
+/// The site, the value and the limit.
+pub type Report = [f32; 3];
+
+pub struct Faults {
+    pub buffer: Buffer,
+    sites: Vec<&'static str>,
+    /// A kernel that can set the flag has been launched since it was last read.
+    pub is_armed: bool,
+}
+
+impl Faults {
+    pub fn new(driver: &opencl::Device) -> Result<Self> {
+        let faults = Self { buffer: driver.allocate(size_of::<Report>())?, sites: Vec::new(), is_armed: false };
+        faults.clear(driver)?;
+        Ok(faults)
+    }
+
+    fn clear(&self, driver: &opencl::Device) -> Result<()> {
+        driver.write(&self.buffer, 0, Report::default().to_vec())
+    }
+
+    /// The number, from 1, under which a kernel reports for `what`.
+    pub fn arm(&mut self, what: &'static str) -> u32 {
+        self.is_armed = true;
+        if !self.sites.contains(&what) {
+            self.sites.push(what);
+        }
+        self.sites.iter().take_while(|&&site| site != what).count() as u32 + 1
+    }
+
+    pub fn check(&mut self, driver: &opencl::Device, [site, value, limit]: Report) -> Result<()> {
+        let what = (site.to_bits() as usize).checked_sub(1).and_then(|site| self.sites.get(site));
+        if what.is_some() {
+            self.clear(driver)?;
+        }
+        self.is_armed = false;
+        what.map_or(Ok(()), |what| {
+            Err(invalid!("{what} {value} is out of range: it must be from 1 to {}", limit.to_bits()))
+        })
+    }
+}

@@ -1,0 +1,78 @@
+//! Decides which element-wise groups earn a kernel of their own.
+//!
+//! A build costs up to a second, so a group runs on the general kernel until it has done enough work in a short enough
+//! time. It goes on doing so while its own kernel is built in the background; both give the same bits.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use lru::LruCache;
+use rustc_hash::FxBuildHasher;
+
+use super::Device;
+use super::settings::Specialise;
+use crate::codegen::map::MapKernel;
+use crate::op::Program;
+
+/// Work is counted in elements, and a launch as this many more.
+const LAUNCH_WORK: usize = 1 << 12;
+const HOT_WORK: usize = 1 << 19;
+/// Work is forgotten after this many launches of groups, so what is rare never adds up.
+const MEMORY_SPAN: u64 = 1 << 12;
+/// A group this large that comes a second time waits for its build.
+const WORTH_WAITING: usize = 1 << 22;
+const MOST_GROUPS: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
+
+enum State {
+    Cold {
+        work: usize,
+        since: u64,
+    },
+    Building(Arc<Program>),
+    Built(Arc<Program>),
+    /// The device could not build or launch it.
+    Refused,
+}
+
+pub struct Heat {
+    groups: LruCache<u128, State, FxBuildHasher>,
+    clock: u64,
+}
+
+impl Default for Heat {
+    fn default() -> Self {
+        Self { groups: LruCache::with_hasher(MOST_GROUPS, FxBuildHasher), clock: 0 }
+    }
+}
+
+impl Heat {
+    /// Notes a launch, and gives the specialised program if that is the one to use.
+    pub fn choose(&mut self, device: &'static Device, kernel: &MapKernel) -> Option<Arc<Program>> {
+        self.clock += 1;
+        let policy = device.settings.specialise;
+        let state = self.groups.get_or_insert_mut(kernel.id, || State::Cold { work: 0, since: self.clock });
+        match state {
+            State::Cold { .. } if policy == Specialise::Always => *state = State::Built(kernel.specialised()),
+            State::Cold { work, since } if policy == Specialise::WhenHot => {
+                if self.clock - *since > MEMORY_SPAN {
+                    (*work, *since) = (0, self.clock);
+                }
+                *work += kernel.elements() + LAUNCH_WORK;
+                if *work >= HOT_WORK {
+                    let program = kernel.specialised();
+                    device.prepare(&program);
+                    *state = State::Building(program);
+                }
+            }
+            State::Building(program) if device.prepare(program) || kernel.elements() >= WORTH_WAITING => {
+                *state = State::Built(program.clone());
+            }
+            _ => {}
+        }
+        if let State::Built(program) = state { Some(program.clone()) } else { None }
+    }
+
+    pub fn refuse(&mut self, kernel: &MapKernel) {
+        self.groups.put(kernel.id, State::Refused);
+    }
+}

@@ -1,0 +1,59 @@
+//! The environment variables that steer a device; docs/configuration.md describes them.
+
+use crate::codegen::{Profile, Style};
+use crate::error::{Result, invalid};
+use crate::opencl::{DeviceInfo, DeviceKind};
+
+/// When an element-wise group gets a kernel of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Specialise {
+    WhenHot,
+    Always,
+    Never,
+}
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub fuse: bool,
+    pub specialise: Specialise,
+    pub style: Option<Style>,
+    pub group_limit: usize,
+}
+
+/// The meaning of a variable's value, if it is set.
+fn variable<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+    let value = std::env::var(name).ok().filter(|value| !value.is_empty());
+    value.map(|value| parse(&value).ok_or_else(|| invalid!("{name} must be {expected}, not '{value}'"))).transpose()
+}
+
+fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
+    let names: Vec<_> = choices.iter().map(|(name, _)| *name).collect();
+    variable(name, &names.join(" or "), |value| {
+        choices.iter().find(|(name, _)| *name == value).map(|(_, choice)| *choice)
+    })
+}
+
+impl Settings {
+    pub fn from_environment() -> Result<Self> {
+        let specialise = [("hot", Specialise::WhenHot), ("always", Specialise::Always), ("never", Specialise::Never)];
+        let positive = |value: &str| value.parse().ok().filter(|&limit: &usize| limit > 0);
+        Ok(Self {
+            fuse: choice("CLTORCH_FUSE", &[("0", false), ("1", true)])?.unwrap_or(true),
+            specialise: choice("CLTORCH_SPECIALISE", &specialise)?.unwrap_or(Specialise::WhenHot),
+            style: choice("CLTORCH_PROFILE", &[("gpu", Style::Gpu), ("cpu", Style::Cpu)])?,
+            group_limit: variable("CLTORCH_WORK_GROUP_LIMIT", "a positive number", positive)?.unwrap_or(usize::MAX),
+        })
+    }
+
+    pub fn profile(&self, info: &DeviceInfo) -> Profile {
+        let natural = if info.kind == DeviceKind::Cpu { Style::Cpu } else { Style::Gpu };
+        Profile {
+            style: self.style.unwrap_or(natural),
+            device: format!("{} {}", info.name, info.driver_version),
+            compute_units: info.compute_units.max(1),
+            group_limit: 1 << self.group_limit.min(info.max_group_size).clamp(1, 256).ilog2(),
+            local_memory: info.local_memory,
+            nvidia: info.nvidia_capability,
+        }
+    }
+}

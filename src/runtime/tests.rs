@@ -1,0 +1,163 @@
+//! Random runs of operations over overlapping views give the same values in every way of running them.
+
+use super::device::open_with;
+use super::settings::{Settings, Specialise};
+use super::*;
+use crate::codegen::Style;
+use crate::error::Result;
+use crate::op::{Expr, Fold, Gemm, Measure, Pairing, Reduce};
+use crate::tensor::{DType, Layout, Place, View};
+
+/// The default device, opened once more with other settings.
+fn place(fuse: bool, specialise: Specialise, style: Style) -> Place {
+    let slot = 64 + usize::from(fuse) + 2 * specialise as usize + 8 * style as usize;
+    let settings = Settings { fuse, specialise, style: Some(style), ..Settings::from_environment().unwrap() };
+    open_with(current_device().unwrap(), settings, slot).unwrap().place()
+}
+
+fn filled(place: Place, len: usize, rng: &mut fastrand::Rng) -> Result<View> {
+    let view = scratch(DType::Float, place, &[len])?;
+    upload(&view, (0..len).map(|_| rng.f32() * 2.0 - 1.0).collect())?;
+    Ok(view)
+}
+
+struct Run {
+    rng: fastrand::Rng,
+    blocks: Vec<View>,
+}
+
+impl Run {
+    /// Few layouts are possible, so that views often coincide, and often overlap in part.
+    fn view(&mut self, [rows, columns]: [usize; 2], may_repeat: bool) -> Result<View> {
+        let strides = [[columns, 1], [columns, 1], [2 * columns, 1], [1, rows], [2 * columns, 2], [0, 1], [1, 1]];
+        let strides = strides[self.rng.usize(..if may_repeat { 7 } else { 5 })];
+        let offset = [0, 0, 1, columns, 100][self.rng.usize(..5)];
+        self.blocks[self.rng.usize(..3)].with(Layout::new(&[rows, columns], &strides, offset)?)
+    }
+
+    fn operand(&mut self) -> Result<View> {
+        let sizes = [[4, 9], [4, 9], [4, 9], [6, 6], [3, 12]][self.rng.usize(..5)];
+        let may_repeat = self.rng.usize(..4) == 0;
+        self.view(sizes, may_repeat)
+    }
+
+    /// Values stay near [-1, 1], and rounding errors do not grow.
+    fn step(&mut self) -> Result<()> {
+        let (out, a, b, scalar) = (self.operand()?, self.operand()?, self.operand()?, self.rng.f64() - 0.5);
+        match self.rng.usize(..12) {
+            0 => out.assign(scalar),
+            1 => out.assign(a),
+            2 => out.assign(out.expr() + a.expr() * scalar),
+            3 => out.assign((a.expr() * &b).tanh()),
+            4 => out.assign(out.expr().max(&a) * scalar),
+            5 => out.assign(a.expr().sigmoid() - b.computed(b.expr().square())?.expr().tanh() * 0.25),
+            6 => out.assign(Expr::position() / 36.0 - Expr::random(self.rng.u64(..))),
+            7 => upload(&out, (0..36).map(|_| self.rng.f32()).collect()),
+            8 => copy(&out, &a.duplicate()?).and_then(|()| download(&b).map(drop)),
+            9 => {
+                let (out, x) = (self.view([1, 9], false)?, self.view([4, 9], true)?);
+                run(Reduce::new(Fold::Sum, &out, &x)?.scaled(0.2, scalar))
+            }
+            setup => {
+                let (out, a, b) = (self.view([4, 9], false)?, self.view([4, 3], true)?, self.view([3, 9], true)?);
+                out.assign(if setup == 10 { Expr::from(0.0) } else { self.view([4, 9], true)?.into() })?;
+                multiply(Gemm::new(&out, 0.2, &a, &b)?.plus(scalar, &out)?)
+            }
+        }
+    }
+}
+
+fn outcome(seed: u64, steps: usize, place: Place) -> Vec<f32> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let blocks = (0..3).map(|_| filled(place, 200, &mut rng).unwrap()).collect();
+    let mut run = Run { rng, blocks };
+    (0..steps).for_each(|_| run.step().unwrap());
+    run.blocks.iter().flat_map(|block| download(block).unwrap()).collect()
+}
+
+#[track_caller]
+fn assert_close(got: &[f32], wanted: &[f32], what: impl std::fmt::Debug) {
+    assert_eq!(got.len(), wanted.len());
+    for (at, (&got, &wanted)) in got.iter().zip(wanted).enumerate() {
+        let agree =
+            got == wanted || (got - wanted).abs() <= 1e-4 * wanted.abs().max(1.0) || (got.is_nan() && wanted.is_nan());
+        assert!(agree, "{what:?}: element {at} is {got}, not {wanted}");
+    }
+}
+
+#[test]
+fn fused_unfused_and_host_runs_agree() {
+    for seed in 0..150 {
+        let steps = if seed % 50 == 0 { 700 } else { 40 };
+        let wanted = outcome(seed, steps, Place::Host);
+        for style in [Style::Cpu, Style::Gpu] {
+            for fuse in [true, false] {
+                assert_close(
+                    &outcome(seed, steps, place(fuse, Specialise::Never, style)),
+                    &wanted,
+                    (seed, style, fuse),
+                );
+            }
+        }
+    }
+}
+
+/// Every kind of value and of stride in one group, small and large.
+fn sampler(place: Place, [planes, rows, columns]: [usize; 3]) -> Result<Vec<f32>> {
+    let (sizes, mut rng) = ([planes, rows, columns], fastrand::Rng::with_seed(7));
+    let mut fresh = |sizes: &[usize]| filled(place, sizes.iter().product(), &mut rng)?.reshape(sizes);
+    let (x, turned) = (fresh(&sizes)?, fresh(&[columns, rows, planes])?.transpose(0, 2)?);
+    let (bias, gaps) = (fresh(&[rows])?.along(1, &sizes)?, fresh(&[planes, rows, columns, 2])?.select(3, 1)?);
+    x.assign((x.expr() * 0.3 + &bias).tanh() / (turned.expr().exp() + 1.0).sqrt())?;
+    gaps.assign(x.expr().sigmoid().log() * Expr::random(5) + Expr::position() * 1e-6)?;
+    Ok([download(&x)?, download(&gaps)?].concat())
+}
+
+#[test]
+fn specialised_kernels_give_the_bits_of_the_general_one() {
+    for sizes in [[2, 3, 11], [70, 61, 67], [3, 23, 4099]] {
+        for style in [Style::Cpu, Style::Gpu] {
+            let general = sampler(place(true, Specialise::Never, style), sizes).unwrap();
+            assert_close(&general, &sampler(Place::Host, sizes).unwrap(), (sizes, style));
+            assert!(sampler(place(true, Specialise::Always, style), sizes).unwrap() == general, "{sizes:?} {style:?}");
+        }
+    }
+}
+
+fn reduction(seed: u64, place: Place) -> Result<Vec<f32>> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let shapes: [&[usize]; 6] = [&[1], &[70_001], &[37, 301], &[9001, 5], &[5, 7, 33], &[2, 3, 2, 3, 2, 3, 2, 3]];
+    let sizes = shapes[rng.usize(..shapes.len())];
+    let mut order: Vec<_> = (0..sizes.len()).collect();
+    rng.shuffle(&mut order);
+    let len = sizes.iter().product();
+    let x = filled(place, len, &mut rng)?.reshape(sizes)?.permute(&order)?;
+    let y = filled(place, len, &mut rng)?.reshape(x.sizes())?;
+    let kept: Vec<_> = x.sizes().iter().map(|&size| if rng.bool() { size } else { 1 }).collect();
+    let out = filled(place, kept.iter().product(), &mut rng)?.reshape(&kept)?;
+    let positions = out.computed(0.0)?;
+    let mean = out.len() as f64 / len as f64;
+    let op = match rng.usize(..6) {
+        0 => Reduce::new(Fold::Sum, &out, &x)?.paired(Pairing::Times, &y)?.scaled(mean, 0.5),
+        1 => Reduce::new(Fold::Sum, &out, &x)?.paired(Pairing::Minus, &y)?.measured(Measure::Power(2.0)),
+        2 => Reduce::new(Fold::Sum, &out, &x)?.measured(Measure::Power([0.0, 1.0, 1.5][rng.usize(..3)])),
+        3 => Reduce::new(Fold::Product, &out, &x.computed(x.expr().greater(0.0) * 2.0 - 1.0)?)?,
+        kind => {
+            // Rounding makes ties, and the square root NaN.
+            x.assign(if rng.bool() { (x.expr() * 4.0).floor() } else { (x.expr() + 0.99).sqrt().floor() })?;
+            Reduce::new(if kind == 4 { Fold::Max } else { Fold::Min }, &out, &x)?.with_positions(&positions)?
+        }
+    };
+    run(op)?;
+    Ok([download(&out)?, download(&positions)?].concat())
+}
+
+#[test]
+fn reductions_agree_with_the_host() {
+    for seed in 0..120 {
+        let wanted = reduction(seed, Place::Host).unwrap();
+        for style in [Style::Cpu, Style::Gpu] {
+            assert_close(&reduction(seed, place(true, Specialise::Never, style)).unwrap(), &wanted, (seed, style));
+        }
+    }
+}

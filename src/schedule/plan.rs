@@ -1,0 +1,114 @@
+//! Orders and fuses a run of tasks.
+//!
+//! Maps wait in open groups, which never depend on one another. A task that depends on a group either joins it or
+//! closes it; any other task goes ahead of it. So the maps on either side of an unrelated product still fuse.
+
+use super::group::{Group, Hazard};
+use super::task::{Site, Task};
+use crate::codegen::Profile;
+use crate::codegen::map::MapKernel;
+use crate::tensor::View;
+
+const MOST_OPEN_GROUPS: usize = 8;
+
+/// It holds no buffer, offset or scalar, and so serves every run of the same structure.
+pub struct Plan(pub Vec<Step>);
+
+pub enum Step {
+    /// The number of a task that is not a map.
+    Single(usize),
+    Fused(Box<FusedStep>),
+    /// A map too long for any kernel.
+    Oversized(usize),
+}
+
+pub struct FusedStep {
+    pub kernel: MapKernel,
+    tasks: Vec<usize>,
+    operands: Vec<Option<Site>>,
+    scalars: Vec<Site>,
+}
+
+impl Step {
+    pub fn tasks(&self) -> &[usize] {
+        match self {
+            Self::Single(task) | Self::Oversized(task) => std::slice::from_ref(task),
+            Self::Fused(step) => &step.tasks,
+        }
+    }
+}
+
+impl FusedStep {
+    /// `None` for an operand that needs no buffer.
+    pub fn operands<'a>(&self, tasks: &'a [Task]) -> impl Iterator<Item = Option<&'a View>> {
+        self.operands.iter().map(|site| site.map(|site| site.view(tasks)))
+    }
+
+    pub fn scalar_words(&self, tasks: &[Task]) -> impl Iterator<Item = u32> {
+        self.scalars.iter().flat_map(|site| site.words(tasks))
+    }
+}
+
+struct Planner<'a, F> {
+    profile: &'a Profile,
+    final_task: F,
+    open: Vec<Group<'a>>,
+    steps: Vec<Step>,
+}
+
+impl Plan {
+    /// For a view that nothing outside these tasks can reach, `final_task` gives the last task to touch its block.
+    pub fn new(tasks: &[Task], profile: &Profile, final_task: impl Fn(&View) -> Option<usize>) -> Self {
+        let mut planner = Planner { profile, final_task, open: Vec::new(), steps: Vec::new() };
+        tasks.iter().enumerate().for_each(|(number, task)| planner.add(number, task));
+        planner.close(|_| true);
+        Self(planner.steps)
+    }
+}
+
+impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
+    fn add(&mut self, number: usize, task: &'a Task) {
+        let mut hazards: Vec<Hazard> = self.open.iter().map(|group| group.hazard(task)).collect();
+        let Task::Map(map) = task else {
+            self.close(|at| hazards[at] != Hazard::None);
+            return self.steps.push(Step::Single(number));
+        };
+
+        let elements = map.out.len();
+        let joined = [Hazard::SamePosition, Hazard::None].into_iter().find_map(|wanted| {
+            let mut candidates =
+                (0..hazards.len()).filter(|&at| hazards[at] == wanted && self.open[at].elements() == elements);
+            candidates.find_map(|at| Some((at, self.open[at].with(number, map)?)))
+        });
+        let group = match joined {
+            Some((at, group)) => {
+                self.open.remove(at);
+                hazards.remove(at);
+                Some(group)
+            }
+            None => Group::new(elements).with(number, map),
+        };
+        self.close(|at| hazards[at] != Hazard::None || (at == 0 && hazards.len() == MOST_OPEN_GROUPS));
+        match group {
+            Some(group) => self.open.push(group),
+            None => self.steps.push(Step::Oversized(number)),
+        }
+    }
+
+    fn close(&mut self, chosen: impl Fn(usize) -> bool) {
+        for (at, group) in std::mem::take(&mut self.open).into_iter().enumerate() {
+            if !chosen(at) {
+                self.open.push(group);
+                continue;
+            }
+            let fused = group.fused(|view| (self.final_task)(view).is_some_and(|last| group.tasks.contains(&last)));
+            let (kernel, operands) = (MapKernel::new(fused, self.profile), group.sites());
+            self.steps.push(Step::Fused(Box::new(FusedStep {
+                kernel,
+                operands,
+                tasks: group.tasks,
+                scalars: group.scalars,
+            })));
+        }
+    }
+}

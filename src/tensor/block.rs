@@ -1,0 +1,100 @@
+//! One allocation. A storage that grows moves to a new block, while recorded operations keep the old one.
+
+use std::alloc;
+use std::any::Any;
+use std::fmt;
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::DType;
+use crate::error::{Error, Kind, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Host,
+    Device(usize),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host => f.write_str("the host"),
+            Self::Device(index) => write!(f, "device {}", index + 1),
+        }
+    }
+}
+
+pub struct Block {
+    pub dtype: DType,
+    pub place: Place,
+    /// In elements.
+    pub len: usize,
+    pub memory: Memory,
+}
+
+pub enum Memory {
+    /// The block has no elements.
+    None,
+    Host(HostMemory),
+    /// Whatever the runtime keeps for an allocation on a device.
+    Device(Box<dyn Any + Send + Sync>),
+}
+
+/// Bytes that Lua and the FFI may also point to, so they are reached through raw pointers only.
+pub struct HostMemory {
+    start: NonNull<u8>,
+    owned: Option<alloc::Layout>,
+}
+
+// SAFETY: the memory is plain numbers with no tie to a thread. As in Torch, threads that share a tensor order their
+// own accesses.
+unsafe impl Send for HostMemory {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for HostMemory {}
+
+static HOST_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+impl HostMemory {
+    /// How many bytes all host blocks own.
+    pub fn in_use() -> usize {
+        HOST_BYTES.load(Ordering::Relaxed)
+    }
+
+    /// Zeroed memory.
+    pub fn allocate(bytes: usize) -> Result<Self> {
+        let layout = alloc::Layout::from_size_align(bytes.max(1), 16).map_err(|_| out_of_host_memory(bytes))?;
+        // SAFETY: the layout's size is not zero.
+        let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or_else(|| out_of_host_memory(bytes))?;
+        HOST_BYTES.fetch_add(layout.size(), Ordering::Relaxed);
+        Ok(Self { start, owned: Some(layout) })
+    }
+
+    /// # Safety
+    /// `start` must be aligned and valid for every element of the block that gets this, for as long as it is used.
+    pub unsafe fn borrowed(start: NonNull<u8>) -> Self {
+        Self { start, owned: None }
+    }
+
+    pub fn start(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+}
+
+impl Drop for HostMemory {
+    fn drop(&mut self) {
+        if let Some(layout) = self.owned {
+            HOST_BYTES.fetch_sub(layout.size(), Ordering::Relaxed);
+            // SAFETY: `allocate` got this pointer from the global allocator with this layout.
+            unsafe { alloc::dealloc(self.start.as_ptr(), layout) }
+        }
+    }
+}
+
+/// A vector of zeros, or an error where a plain allocation would abort the process.
+pub fn zeroed<V: bytemuck::Zeroable>(len: usize) -> Result<Vec<V>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| out_of_host_memory(len.saturating_mul(size_of::<V>())))
+}
+
+fn out_of_host_memory(bytes: usize) -> Error {
+    Error::new(Kind::Memory, format!("not enough host memory for {bytes} bytes"))
+}

@@ -1,0 +1,97 @@
+//! An operand: a block and a layout that lies inside it.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::{Block, DType, Dims, Layout, Memory, Place};
+use crate::error::{Result, ensure};
+
+/// Unlike a [`super::Tensor`], a view never changes, so later resizes do not disturb a recorded operation.
+#[derive(Clone)]
+pub struct View {
+    block: Arc<Block>,
+    layout: Layout,
+}
+
+impl Deref for View {
+    type Target = Layout;
+
+    fn deref(&self) -> &Layout {
+        &self.layout
+    }
+}
+
+/// Gives views the methods of their layouts, all of which stay inside the elements that they start from.
+macro_rules! delegate {
+    ($($name:ident($($argument:ident: $type:ty),*);)+) => {$(
+        pub fn $name(&self, $($argument: $type),*) -> Result<Self> {
+            Ok(Self { block: self.block.clone(), layout: self.layout.$name($($argument),*)? })
+        }
+    )+};
+}
+
+impl View {
+    pub fn new(block: Arc<Block>, layout: Layout) -> Result<Self> {
+        ensure!(layout.end() <= block.len, "a tensor of size {} reaches past its storage", layout.shape());
+        Ok(Self { block, layout })
+    }
+
+    pub fn empty(dtype: DType, place: Place) -> Self {
+        Self { block: Arc::new(Block { dtype, place, len: 0, memory: Memory::None }), layout: Layout::default() }
+    }
+
+    /// Other elements of the same block.
+    pub fn with(&self, layout: Layout) -> Result<Self> {
+        Self::new(self.block.clone(), layout)
+    }
+
+    pub fn block(&self) -> &Arc<Block> {
+        &self.block
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn dtype(&self) -> DType {
+        self.block.dtype
+    }
+
+    pub fn place(&self) -> Place {
+        self.block.place
+    }
+
+    delegate! {
+        narrow(dim: usize, start: usize, length: usize);
+        select(dim: usize, index: usize);
+        transpose(a: usize, b: usize);
+        permute(order: &[usize]);
+        unfold(dim: usize, size: usize, step: usize);
+        expand(sizes: &[usize]);
+        unsqueeze(dim: usize);
+        reshape(sizes: &[usize]);
+    }
+
+    /// A vector laid along dimension `dim` of `sizes`, and repeated along the others.
+    pub fn along(&self, dim: usize, sizes: &[usize]) -> Result<Self> {
+        let thin: Dims = (0..sizes.len()).map(|d| if d == dim { self.len() } else { 1 }).collect();
+        self.reshape(&thin)?.expand(sizes)
+    }
+
+    pub fn same_block(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.block, &other.block)
+    }
+
+    /// Both are the same elements in the same order.
+    pub fn is(&self, other: &Self) -> bool {
+        self.same_block(other) && self.same_walk(other)
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.same_block(other) && self.may_overlap(other)
+    }
+
+    pub fn covers_block(&self) -> bool {
+        self.len() == self.block.len && self.is_contiguous()
+    }
+}
