@@ -8,3 +8,4 @@ pub mod opencl;
 pub mod runtime;
 pub mod schedule;
 pub mod tensor;
+pub mod tuning;

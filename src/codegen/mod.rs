@@ -1,5 +1,6 @@
 //! Operations in, kernel launches out, shaped for a device's profile.
 
+mod convolution;
 pub mod gemm;
 pub mod map;
 mod profile;
@@ -16,6 +17,11 @@ use crate::tensor::View;
 /// The device that an operation is being lowered for. Work is recorded in the order of the calls.
 pub trait Target {
     fn profile(&self) -> &Profile;
+
+    /// The tile that products must use, and the most ranges to split k into, while one is being tried out.
+    fn pinned_tile(&self) -> Option<(gemm::Tile, usize)> {
+        None
+    }
 
     /// Dense and uninitialised. It returns to the pool once the launches that use it are submitted.
     fn scratch(&self, sizes: &[usize]) -> Result<View>;

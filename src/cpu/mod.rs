@@ -1,6 +1,7 @@
 //! The operations on host memory, in double precision: the standalone host's tensors, and the kernels' oracle.
 
 mod cells;
+mod convolution;
 mod gemm;
 mod map;
 mod reduce;

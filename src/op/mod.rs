@@ -1,11 +1,13 @@
 //! The vocabulary of operations, with their shape checks. `cpu` runs them on the host and `codegen` on a device.
 
+mod convolution;
 mod expr;
 mod gemm;
 mod kernel;
 mod primitive;
 mod reduce;
 
+pub use convolution::{Convolution, Geometry, Pass};
 pub use expr::{Expr, Map, Term};
 pub use gemm::Gemm;
 pub use kernel::{Access, Argument, Family, Grid, Kernel, Program};

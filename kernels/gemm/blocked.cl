@@ -1,0 +1,133 @@
+// The product for CPUs: one work-item to a block of the result, with no local memory and no barriers. It copies
+// up to TILE_M rows of a, TILE_K deep, to where they stay in the second-level cache, and runs them past one panel
+// of b after another in the first, keeping PART_M rows of 16 sums in vector registers.
+
+enum { PANEL = 16, A_PITCH = TILE_K + 8 };
+
+// The lines and lanes of a copy, either of which may be the operand's rows.
+typedef struct { Axis axis; uint first, count; } Range;
+
+#if !WINDOWED
+INLINE void transpose_8_by_8(float *to, uint pitch, global const float *from, size_t stride) {
+  float8 x[8], y[8];
+  UNROLL for (int i = 0; i < 4; i++) {
+    x[i] = (float8)(vload4(0, from + i * stride), vload4(0, from + (i + 4) * stride));
+    x[i + 4] = (float8)(vload4(1, from + i * stride), vload4(1, from + (i + 4) * stride));
+  }
+  UNROLL for (int i = 0; i < 8; i += 2) {
+    y[i] = (float8)(x[i].s0, x[i + 1].s0, x[i].s1, x[i + 1].s1, x[i].s4, x[i + 1].s4, x[i].s5, x[i + 1].s5);
+    y[i + 1] = (float8)(x[i].s2, x[i + 1].s2, x[i].s3, x[i + 1].s3, x[i].s6, x[i + 1].s6, x[i].s7, x[i + 1].s7);
+  }
+  UNROLL for (int i = 0; i < 4; i++) {
+    const float8 upper = y[i / 2 * 4 + i % 2], lower = y[i / 2 * 4 + i % 2 + 2];
+    *(float8 *)(to + 2 * i * pitch) = (float8)(upper.s01, lower.s01, upper.s45, lower.s45);
+    *(float8 *)(to + (2 * i + 1) * pitch) = (float8)(upper.s23, lower.s23, upper.s67, lower.s67);
+  }
+}
+#endif
+
+// to[line * pitch + lane] = the operand's element there.
+INLINE void pack(float *to, uint pitch, global const float *data, uint start, const Matrix x, const Range lines,
+         const Range lanes) {
+#if WINDOWED
+  Place across[TILE_K];
+  ROLLED for (uint lane = 0; lane < lanes.count; lane++) across[lane] = place(lanes.axis, lanes.first + lane);
+  ROLLED for (uint line = 0; line < lines.count; line++) {
+    const Place down = place(lines.axis, lines.first + line);
+    ROLLED for (uint lane = 0; lane < lanes.count; lane++)
+      to[line * pitch + lane] = element(data, start, x, down, across[lane]);
+  }
+#else
+  const size_t down = lines.axis.stride[0], across = lanes.axis.stride[0];
+  data += start + lines.first * down + lanes.first * across;
+  const uint quick_lanes = lanes.count & ~7u;
+  const uint quick_lines = across == 1 ? lines.count : down == 1 ? lines.count & ~7u : 0;
+  if (across == 1) {
+    ROLLED for (size_t line = 0; line < quick_lines; line++)
+      ROLLED for (size_t lane = 0; lane < quick_lanes; lane += 8)
+        *(float8 *)(to + line * pitch + lane) = vload8(0, data + line * down + lane);
+  } else {
+    ROLLED for (size_t lane = 0; lane < quick_lanes; lane += 8)
+      ROLLED for (size_t line = 0; line < quick_lines; line += 8)
+        transpose_8_by_8(to + line * pitch + lane, pitch, data + line + lane * across, across);
+  }
+  ROLLED for (size_t line = quick_lanes == lanes.count ? quick_lines : 0; line < lines.count; line++)
+    ROLLED for (size_t lane = line < quick_lines ? quick_lanes : 0; lane < lanes.count; lane++)
+      to[line * pitch + lane] = data[line * down + lane * across];
+#endif
+}
+
+kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAMETERS) {
+  float left[TILE_M * A_PITCH] __attribute__((aligned(64)));
+  float16 right[TILE_K];
+  const Block block = block_of(p, get_group_id(0));
+  const uint rows = min(p.m - block.row, p.block_m), column_end = min(block.column + p.block_n, p.n);
+  out_start += origin(p.out, block.layer);
+
+  // Equal rounds, so that the last is not a sliver.
+  const uint rounds = (block.k_end - block.k + TILE_K - 1) / TILE_K;
+  const uint round_depth = ((block.k_end - block.k + rounds - 1) / rounds + 7) & ~7u;
+  ROLLED for (uint k = block.k; k < block.k_end; k += round_depth) {
+    const uint depth = min(block.k_end - k, round_depth);
+    const Range a_rows = {p.a.row, block.row, rows}, a_columns = {p.a.column, k, depth};
+    pack(left, A_PITCH, a, a_start + origin(p.a, block.batch), p.a, a_rows, a_columns);
+    // Spare rows and lanes are zeroed: what the stack holds might be denormal, and slow.
+    ROLLED for (uint row = rows; row % PART_M != 0; row++)
+      ROLLED for (uint i = 0; i < depth; i += 8) *(float8 *)(left + row * A_PITCH + i) = 0.0f;
+
+    // Later rounds add to what the first has stored.
+    const bool again = k > block.k;
+    global const float *added = again ? out : c;
+    const uint added_start = again ? out_start : c_start + origin(p.c, block.batch);
+    const Matrix from = again ? p.out : p.c;
+    const float scale = again ? 1.0f : beta;
+    Place out_rows[TILE_M];
+    uint added_rows[TILE_M];
+    ROLLED for (uint row = 0; row < rows; row++) {
+      out_rows[row] = place(p.out.row, block.row + row);
+      added_rows[row] = added_start + place(from.row, block.row + row).offset;
+    }
+
+    ROLLED for (uint column = block.column; column < column_end; column += PANEL) {
+      const uint width = min(column_end - column, (uint)PANEL);
+      if (width < PANEL) {
+        ROLLED for (uint i = 0; i < depth; i++) right[i] = 0.0f;
+      }
+      const Range b_rows = {p.b.row, column, width}, b_columns = {p.b.column, k, depth};
+      pack((float *)right, PANEL, b, b_start + origin(p.b, block.batch), p.b, b_columns, b_rows);
+      Place out_columns[PANEL];
+      uint added_columns[PANEL];
+      ROLLED for (uint j = 0; j < width; j++) {
+        out_columns[j] = place(p.out.column, column + j);
+        added_columns[j] = place(from.column, column + j).offset;
+      }
+      const bool whole = WINDOWED == 0 && width == PANEL && p.out.column.stride[0] == 1 &&
+                 (scale == 0.0f || from.column.stride[0] == 1);
+
+      ROLLED for (uint top = 0; top < rows; top += PART_M) {
+        float16 sums[PART_M], done[PART_M];
+        UNROLL for (int i = 0; i < PART_M; i++) sums[i] = 0.0f;
+        const float *terms = left + top * A_PITCH;
+        _Pragma("unroll 2") for (size_t step = 0; step < depth; step++)
+          UNROLL for (int i = 0; i < PART_M; i++) sums[i] += terms[i * A_PITCH + step] * right[step];
+        UNROLL for (int i = 0; i < PART_M; i++) done[i] = alpha * sums[i];
+
+        ROLLED for (uint i = 0, row = top; i < PART_M && row < rows; i++, row++) {
+          global float *to = out + (out_start + out_rows[row].offset + out_columns[0].offset);
+          if (whole) {
+            float16 value = done[i];
+            if (scale != 0.0f) value += scale * vload16(0, added + (added_rows[row] + added_columns[0]));
+            vstore16(value, 0, to);
+            continue;
+          }
+          ROLLED for (uint j = 0; j < width; j++) {
+            if (!inside(p.out, out_rows[row], out_columns[j])) continue;
+            float value = ((float *)done)[i * PANEL + j];
+            if (scale != 0.0f) value += scale * added[added_rows[row] + added_columns[j]];
+            out[out_start + out_rows[row].offset + out_columns[j].offset] = value;
+          }
+        }
+      }
+    }
+  }
+}

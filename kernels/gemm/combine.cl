@@ -1,0 +1,18 @@
+// out = alpha * (the sum of the `splits` layers of a) + beta * c, always in the same order. With one layer it
+// copies a windowed matrix into a plain one. `k` counts the batches here.
+kernel void combine(PRODUCT_PARAMETERS) {
+  const uint index = get_global_id(0), line = index / p.n, batch = line / p.m;
+  if (batch >= p.k) return;
+  const uint row = line - batch * p.m, column = index - line * p.n;
+  const Place out_row = place(p.out.row, row), out_column = place(p.out.column, column);
+  if (!inside(p.out, out_row, out_column)) return;
+
+  const Place a_row = place(p.a.row, row), a_column = place(p.a.column, column);
+  float sum = 0.0f;
+  _Pragma("unroll 8") for (uint split = 0; split < p.splits; split++)
+    sum += element(a, a_start + origin(p.a, batch * p.splits + split), p.a, a_row, a_column);
+  sum *= alpha;
+  if (beta != 0.0f)
+    sum += beta * c[c_start + origin(p.c, batch) + place(p.c.row, row).offset + place(p.c.column, column).offset];
+  out[out_start + origin(p.out, batch) + out_row.offset + out_column.offset] = sum;
+}

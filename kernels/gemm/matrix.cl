@@ -1,0 +1,94 @@
+// What every product kernel shares: out(m, n) = alpha * sum over k of a(m, k) * b(n, k) + beta * c(m, n).
+//
+// An element's address is the sum of a part that comes from its row and a part that comes from its column. In a
+// plain matrix each part is an index times a stride. With WINDOWED an index is a number of four digits, such as
+// (plane, z, y, x), each with its own stride, which is how the patches of an image become a matrix without being
+// copied. Offsets wrap around, so a stride or an origin may stand for a negative number.
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#define LESSER(x, y) ((x) < (y) ? (x) : (y))
+#define GREATER(x, y) ((x) > (y) ? (x) : (y))
+
+#if WINDOWED
+
+// A position packs an element's spatial coordinates into bit fields, so that one test tells whether all of them
+// are in range: adding `low` must set the guard bit of every field, and then taking `extents` away must clear them.
+#if WIDE_POSITIONS
+typedef ulong Position;
+#define POSITION(words) upsample((words)[1], (words)[0])
+#else
+typedef uint Position;
+#define POSITION(words) ((words)[0])
+#endif
+// The top bit is a guard too, which this flips.
+#define NOWHERE ((Position)1 << (8 * sizeof(Position) - 1))
+
+// Strides and steps apply to the index and to its three quotients, which spares taking remainders.
+typedef struct { uint stride[4], step[4][2], magic[3], shift[3]; } Axis;
+typedef struct { uint batch; Axis row, column; uint origin, low[2], extents[2], guards[2]; } Matrix;
+typedef struct __attribute__((aligned(8))) { uint offset; Position position; } Place;
+
+INLINE Place place(const Axis axis, uint index) {
+  Place at = {index * axis.stride[0], index * POSITION(axis.step[0])};
+  UNROLL for (int digit = 0; digit < 3; digit++) {
+    const uint quotient = (mul_hi(index, axis.magic[digit]) + index) >> axis.shift[digit];
+    at.offset += quotient * axis.stride[digit + 1];
+    at.position += quotient * POSITION(axis.step[digit + 1]);
+  }
+  return at;
+}
+
+INLINE bool inside(const Matrix x, Place row, Place column) {
+  const Position low = row.position + POSITION(x.low) + column.position;
+  const Position high = low - POSITION(x.extents);
+  return ((~low | high) & POSITION(x.guards)) == 0;
+}
+
+INLINE uint origin(const Matrix x, uint batch) { return x.origin + batch * x.batch; }
+
+#else
+
+typedef struct { uint stride[1]; } Axis;
+typedef struct { uint batch; Axis row, column; } Matrix;
+typedef struct { uint offset; } Place;
+
+INLINE Place place(const Axis axis, uint index) {
+  const Place at = {index * axis.stride[0]};
+  return at;
+}
+
+INLINE bool inside(const Matrix x, Place row, Place column) { return true; }
+
+INLINE uint origin(const Matrix x, uint batch) { return batch * x.batch; }
+
+#endif
+
+// Each block of the result may be shared out over `splits` ranges of `depth` terms. `out` then holds one matrix
+// for each range, and `combine` adds them up.
+typedef struct {
+  uint m, n, k, splits, depth, block_m, block_n, blocks_m, blocks_n;
+  Matrix a, b, c, out;
+} Product;
+
+#define PRODUCT_PARAMETERS                                                                                   \
+  global float *out, uint out_start, global const float *a, uint a_start, global const float *b, uint b_start, \
+    global const float *c, uint c_start, float alpha, float beta, const Product p
+
+typedef struct { uint row, column, k, k_end, batch, layer; } Block;
+
+INLINE Block block_of(const Product p, uint index) {
+  const uint blocks = p.blocks_m * p.blocks_n, layer = index / blocks, within = index - layer * blocks;
+  // Neighbours run along the shorter side, so that the larger operand is read from memory once.
+  const uint shorter = min(p.blocks_m, p.blocks_n), slow = within / shorter, fast = within - slow * shorter;
+  const bool wide = p.blocks_m <= p.blocks_n;
+  const uint batch = layer / p.splits, k = (layer - batch * p.splits) * p.depth;
+  const Block block = {
+    (wide ? fast : slow) * p.block_m, (wide ? slow : fast) * p.block_n, k, min(k + p.depth, p.k), batch, layer};
+  return block;
+}
+
+INLINE float element(global const float *data, uint start, const Matrix x, Place row, Place column) {
+  return inside(x, row, column) ? data[start + row.offset + column.offset] : 0.0f;
+}

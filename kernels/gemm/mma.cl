@@ -1,0 +1,83 @@
+// Multiplies two tiles on NVIDIA's tensor cores: each warp keeps PART_M by PART_N sums. MMA is the number of
+// instructions spent on one product: 1 rounds the operands to TF32, and 3 keeps the accuracy of float by splitting
+// each into a TF32 head and a tail.
+#if MMA
+
+enum { WARPS_N = TILE_N / PART_N, DOWN = PART_M / 16, ACROSS = PART_N / 8, BAND_PITCH = TILE_N + 8 };
+
+// The steps of 8 along k that are taken together.
+enum { CHAIN = MMA == 3 ? 2 : 1 };
+
+typedef struct { float at[DOWN][ACROSS][4]; } Sums;
+
+INLINE uint warp_row(void) { return (uint)get_local_id(0) / 32 / WARPS_N * PART_M; }
+INLINE uint warp_column(void) { return (uint)get_local_id(0) / 32 % WARPS_N * PART_N; }
+INLINE uint quad(void) { return (uint)get_local_id(0) % 32 / 4; }
+INLINE uint within_quad(void) { return (uint)get_local_id(0) % 4; }
+
+INLINE void clear(Sums *sums) {
+  UNROLL for (int i = 0; i < DOWN; i++)
+    UNROLL for (int j = 0; j < ACROSS; j++)
+      UNROLL for (int e = 0; e < 4; e++) sums->at[i][j][e] = 0.0f;
+}
+
+// An infinity gets a NaN for a tail; the kernel works such sums out again.
+INLINE void split(float x, uint *head, uint *tail) {
+#if MMA == 1
+  *head = nearest_tf32(x);
+#else
+  *head = (as_uint(x) + 0x1000) & 0xffffe000;
+  *tail = as_uint(x - as_float(*head));
+#endif
+}
+
+INLINE void multiply(Sums *sums, local const float *a, local const float *b) {
+  a += (warp_row() + quad()) * A_ROW_PITCH + within_quad() * A_K_PITCH;
+  b += (warp_column() + quad()) * B_ROW_PITCH + within_quad() * B_K_PITCH;
+  UNROLL for (int k = 0; k < TILE_K; k += 8 * CHAIN) {
+    uint b_head[CHAIN][ACROSS][2], b_tail[CHAIN][ACROSS][2];
+    UNROLL for (int s = 0; s < CHAIN; s++)
+      UNROLL for (int j = 0; j < ACROSS; j++)
+        UNROLL for (int e = 0; e < 2; e++)
+          split(b[8 * j * B_ROW_PITCH + (k + 8 * s + 4 * e) * B_K_PITCH], &b_head[s][j][e], &b_tail[s][j][e]);
+    UNROLL for (int i = 0; i < DOWN; i++) {
+      uint a_head[CHAIN][4], a_tail[CHAIN][4];
+      UNROLL for (int s = 0; s < CHAIN; s++)
+        UNROLL for (int e = 0; e < 4; e++)
+          split(a[(16 * i + e % 2 * 8) * A_ROW_PITCH + (k + 8 * s + e / 2 * 4) * A_K_PITCH], &a_head[s][e],
+              &a_tail[s][e]);
+#if MMA == 1
+      UNROLL for (int s = 0; s < CHAIN; s++)
+        UNROLL for (int j = 0; j < ACROSS; j++) mma(sums->at[i][j], a_head[s], b_head[s][j]);
+#else
+      // Tensor cores round towards zero, which would bias a long sum. So they only add up a few terms,
+      // smallest first, and ordinary additions do the rest.
+      float few[ACROSS][4];
+      UNROLL for (int j = 0; j < ACROSS; j++)
+        UNROLL for (int e = 0; e < 4; e++) few[j][e] = 0.0f;
+      UNROLL for (int s = 0; s < CHAIN; s++) {
+        UNROLL for (int j = 0; j < ACROSS; j++) mma(few[j], a_tail[s], b_head[s][j]);
+        UNROLL for (int j = 0; j < ACROSS; j++) mma(few[j], a_head[s], b_tail[s][j]);
+      }
+      UNROLL for (int s = 0; s < CHAIN; s++)
+        UNROLL for (int j = 0; j < ACROSS; j++) mma(few[j], a_head[s], b_head[s][j]);
+      UNROLL for (int j = 0; j < ACROSS; j++)
+        UNROLL for (int e = 0; e < 4; e++) sums->at[i][j][e] += few[j][e];
+#endif
+    }
+  }
+}
+
+// Lays out the sums of the BAND rows from `first` on.
+INLINE void lay_out(const Sums *sums, uint first, local float *band) {
+  const uint row = warp_row() - first;
+  if (row >= BAND) return;
+  band += (row + quad()) * BAND_PITCH + warp_column() + 2 * within_quad();
+  UNROLL for (int i = 0; i < DOWN; i++)
+    UNROLL for (int j = 0; j < ACROSS; j++)
+      UNROLL for (int e = 0; e < 4; e += 2)
+        *(local float2 *)(band + (16 * i + 4 * e) * BAND_PITCH + 8 * j) =
+          (float2)(sums->at[i][j][e], sums->at[i][j][e + 1]);
+}
+
+#endif

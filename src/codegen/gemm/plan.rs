@@ -1,0 +1,108 @@
+//! Chooses a tile for a product, and how to share the work out, by estimating the time of each way.
+
+use super::mode::MathMode;
+use super::presets::{LAST_RESORT, Preset, presets};
+use super::tile::{Core, Tile};
+use crate::codegen::Profile;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Sizes {
+    pub batches: usize,
+    pub m: usize,
+    pub n: usize,
+    pub k: usize,
+}
+
+/// Each work-group takes a block of the result and `depth` terms of its sums.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub tile: Tile,
+    pub block: (usize, usize),
+    pub depth: usize,
+}
+
+/// Bounds the memory that partial sums take, in floats.
+const MOST_PARTIAL_SUMS: usize = 1 << 24;
+/// With fewer terms, the error of splitting operands would stand out beside that of adding up.
+const LEAST_TENSOR_DEPTH: usize = 32;
+
+impl Sizes {
+    fn work(self) -> f32 {
+        (self.batches * self.m * self.n) as f32 * self.k as f32
+    }
+
+    /// The depth of each of at most `splits` ranges, in whole multiples of `unit`.
+    fn depth(self, splits: usize, unit: usize) -> usize {
+        let affordable = MOST_PARTIAL_SUMS / (self.batches * self.m * self.n);
+        self.k.div_ceil(splits.min(affordable).max(1)).next_multiple_of(unit)
+    }
+}
+
+impl Plan {
+    /// The quickest plan with any tile but those that the driver has `refused`.
+    pub fn choose(profile: &Profile, sizes: Sizes, refused: &[Tile]) -> Self {
+        let (presets, mode) = (presets(profile), MathMode::current());
+        let tensor_cores = mode != MathMode::Portable && sizes.k >= LEAST_TENSOR_DEPTH;
+        // Light products all go to the first kind, since another program would take longer to build than they to run.
+        let is_light = sizes.work() <= (profile.compute_units << 17).max(1 << 22) as f32;
+        let best = (presets.iter().map(|&preset| if mode == MathMode::Tf32 { preset.in_tf32() } else { preset }))
+            .filter(|preset| !refused.contains(&preset.tile) && (tensor_cores || !preset.tile.uses_tensor_cores()))
+            .take(if is_light { 1 } else { usize::MAX })
+            .map(|preset| Self::timed(profile, sizes, preset))
+            .min_by(|a, b| a.1.total_cmp(&b.1));
+        best.map_or_else(|| Self::in_blocks(profile, sizes, LAST_RESORT), |best| best.0)
+    }
+
+    pub fn pinned(profile: &Profile, sizes: Sizes, tile: Tile, splits: usize) -> Self {
+        let block =
+            if tile.core == Core::Blocked { Self::in_blocks(profile, sizes, tile).block } else { (tile.m, tile.n) };
+        Self { tile, block, depth: sizes.depth(splits, tile.k) }
+    }
+
+    /// The best plan with one tile, and its time in nanoseconds.
+    fn timed(profile: &Profile, sizes: Sizes, Preset { tile, rate }: Preset) -> (Self, f32) {
+        if tile.core == Core::Blocked {
+            return (Self::in_blocks(profile, sizes, tile), sizes.work() / rate);
+        }
+        let units = profile.compute_units;
+        let blocks = sizes.batches * sizes.m.div_ceil(tile.m) * sizes.n.div_ceil(tile.n);
+        let timed = |splits: usize| {
+            let depth = sizes.depth(splits, tile.k.max(LEAST_TENSOR_DEPTH));
+            let splits = sizes.k.div_ceil(depth);
+            let partial_sums = (sizes.batches * sizes.m * sizes.n * splits) as f32;
+            let combining = if splits > 1 { 6000.0 + 0.5 * partial_sums / units as f32 } else { 0.0 };
+            let time = effort(tile, (blocks * splits).div_ceil(units), depth) / rate + combining;
+            (Self { tile, block: (tile.m, tile.n), depth }, time)
+        };
+        let loads = if sizes.k > 128 { &[1, 2, 3, 4, 6, 8, 12, 16][..] } else { &[] };
+        let split = loads.iter().map(|load| load * units / blocks).filter(|&splits| splits > 1).map(timed);
+        split.fold(timed(1), |best, other| if other.1 < best.1 { other } else { best })
+    }
+
+    /// Blocks as large as will give every core the same share: each copies the rows and the columns that it needs.
+    fn in_blocks(profile: &Profile, sizes: Sizes, tile: Tile) -> Self {
+        const WIDEST: usize = 512;
+        let Sizes { batches, m, n, k } = sizes;
+        let units = profile.compute_units;
+        let (least_down, least_across) = (m.div_ceil(tile.m), n.div_ceil(WIDEST));
+        let fewest = batches * least_down * least_across;
+        let splits = if k > 4 * (m + n).max(tile.k) { units.div_ceil(fewest) } else { 1 };
+        let layers = batches * splits;
+        let block = |down: usize| {
+            let across = (layers * down * least_across).next_multiple_of(units).div_ceil(layers * down);
+            (m.div_ceil(down).next_multiple_of(tile.part.0), n.div_ceil(across).next_multiple_of(tile.n))
+        };
+        let time = |&(rows, columns): &(usize, usize)| {
+            (layers * m.div_ceil(rows) * n.div_ceil(columns)).div_ceil(units) * (rows * columns + 8 * (rows + columns))
+        };
+        let ways = [least_down, least_down + 1, 2 * least_down, 4 * least_down];
+        let block = ways.into_iter().map(block).min_by_key(time).unwrap_or((tile.m, tile.n));
+        Self { tile, block, depth: sizes.depth(splits, 8) }
+    }
+}
+
+/// The time that a compute unit takes over `load` blocks, in multiply-adds at its full rate. It needs several to be
+/// busy, so the first costs more than the others; and starting a block and storing it cost about as much as 32 terms.
+pub fn effort(tile: Tile, load: usize, depth: usize) -> f32 {
+    (load as f32 + 0.75) * (tile.m * tile.n * (depth + 32)) as f32
+}

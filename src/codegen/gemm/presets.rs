@@ -1,0 +1,183 @@
+//! The tiles that a device uses: one for each kind of product, from a table or from `cltorch.tune()`.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::tile::Core::{self, Blocked, General, Portable, Split, Tf32};
+use super::tile::Tile;
+use crate::codegen::{Profile, Style};
+use crate::error::{Result, invalid};
+use crate::opencl::cache_directory;
+
+/// Tiles that stand in for one another. The first that the device allows serves until another has been measured.
+pub struct Kind {
+    pub name: &'static str,
+    /// Multiply-adds a nanosecond on one compute unit of an H100, which on other devices is right only in proportion.
+    rate: f32,
+    tiles: &'static [Tile],
+}
+
+const fn tile(core: Core, [m, n, k]: [usize; 3], [part_m, part_n, slices]: [usize; 3]) -> Tile {
+    Tile { core, m, n, k, part: (part_m, part_n), slices }
+}
+
+/// Needs nothing of the device, and little private memory.
+pub const LAST_RESORT: Tile = tile(Blocked, [16, 16, 32], [4, 16, 1]);
+
+const CPU_KINDS: &[Kind] = &[Kind {
+    name: "blocks",
+    rate: 25.0,
+    tiles: &[
+        tile(Blocked, [120, 16, 256], [5, 16, 1]),
+        tile(Blocked, [120, 16, 256], [6, 16, 1]),
+        tile(Blocked, [120, 16, 256], [4, 16, 1]),
+        tile(Blocked, [120, 16, 256], [10, 16, 1]),
+        tile(Blocked, [240, 16, 128], [5, 16, 1]),
+        tile(Blocked, [60, 16, 256], [2, 16, 1]),
+    ],
+}];
+
+#[rustfmt::skip]
+const GPU_KINDS: &[Kind] = &[
+    Kind { name: "small", rate: 40.0, tiles: &[
+        tile(General, [16, 16, 128], [4, 4, 16]),
+        tile(General, [16, 16, 64], [4, 4, 16]),
+        tile(General, [16, 16, 32], [4, 4, 4]),
+    ] },
+    Kind { name: "thin", rate: 55.0, tiles: &[
+        tile(Portable, [8, 128, 8], [4, 4, 1]),
+        tile(Portable, [8, 128, 16], [4, 4, 1]),
+        tile(Portable, [8, 64, 16], [4, 4, 2]),
+    ] },
+    Kind { name: "narrow", rate: 122.0, tiles: &[
+        tile(Portable, [32, 128, 16], [4, 8, 1]),
+        tile(Portable, [32, 128, 8], [8, 8, 1]),
+        tile(Portable, [32, 64, 16], [4, 4, 1]),
+    ] },
+    Kind { name: "medium", rate: 138.0, tiles: &[
+        tile(Portable, [64, 64, 32], [8, 8, 4]),
+        tile(Portable, [64, 64, 16], [8, 4, 1]),
+        tile(Portable, [64, 64, 8], [8, 8, 1]),
+        tile(Portable, [64, 64, 16], [4, 4, 1]),
+    ] },
+    Kind { name: "wide", rate: 150.0, tiles: &[
+        tile(Portable, [64, 128, 16], [8, 8, 1]),
+        tile(Portable, [64, 128, 8], [8, 8, 1]),
+        tile(Portable, [64, 128, 16], [4, 8, 1]),
+    ] },
+    Kind { name: "large", rate: 160.0, tiles: &[
+        tile(Portable, [128, 128, 16], [8, 8, 1]),
+        tile(Portable, [128, 128, 8], [8, 8, 1]),
+        tile(Portable, [128, 128, 8], [16, 8, 1]),
+    ] },
+    Kind { name: "tensor-narrow", rate: 165.0, tiles: &[tile(Split, [32, 128, 16], [32, 32, 1])] },
+    Kind { name: "tensor-medium", rate: 212.0, tiles: &[
+        tile(Split, [64, 64, 32], [32, 32, 1]),
+        tile(Split, [64, 64, 16], [32, 32, 1]),
+    ] },
+    Kind { name: "tensor-wide", rate: 222.0, tiles: &[
+        tile(Split, [64, 128, 16], [64, 32, 1]),
+        tile(Split, [64, 128, 16], [32, 64, 1]),
+    ] },
+    Kind { name: "tensor-large", rate: 230.0, tiles: &[
+        tile(Split, [128, 128, 16], [64, 64, 1]),
+        tile(Split, [128, 128, 16], [64, 32, 1]),
+    ] },
+];
+
+impl Kind {
+    pub fn all(profile: &Profile) -> &'static [Self] {
+        if profile.style == Style::Cpu { CPU_KINDS } else { GPU_KINDS }
+    }
+
+    pub fn candidates(&self, profile: &Profile) -> impl Iterator<Item = Tile> {
+        self.tiles.iter().copied().filter(|tile| tile.suits(profile))
+    }
+
+    fn untuned(&self, profile: &Profile) -> Option<Preset> {
+        let tile = self.candidates(profile).next()?;
+        // Outside the data centre, tensor cores do TF32 no faster than the ordinary units do float.
+        let is_slow = tile.core == Split && !matches!(profile.nvidia, Some((8, 0) | (9 | 10, _)));
+        Some(Preset { tile, rate: if is_slow { 0.4 * self.rate } else { self.rate } })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Preset {
+    pub tile: Tile,
+    /// As in [`Kind`].
+    pub rate: f32,
+}
+
+impl Preset {
+    /// A third of the tensor cores' work, but all of the reading, which larger tiles do less of.
+    pub fn in_tf32(self) -> Self {
+        let gain = 2.0 + (self.tile.m * self.tile.n) as f32 / 32768.0;
+        let rounded = Self { tile: Tile { core: Tf32, ..self.tile }, rate: gain * self.rate };
+        if self.tile.core == Split { rounded } else { self }
+    }
+}
+
+static KNOWN: RwLock<Vec<(Profile, Arc<[Preset]>)>> = RwLock::new(Vec::new());
+
+/// At most one preset of each kind, in the order of the kinds.
+pub fn presets(profile: &Profile) -> Arc<[Preset]> {
+    if let Some((_, presets)) = KNOWN.read().iter().find(|(known, _)| identity(known) == identity(profile)) {
+        return presets.clone();
+    }
+    let text = path(profile).and_then(|path| fs::read(path).ok()).unwrap_or_default();
+    install(profile, &String::from_utf8_lossy(&text))
+}
+
+/// `text` has a tile's name and its rate on each line. A line that names no candidate is passed over, so a damaged
+/// file, or one from another version, cannot make a kernel that has not been tested.
+fn install(profile: &Profile, text: &str) -> Arc<[Preset]> {
+    let measured = |tile: Tile| {
+        let name = tile.to_string();
+        let rate: f32 =
+            text.lines().find_map(|line| line.strip_prefix(&name)?.strip_prefix(' ')?.trim().parse().ok())?;
+        (rate.is_finite() && rate > 0.0).then_some(Preset { tile, rate })
+    };
+    let kinds = Kind::all(profile);
+    let mut presets: Vec<_> = kinds.iter().filter_map(|kind| kind.candidates(profile).find_map(measured)).collect();
+    // Measured rates do not compare with those of the table, so the two are never mixed.
+    if presets.first().is_none_or(|first| !kinds[0].tiles.contains(&first.tile)) {
+        presets = kinds.iter().filter_map(|kind| kind.untuned(profile)).collect();
+    }
+    let presets: Arc<[Preset]> = presets.into();
+    let mut known = KNOWN.write();
+    known.retain(|(other, _)| identity(other) != identity(profile));
+    known.push((profile.clone(), presets.clone()));
+    presets
+}
+
+fn identity(profile: &Profile) -> (Style, usize, &str) {
+    (profile.style, profile.group_limit, &profile.device)
+}
+
+fn path(profile: &Profile) -> Option<PathBuf> {
+    let key = xxh3_64(format!("{:?}", identity(profile)).as_bytes());
+    Some(cache_directory()?.join(format!("{key:016x}.tuning")))
+}
+
+/// Puts measured tiles to use, and keeps them for later runs. With none, the device goes back to the table.
+pub fn adopt(profile: &Profile, winners: &[Preset]) -> Result<PathBuf> {
+    let lines = winners.iter().map(|Preset { tile, rate }| format!("{tile} {rate}\n"));
+    let text = format!("# {}\n{}", profile.device, lines.collect::<String>());
+    install(profile, &text);
+    let path = path(profile).ok_or_else(|| invalid!("there is no cache directory; set CLTORCH_CACHE_DIR"))?;
+    let write = || -> io::Result<()> {
+        let directory = path.parent().unwrap_or(&path);
+        fs::create_dir_all(directory)?;
+        let mut file = tempfile::NamedTempFile::new_in(directory)?;
+        file.write_all(text.as_bytes())?;
+        Ok(file.persist(&path).map(drop)?)
+    };
+    write().map_err(|error| invalid!("cannot write {}: {error}", path.display()))?;
+    Ok(path)
+}

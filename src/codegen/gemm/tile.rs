@@ -1,0 +1,167 @@
+//! The shapes that the product kernels can be built in, and the programs that they make.
+
+use std::fmt;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::matrix::{Addressing, Matrix};
+use crate::codegen::Profile;
+use crate::op::{Family, Program};
+
+macro_rules! source {
+    ($name:literal) => {
+        include_str!(concat!("../../../kernels/gemm/", $name, ".cl"))
+    };
+}
+
+static BLOCKED: Family = Family::new("gemm", &[source!("matrix"), source!("combine"), source!("blocked")]);
+static TILED: Family = Family::new(
+    "gemm",
+    &[
+        source!("matrix"),
+        source!("combine"),
+        source!("ptx"),
+        "#define SIDE(name) A_##name",
+        source!("loader"),
+        "#define SIDE(name) B_##name",
+        source!("loader"),
+        source!("fma"),
+        source!("mma"),
+        source!("tiled"),
+    ],
+);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Core {
+    /// One work-item to a block, for CPUs and for devices that allow no larger work-groups.
+    Blocked,
+    /// Local-memory tiles, in one program for every layout of the operands.
+    General,
+    /// Local-memory tiles, with a program for each layout.
+    Portable,
+    /// NVIDIA's tensor cores at the accuracy of float.
+    Split,
+    /// NVIDIA's tensor cores on operands rounded to TF32.
+    Tf32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tile {
+    pub core: Core,
+    pub m: usize,
+    pub n: usize,
+    pub k: usize,
+    /// The rows and columns of sums that a work-item keeps, or on tensor cores a warp.
+    pub part: (usize, usize),
+    /// The sets of work-items that share out `k`.
+    pub slices: usize,
+}
+
+impl fmt::Display for Tile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { core, m, n, k, part, slices } = self;
+        write!(f, "{}-{m}x{n}x{k}-{}x{}x{slices}", format!("{core:?}").to_lowercase(), part.0, part.1)
+    }
+}
+
+/// How a work-group reads one operand. kernels/gemm/loader.cl explains the fields.
+struct Loader {
+    order: usize,
+    spread: usize,
+    vector: usize,
+    access: usize,
+}
+
+impl Tile {
+    pub fn uses_tensor_cores(&self) -> bool {
+        matches!(self.core, Core::Split | Core::Tf32)
+    }
+
+    pub fn threads(&self) -> usize {
+        let parts = self.m / self.part.0 * (self.n / self.part.1);
+        match self.core {
+            Core::Blocked => 1,
+            Core::General | Core::Portable => parts * self.slices,
+            Core::Split | Core::Tf32 => parts * 32,
+        }
+    }
+
+    /// An upper bound on the floats in both stages of both operands.
+    fn stage_floats(&self) -> usize {
+        let padding = if self.uses_tensor_cores() { 4 * (self.m + self.n).max(4 * self.k) } else { 8 * self.k };
+        2 * ((self.m + self.n) * self.k + padding)
+    }
+
+    fn band_floats(&self, band: usize) -> usize {
+        self.slices * band * (self.n + 8)
+    }
+
+    /// The rows of sums that leave together: as many as fit where the operands were.
+    fn band(&self) -> usize {
+        let mut band = self.m;
+        while band > self.part.0 && self.band_floats(band) > self.stage_floats() {
+            band /= 2;
+        }
+        band
+    }
+
+    /// Whether the limits that the device reports allow it.
+    pub fn suits(&self, profile: &Profile) -> bool {
+        let tables = 4 * (self.m + self.n + 4 * self.k) + self.m;
+        let bytes = 4 * (self.stage_floats().max(self.band_floats(self.band())) + tables);
+        let has_tensor_cores = profile.nvidia.is_some_and(|(major, _)| major >= 8);
+        self.core == Core::Blocked
+            || self.threads() <= profile.group_limit
+                && bytes < profile.local_memory
+                && (has_tensor_cores || !self.uses_tensor_cores())
+    }
+
+    fn loader(&self, matrix: &Matrix, rows: usize, batches: usize, addressing: Addressing) -> Loader {
+        let threads = self.threads();
+        if self.core == Core::General {
+            let access = if addressing == Addressing::Plain { 0 } else { 2 };
+            return Loader { order: 2, spread: threads.isqrt(), vector: 1, access };
+        }
+        let along_k = matrix.columns.waste() < matrix.rows.waste();
+        let vector = if matrix.comes_in_fours(along_k, batches) && rows * self.k >= 4 * threads { 4 } else { 1 };
+        let spread = if along_k { (self.k / vector).min(32) } else { threads / (rows / vector).min(threads) };
+        let access = usize::from(!matrix.is_plain()) + usize::from(matrix.is_clipped());
+        Loader { order: along_k.into(), spread: spread.max(threads / rows), vector, access }
+    }
+
+    pub fn program(&self, a: &Matrix, b: &Matrix, batches: usize, addressing: Addressing) -> Arc<Program> {
+        let mut defines: SmallVec<[(&str, i64); 24]> = SmallVec::new();
+        let mut define = |names: &[&'static str], values: &[usize]| {
+            defines.extend(names.iter().zip(values).map(|(&name, &value)| (name, value as i64)));
+        };
+        define(
+            &["TILE_M", "TILE_K", "PART_M", "WINDOWED", "WIDE_POSITIONS"],
+            &[
+                self.m,
+                self.k,
+                self.part.0,
+                (addressing > Addressing::Plain).into(),
+                (addressing == Addressing::Wide).into(),
+            ],
+        );
+        let mma = match self.core {
+            Core::Blocked => return BLOCKED.with(&defines),
+            Core::General | Core::Portable => 0,
+            Core::Split => 3,
+            Core::Tf32 => 1,
+        };
+        define(
+            &["TILE_N", "PART_N", "SLICES", "THREADS", "BAND", "MMA"],
+            &[self.n, self.part.1, self.slices, self.threads(), self.band(), mma],
+        );
+        for (names, matrix, rows) in [
+            (["A_ORDER", "A_SPREAD", "A_VECTOR", "A_ACCESS"], a, self.m),
+            (["B_ORDER", "B_SPREAD", "B_VECTOR", "B_ACCESS"], b, self.n),
+        ] {
+            let Loader { order, spread, vector, access } = self.loader(matrix, rows, batches, addressing);
+            define(&names, &[order, spread, vector, access]);
+        }
+        TILED.with(&defines)
+    }
+}

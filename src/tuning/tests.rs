@@ -1,0 +1,253 @@
+//! Products and convolutions against the host in double precision. Every case of a test shares one program.
+
+use fastrand::Rng;
+
+use super::trial::{Trial, random_tensor};
+use crate::codegen::gemm::{Core, Kind, Tile};
+use crate::codegen::{Profile, Style};
+use crate::cpu;
+use crate::error::Result;
+use crate::op::{Convolution, Gemm, Geometry};
+use crate::runtime::{current_device, device};
+use crate::tensor::{Dims, Layout, Place, View};
+
+/// The default device, planned for as one of this style and work-group limit.
+fn planned(style: Style, group_limit: usize) -> Result<Trial> {
+    let device = device(Place::Device(current_device()?))?;
+    let (name, group_limit) = ("untuned".into(), group_limit.min(device.profile.group_limit));
+    let profile = Profile { style, group_limit, device: name, compute_units: 6, ..device.profile.clone() };
+    Ok(Trial { device, profile, pinned: None })
+}
+
+fn candidates(trial: &Trial, kind: &str) -> Vec<Tile> {
+    let kinds = Kind::all(&trial.profile).iter().filter(|other| other.name.starts_with(kind));
+    kinds.flat_map(|kind| kind.candidates(&trial.profile)).collect()
+}
+
+/// A GPU that uses its first tile of this kind for everything.
+fn pinned(kind: &str, group_limit: usize) -> Result<Trial> {
+    let trial = planned(Style::Gpu, group_limit)?;
+    Ok(Trial { pinned: candidates(&trial, kind).first().map(|&tile| (tile, 1)), ..trial })
+}
+
+fn split(trial: &mut Trial, splits: usize) {
+    trial.pinned = trial.pinned.map(|(tile, _)| (tile, splits));
+}
+
+fn tolerance(trial: &Trial) -> f64 {
+    if trial.pinned.is_some_and(|(tile, _)| tile.core == Core::Tf32) { 1e-3 } else { 2e-6 }
+}
+
+/// A tensor with its dimensions in any order in memory, gaps between them, and any offset.
+fn scattered(sizes: &[usize], rng: &mut Rng) -> Result<View> {
+    let mut order: Vec<_> = (0..sizes.len()).rev().collect();
+    if rng.bool() {
+        rng.shuffle(&mut order);
+    }
+    let (mut strides, mut extent) = (Dims::from_elem(0, sizes.len()), if rng.u8(..8) == 0 { 2 } else { 1 });
+    for dim in order {
+        strides[dim] = extent;
+        extent = extent * sizes[dim] + [0, 0, 0, 1, 3][rng.usize(..5)];
+    }
+    let offset = rng.usize(..4);
+    random_tensor(&[offset + extent], rng)?.with(Layout::new(sizes, &strides, offset)?)
+}
+
+fn random_products(trial: &Trial, cases: u64) -> Result<()> {
+    for seed in 0..cases {
+        let rng = &mut Rng::with_seed(seed);
+        let mut size = || [1, 2, 7, 16, 17, 33, 50, 65, 130][rng.usize(..9)];
+        let (m, n, k) =
+            if seed % 10 == 9 { (5, 9, 3000 + size()) } else { (size(), size(), 2 * size() + seed as usize % 2) };
+        let batch = [1, 1, 3][rng.usize(..3)];
+        let (out, b) = (scattered(&[batch, m, n], rng)?, scattered(&[batch, k, n], rng)?);
+        let a = scattered(&[if rng.bool() { batch } else { 1 }, m, k], rng)?.expand(&[batch, m, k])?;
+        let gemm = Gemm::new(&out, 1.5, &a, &b)?;
+        let gemm = match rng.u8(..4) {
+            0 => gemm.plus(-0.5, &out)?,
+            1 => gemm.plus(2.0, &scattered(&[batch, m, n], rng)?)?,
+            2 => gemm.plus(1.0, &scattered(&[n], rng)?.along(2, &[batch, m, n])?)?,
+            // Without an addend, what was there must not be read.
+            _ => out.assign(f64::NAN).map(|()| gemm)?,
+        };
+        let error = trial.error(gemm)?;
+        assert!(error < tolerance(trial), "seed {seed}: {batch} of {m}x{n}x{k} are off by {error}");
+    }
+    Ok(())
+}
+
+/// Checks the three passes.
+fn convolve(
+    trial: &Trial,
+    geometry: &Geometry,
+    sizes: [&[usize]; 3],
+    mut make: impl FnMut(&[usize]) -> Result<View>,
+) -> Result<()> {
+    let (input, weight, output) = (make(sizes[0])?, make(sizes[1])?, make(sizes[2])?);
+    let biases = [make(&[output.size(1)])?, make(&[input.size(1)])?];
+    let bias = |i: usize| biases.get(i).filter(|_| input.len() % 3 != i);
+
+    for op in [
+        Convolution::forward(&make_like(&output)?, &input, &weight, geometry)?.biased(bias(0))?,
+        Convolution::grad_input(&make_like(&input)?, &output, &weight, geometry)?.biased(bias(1))?,
+        Convolution::grad_weight(&make_like(&weight)?, 0.5, &input, &output, geometry)?,
+    ] {
+        let (pass, error) = (op.pass, trial.error(op)?);
+        assert!(
+            error < tolerance(trial),
+            "{pass:?} of {sizes:?} with {geometry:?} and {:?} is off by {error}",
+            trial.pinned
+        );
+    }
+    Ok(())
+}
+
+/// The same layout over fresh values.
+fn make_like(view: &View) -> Result<View> {
+    random_tensor(&[view.block().len], &mut Rng::with_seed(7))?.with(view.layout().clone())
+}
+
+fn random_convolutions(trial: &Trial, cases: u64) -> Result<()> {
+    for seed in 0..cases {
+        let rng = &mut Rng::with_seed(seed);
+        let (rank, groups) = (rng.usize(1..=3), [1, 1, 2, 3][rng.usize(..4)]);
+        let mut each = |least: usize, most: usize| (0..rank).map(|_| rng.usize(least..=most)).collect::<Dims>();
+        let (kernel, spare) = (each(1, 7 - rank - rank / 3), each(0, 12 / rank));
+        let geometry = Geometry::new(&each(1, 4), &each(0, 2)).dilated(&each(1, 3)).grouped(groups).cropped();
+        let span =
+            |d: usize| ((kernel[d] - 1) * geometry.dilation[d] + 1).saturating_sub(2 * geometry.padding[d]).max(1);
+        let planes = rng.usize(1..=4);
+        let input: Dims =
+            [rng.usize(1..=3), groups * planes].into_iter().chain((0..rank).map(|d| span(d) + spare[d])).collect();
+        let weight: Dims = [groups * rng.usize(1..=9), planes].into_iter().chain(kernel).collect();
+        let mut output = geometry.output_sizes(&input, &weight)?;
+        output[2] -= usize::from(output[2] > 1 && rng.u8(..4) == 0);
+        convolve(trial, &geometry, [&input, &weight, &output], |sizes| scattered(sizes, rng))?;
+    }
+    Ok(())
+}
+
+fn dense_convolution(trial: &Trial, geometry: &Geometry, input: &[usize], weight: &[usize]) -> Result<()> {
+    let (rng, output) = (&mut Rng::with_seed(3), geometry.output_sizes(input, weight)?);
+    convolve(trial, geometry, [input, weight, &output], |sizes| random_tensor(sizes, rng))
+}
+
+/// `layouts` say of each operand whether k is its inner dimension, and how far it starts from alignment.
+fn dense_product(trial: &Trial, [m, n, k]: [usize; 3], layouts: [(bool, usize); 2]) -> Result<Gemm> {
+    let rng = &mut Rng::with_seed(5);
+    let mut operand = |rows: usize, (along_k, offset): (bool, usize)| {
+        let strides = if along_k { [k, 1] } else { [1, rows] };
+        random_tensor(&[rows * k + offset], rng)?.with(Layout::new(&[rows, k], &strides, offset)?)
+    };
+    let (a, b, out) = (operand(m, layouts[0])?, operand(n, layouts[1])?, operand(m * n / k + 1, (true, 0))?);
+    let out = out.with(Layout::dense(&[m, n], 0)?)?;
+    let gemm = Gemm::new(&out, 1.0, &a, &b.transpose(0, 1)?)?.plus(0.5, &out)?;
+    let error = trial.error(gemm.clone())?;
+    assert!(error < tolerance(trial), "{:?} on {layouts:?} is off by {error}", trial.pinned);
+    Ok(gemm)
+}
+
+const ALIGNED: [(bool, usize); 2] = [(true, 0), (false, 0)];
+const UNALIGNED: [(bool, usize); 2] = [(false, 1), (true, 3)];
+
+#[test]
+fn products_in_any_layout() -> Result<()> {
+    for (style, group_limit) in [(Style::Cpu, 256), (Style::Gpu, 256), (Style::Gpu, 64), (Style::Gpu, 1)] {
+        random_products(&planned(style, group_limit)?, 40)?;
+    }
+    Ok(())
+}
+
+#[test]
+fn products_of_many_blocks_on_a_cpu() -> Result<()> {
+    dense_product(&planned(Style::Cpu, 256)?, [250, 530, 270], UNALIGNED).map(drop)
+}
+
+#[test]
+fn convolutions_of_any_geometry() -> Result<()> {
+    for (style, group_limit) in [(Style::Cpu, 256), (Style::Gpu, 256)] {
+        let trial = planned(style, group_limit)?;
+        random_convolutions(&trial, 60)?;
+        // Its weight's gradient has sums long enough to be split.
+        dense_convolution(&trial, &Geometry::new(&[1, 1], &[1, 1]), &[3, 1, 40, 41], &[2, 1, 3, 3])?;
+    }
+    Ok(())
+}
+
+#[test]
+fn positions_of_more_than_32_bits() -> Result<()> {
+    let geometry = Geometry::new(&[4000; 3], &[4000; 3]).dilated(&[4000; 3]);
+    dense_convolution(&planned(Style::Cpu, 256)?, &geometry, &[2, 2, 3, 2, 3], &[3, 2, 2, 2, 2])
+}
+
+#[test]
+fn specialised_products() -> Result<()> {
+    for (kind, group_limit, layouts) in [("large", 256, ALIGNED), ("medium", 256, UNALIGNED), ("thin", 64, ALIGNED)] {
+        let mut trial = pinned(kind, group_limit)?;
+        for splits in [1, 3] {
+            split(&mut trial, splits);
+            dense_product(&trial, [132, 140, 100], layouts)?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn specialised_convolutions() -> Result<()> {
+    let mut trial = pinned("wide", 256)?;
+    for splits in [1, 2] {
+        split(&mut trial, splits);
+        dense_convolution(&trial, &Geometry::new(&[1, 1], &[1, 1]).grouped(2), &[2, 8, 6, 18], &[24, 4, 3, 3])?;
+    }
+    Ok(())
+}
+
+#[test]
+fn infinities_and_nans_spread_as_on_the_host() -> Result<()> {
+    let trial = planned(Style::Gpu, 256)?;
+    // Tensor cores split their operands, so theirs are the kernels at risk, where there are any.
+    let tiles = candidates(&trial, "tensor").into_iter().map(|tile| Some((tile, 1)));
+    for pinned in tiles.chain([None]) {
+        let trial = Trial { pinned, ..planned(Style::Gpu, 256)? };
+        let gemm = dense_product(&trial, [40, 44, 52], ALIGNED)?;
+        let set = |view: &View, row: usize, column: usize, value: f64| {
+            cpu::write(&view.select(0, 0)?.select(0, row)?.narrow(0, column, 1)?, &[value])
+        };
+        set(&gemm.a, 3, 51, f64::INFINITY)?;
+        set(&gemm.a, 9, 0, f64::NAN)?;
+        set(&gemm.a, 11, 4, f32::MAX.into())?;
+        set(&gemm.b, 7, 43, f64::NEG_INFINITY)?;
+        set(&gemm.b, 51, 2, 0.0)?;
+        let (found, expected) = trial.outcomes(gemm)?;
+        for (&x, &y) in found.iter().zip(&expected) {
+            let x = f64::from(x);
+            let same =
+                if y.is_finite() { (x - y).abs() < 1e-5 * (1.0 + y.abs()) } else { x == y || x.is_nan() && y.is_nan() };
+            assert!(same, "{pinned:?} gives {x} for {y}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "builds hundreds of programs: run it on a GPU after changing a kernel or a tile"]
+fn every_tile() -> Result<()> {
+    let mut tiles = candidates(&planned(Style::Gpu, 256)?, "");
+    let rounded: Vec<_> =
+        tiles.iter().filter(|tile| tile.core == Core::Split).map(|&tile| Tile { core: Core::Tf32, ..tile }).collect();
+    tiles.extend(rounded);
+    let check = |tile: Tile| {
+        let trial = Trial { pinned: Some((tile, 2)), ..planned(Style::Gpu, 256)? };
+        dense_product(&trial, [132, 140, 100], ALIGNED)?;
+        dense_product(&trial, [131, 141, 99], UNALIGNED)?;
+        let trial = Trial { pinned: Some((tile, 1)), ..trial };
+        dense_convolution(&trial, &Geometry::new(&[2, 2], &[2, 2]), &[2, 4, 11, 23], &[20, 4, 5, 5])?;
+        dense_convolution(&trial, &Geometry::new(&[1], &[0]), &[3, 12, 20], &[20, 12, 1])
+    };
+    let share = tiles.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from));
+    std::thread::scope(|scope| {
+        let workers: Vec<_> =
+            tiles.chunks(share).map(|some| scope.spawn(|| some.iter().copied().try_for_each(check))).collect();
+        workers.into_iter().try_for_each(|worker| worker.join().expect("a tile gives wrong results"))
+    })
+}
