@@ -3,6 +3,10 @@
 pub mod codegen;
 pub mod cpu;
 pub mod error;
+#[cfg(not(test))] // A test program has no Lua to link against.
+mod lua;
+pub mod math;
+pub mod nn;
 pub mod op;
 pub mod opencl;
 pub mod runtime;

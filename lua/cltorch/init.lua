@@ -1,0 +1,15 @@
+-- cltorch: torch.ClTensor and torch.ClStorage, on OpenCL devices.
+
+if not jit then error('cltorch needs LuaJIT, and this is ' .. _VERSION .. ': run it with luajit or th', 0) end
+
+require 'cltorch.host'
+local native = require 'cltorch_native'
+
+cltorch = native.cltorch
+
+if not torch.getmetatable 'torch.ClTensor' then require('cltorch.classes').define 'Cl' end
+require('cltorch.interop').connect()
+require 'cltorch.printing'
+require 'cltorch.random'
+
+return cltorch

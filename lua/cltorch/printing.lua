@@ -1,0 +1,9 @@
+-- A ClTensor or ClStorage prints as the host prints floats, under its own name.
+
+function torch.ClTensor:__tostring__()
+   return (tostring(self:float()):gsub('torch%.FloatTensor', 'torch.ClTensor'))
+end
+
+function torch.ClStorage:__tostring__()
+   return (tostring(torch.FloatStorage(self:size()):copy(self)):gsub('torch%.FloatStorage', 'torch.ClStorage'))
+end

@@ -1,0 +1,5 @@
+-- Starts busted inside `th`. Torch's classes live in the Lua registry, so spec files cannot be insulated.
+
+require 'cltorch'
+table.insert(arg, 1, '--no-auto-insulate')
+require 'busted.runner'{standalone = false, output = 'plainTerminal'}

@@ -1,0 +1,83 @@
+//! The bridge between Lua's stack and Rust functions; the only code that touches the raw Lua API.
+//!
+//! It goes below mlua's safe layer for two reasons. Torch identifies an object by its class metatable and the one word
+//! of its userdata, and mlua lets us choose neither. And errors must reach Lua as strings, which mlua's never are.
+
+mod call;
+mod entry;
+mod form;
+mod push;
+mod read;
+mod registry;
+mod value;
+
+pub use call::Call;
+use mlua::{Function, Lua, Table};
+pub use registry::{Registry, Scope};
+pub use value::{Reply, Value};
+
+use crate::runtime;
+use crate::tensor::{Class, DType};
+
+/// Keys in the table that every function of one Lua state has as an upvalue. Besides the hooks, it maps each class
+/// metatable to its [`Tag`], and back.
+#[derive(Clone, Copy)]
+enum Hook {
+    Describe = 17,
+    Resize,
+    LongStorage,
+}
+
+/// A number from 1 to 16 for a class of tensors or of storages.
+#[derive(Clone, Copy)]
+struct Tag {
+    class: Class,
+    is_storage: bool,
+}
+
+impl Tag {
+    fn number(self) -> i32 {
+        let class = if let Class::Host(dtype) = self.class { dtype as i32 } else { DType::ALL.len() as i32 };
+        1 + 2 * class + i32::from(self.is_storage)
+    }
+
+    fn from_number(number: usize) -> Option<Self> {
+        let index = number.checked_sub(1)?;
+        Some(Self {
+            class: DType::ALL.get(index / 2).map_or(Class::Cl, |&dtype| Class::Host(dtype)),
+            is_storage: index % 2 == 1,
+        })
+    }
+}
+
+pub fn exports(lua: &Lua, registry: &'static Registry) -> mlua::Result<Table> {
+    runtime::set_collector(entry::collect_garbage);
+    let (exports, context) = (lua.create_table()?, lua.create_table()?);
+    for (name, scope) in [("cltorch", Scope::Module), ("internal", Scope::Internal), ("THNN", Scope::Thnn)] {
+        exports.set(name, entry::functions(lua, &context, registry, scope, Class::Cl)?)?;
+    }
+    exports.set("pointer", entry::raw_function(lua, &context, entry::pointer, None)?)?;
+
+    let hooks = context.clone();
+    let connect = move |_: &Lua, (describe, resize, long_storage): (Function, Function, Function)| {
+        let pairs = [(Hook::Describe, describe), (Hook::Resize, resize), (Hook::LongStorage, long_storage)];
+        pairs.into_iter().try_for_each(|(hook, function)| hooks.raw_set(hook as i32, function))
+    };
+    exports.set("connect", lua.create_function(connect)?)?;
+    exports.set("release", entry::raw_function(lua, &context, entry::release, None)?)?;
+
+    // Takes the metatables of a tensor and a storage class, and gives its methods, functions and storage methods.
+    let bind = move |lua: &Lua, (name, tensor, storage): (String, Table, Table)| {
+        let class =
+            Class::all().find(|class| class.name() == name).ok_or_else(|| mlua::Error::runtime("no such class"))?;
+        for (metatable, is_storage) in [(tensor, false), (storage, true)] {
+            let number = Tag { class, is_storage }.number();
+            context.raw_set(&metatable, number)?;
+            context.raw_set(number, metatable)?;
+        }
+        let functions = |scope| entry::functions(lua, &context, registry, scope, class);
+        Ok((functions(Scope::Method)?, functions(Scope::Function)?, functions(Scope::Storage)?))
+    };
+    exports.set("bind", lua.create_function(bind)?)?;
+    Ok(exports)
+}

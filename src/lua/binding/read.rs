@@ -1,0 +1,129 @@
+//! Reads Lua values. Nothing here raises a Lua error, which would unwind through Rust.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use mlua::ffi;
+
+use super::{Hook, Tag, Value};
+use crate::error::{Result, ensure, invalid};
+use crate::tensor::{Block, Class, DType, Dims, HostMemory, Layout, Memory, Place, Storage, Tensor};
+
+pub const CONTEXT: c_int = ffi::lua_upvalueindex(1);
+const DEEPEST_TABLE: usize = 64;
+
+/// The stack of a running function whose first upvalue is the context table.
+#[derive(Clone, Copy)]
+pub struct Stack(pub *mut ffi::lua_State);
+
+impl Stack {
+    /// The tag and the word of one of our objects. A finalised object's word is null.
+    pub fn object(self, index: c_int) -> Option<(Tag, *mut *const c_void)> {
+        // SAFETY: the state is running and has room for one more value. None of these calls can raise an error.
+        unsafe {
+            if ffi::lua_type(self.0, index) != ffi::LUA_TUSERDATA || ffi::lua_getmetatable(self.0, index) == 0 {
+                return None;
+            }
+            ffi::lua_rawget_(self.0, CONTEXT);
+            let number = ffi::lua_tointeger_(self.0, -1);
+            ffi::lua_pop(self.0, 1);
+            Some((Tag::from_number(number as usize)?, ffi::lua_touserdata(self.0, index).cast()))
+        }
+    }
+
+    /// `index` is counted from the bottom of the stack.
+    pub fn read(self, index: c_int, depth: usize) -> Result<Value> {
+        // SAFETY: the index is valid, and each accessor is used on a value of its type, where it cannot raise an error.
+        unsafe {
+            Ok(match ffi::lua_type(self.0, index) {
+                ffi::LUA_TNUMBER => Value::Number(ffi::lua_tonumber(self.0, index)),
+                ffi::LUA_TUSERDATA => return self.userdata(index),
+                ffi::LUA_TNIL => Value::Nil,
+                ffi::LUA_TBOOLEAN => Value::Bool(ffi::lua_toboolean(self.0, index) != 0),
+                ffi::LUA_TSTRING => Value::Text(self.text(index)),
+                ffi::LUA_TTABLE => return self.list(index, depth),
+                other => Value::Other(CStr::from_ptr(ffi::lua_typename(self.0, other)).to_str().unwrap_or_default()),
+            })
+        }
+    }
+
+    fn text(self, index: c_int) -> String {
+        let mut len = 0;
+        // SAFETY: Lua gives `len` bytes that live as long as the value is on the stack, or null for no string.
+        unsafe {
+            let bytes = ffi::lua_tolstring(self.0, index, &mut len);
+            if bytes.is_null() {
+                String::new()
+            } else {
+                String::from_utf8_lossy(std::slice::from_raw_parts(bytes.cast(), len)).into()
+            }
+        }
+    }
+
+    fn list(self, index: c_int, depth: usize) -> Result<Value> {
+        // SAFETY: the value is a table, raw accesses cannot raise an error, and each item pushed is popped.
+        unsafe {
+            ensure!(depth < DEEPEST_TABLE && ffi::lua_checkstack(self.0, 8) != 0, "the table is nested too deeply");
+            let item = |position: usize| {
+                ffi::lua_rawgeti_(self.0, index, position as c_int);
+                let item = self.read(ffi::lua_gettop(self.0), depth + 1);
+                ffi::lua_pop(self.0, 1);
+                item
+            };
+            (1..=ffi::lua_objlen(self.0, index)).map(item).collect::<Result<_>>().map(Value::List)
+        }
+    }
+
+    fn userdata(self, index: c_int) -> Result<Value> {
+        /// # Safety
+        /// The pointer comes from `Arc::<T>::into_raw`, and that reference is still held.
+        unsafe fn share<T>(pointer: *const c_void) -> Arc<T> {
+            // SAFETY: by this function's contract.
+            unsafe {
+                Arc::increment_strong_count(pointer.cast::<T>());
+                Arc::from_raw(pointer.cast())
+            }
+        }
+
+        let Some((tag, word)) = self.object(index) else { return self.foreign(index) };
+        // SAFETY: a userdata of our classes is one word: null, or a reference of the type that its tag says.
+        unsafe {
+            ensure!(!(*word).is_null(), "the tensor or storage has been freed");
+            Ok(if tag.is_storage { Value::Storage(share(*word)) } else { Value::Tensor(share(*word)) })
+        }
+    }
+
+    /// Calls a hook of lua/cltorch/classes.lua on a value and some numbers, and gives the numbers that it returns.
+    pub fn hook(self, hook: Hook, index: c_int, numbers: &[usize]) -> Result<Dims> {
+        // SAFETY: the room is checked, the call is protected, and the stack is put back as it was.
+        unsafe {
+            ensure!(ffi::lua_checkstack(self.0, numbers.len() as c_int + 2) != 0, "the Lua stack is full");
+            let top = ffi::lua_gettop(self.0);
+            ffi::lua_rawgeti_(self.0, CONTEXT, hook as c_int);
+            ffi::lua_pushvalue(self.0, index);
+            numbers.iter().for_each(|&number| ffi::lua_pushnumber(self.0, number as f64));
+            let outcome = match ffi::lua_pcall(self.0, numbers.len() as c_int + 1, ffi::LUA_MULTRET, 0) {
+                0 => Ok((top + 1..=ffi::lua_gettop(self.0)).map(|at| ffi::lua_tonumber(self.0, at) as usize).collect()),
+                _ => Err(invalid!("{}", self.text(-1))),
+            };
+            ffi::lua_settop(self.0, top);
+            outcome
+        }
+    }
+
+    /// Borrows the memory of a CPU tensor or storage of Torch7.
+    fn foreign(self, index: c_int) -> Result<Value> {
+        let description = self.hook(Hook::Describe, index, &[])?;
+        let &[dtype, address, len, ref geometry @ ..] = &description[..] else { return Ok(Value::Other("userdata")) };
+        let (dtype, start) = (DType::ALL[dtype], NonNull::new(address as *mut u8));
+        // SAFETY: the hook gave the address and length of a storage that the argument keeps alive. Nothing keeps a host
+        // block past the call unless it is of the function's own class, and Torch7's classes have no such functions.
+        let memory = start.map_or(Memory::None, |start| Memory::Host(unsafe { HostMemory::borrowed(start) }));
+        let storage =
+            Storage::new(Arc::new(Block { dtype, place: Place::Host, len: start.map_or(0, |_| len), memory }));
+        let [offset, dims @ ..] = geometry else { return Ok(Value::Storage(storage)) };
+        let (sizes, strides) = dims.split_at(dims.len() / 2);
+        Ok(Value::Foreign(Tensor::new(Class::Host(dtype), Some(storage), Layout::new(sizes, strides, *offset)?)))
+    }
+}

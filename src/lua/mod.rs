@@ -1,0 +1,28 @@
+//! The Lua module `cltorch_native`. lua/cltorch and lua/clnn turn what it exports into Torch classes.
+
+mod binding;
+mod devices;
+mod standalone;
+mod tensor;
+mod thnn;
+
+use std::sync::LazyLock;
+
+use mlua::{Lua, Table};
+
+use self::binding::Registry;
+
+static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
+    let mut registry = Registry::default();
+    devices::register(&mut registry);
+    tensor::register(&mut registry);
+    thnn::register(&mut registry);
+    registry
+});
+
+#[mlua::lua_module]
+fn cltorch_native(lua: &Lua) -> mlua::Result<Table> {
+    let exports = binding::exports(lua, &REGISTRY)?;
+    exports.set("standalone", standalone::functions(lua)?)?;
+    Ok(exports)
+}

@@ -1,0 +1,53 @@
+//! `tensor[key]` and `tensor[key] = value`, for a number, a table of indices and ranges, or a LongStorage.
+
+use std::sync::Arc;
+
+use super::views::{position, range, tensor_or_element};
+use crate::error::{Result, ensure};
+use crate::lua::binding::{Call, Registry, Scope::Method, Value};
+use crate::runtime;
+use crate::tensor::{Layout, Tensor};
+
+pub fn register(registry: &mut Registry) {
+    for key in ["number", "table", "longs"] {
+        registry.add(Method, "__index", &format!("tensor {key}"), |call| {
+            let (part, is_element) = part(call)?;
+            tensor_or_element(part, is_element)
+        });
+        registry.add(Method, "__newindex", &format!("tensor {key} number"), |call| {
+            part(call)?.0.view()?.assign(call.number(2)?)
+        });
+        registry.add(Method, "__newindex", &format!("tensor {key} operand"), |call| {
+            runtime::copy(&part(call)?.0.view()?, &call.view(2)?)
+        });
+    }
+}
+
+/// What the key picks, and whether that is one element named by an index in every dimension.
+fn part(call: &Call) -> Result<(Arc<Tensor>, bool)> {
+    let longs: Vec<Value>;
+    let keys = match call.value(1) {
+        Value::List(keys) => keys,
+        Value::Storage(_) => {
+            longs = call.integers(1)?.into_iter().map(|index| Value::Number(index as f64)).collect();
+            &longs
+        }
+        key => std::slice::from_ref(key),
+    };
+    let mut is_element = false;
+    let part = call.tensor(0).derive(|whole| {
+        ensure!(keys.len() <= whole.rank(), "too many indices for a tensor of size {}", whole.shape());
+        is_element = keys.len() == whole.rank() && keys.iter().all(|key| matches!(key, Value::Number(_)));
+        // From the last dimension back, so that dropping one leaves the numbers of the others alone.
+        keys.iter().enumerate().try_rfold(whole.clone(), |part, (dim, key)| pick(whole, &part, dim, key))
+    })?;
+    Ok((part, is_element))
+}
+
+fn pick(whole: &Layout, part: &Layout, dim: usize, key: &Value) -> Result<Layout> {
+    let Value::List(bounds) = key else { return part.select(dim, position(whole, dim, key.as_integer()?)?) };
+    match &bounds[..] {
+        [] => Ok(part.clone()),
+        [first, rest @ ..] => range(part, dim, first.as_integer()?, rest.first().unwrap_or(first).as_integer()?),
+    }
+}

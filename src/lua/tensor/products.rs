@@ -1,0 +1,31 @@
+//! Matrix and vector products.
+
+use crate::error::Result;
+use crate::lua::binding::{Call, Registry, Scope::Maths};
+use crate::math::products::{Addend, matrices, matrix_vector, outer};
+use crate::math::reductions::dot;
+use crate::tensor::{Tensor, View};
+
+type Product = fn(&Tensor, Addend, f64, [&View; 2]) -> Result<()>;
+
+/// The plain product's name, the accumulating one's, and the function.
+const PRODUCTS: [(&str, &str, Product); 4] = [
+    ("mm", "addmm", |out, addend, alpha, factors| matrices(out, addend, alpha, factors, 2)),
+    ("bmm", "baddbmm", |out, addend, alpha, factors| matrices(out, addend, alpha, factors, 3)),
+    ("mv", "addmv", matrix_vector),
+    ("ger", "addr", outer),
+];
+
+pub fn register(registry: &mut Registry) {
+    for (plain, accumulating, product) in PRODUCTS {
+        let body = move |call: &Call| {
+            let addend = call.has("src").then(|| call.view("src")).transpose()?;
+            let addend = addend.as_ref().map(|addend| (call.number_or("beta", 1.0), addend));
+            product(call.tensor("out"), addend, call.number_or("alpha", 1.0), [&call.view("a")?, &call.view("b")?])
+        };
+        registry.add(Maths, plain, "out a:tensor b:tensor", body);
+        registry.add(Maths, accumulating, "out src alpha:number? a:tensor b:tensor", body);
+        registry.add(Maths, accumulating, "out beta:number src alpha:number? a:tensor b:tensor", body);
+    }
+    registry.add(Maths, "dot", "tensor tensor", |call| dot(&call.view(0)?, &call.view(1)?));
+}

@@ -1,0 +1,66 @@
+//! Matrix and vector products. Each computes `beta * addend + alpha * product`, and at beta 0 reads no addend.
+
+use crate::error::{Result, ensure};
+use crate::op::{Fold, Gemm, Pairing, Reduce};
+use crate::runtime;
+use crate::tensor::{Shape, Tensor, View};
+
+/// `(beta, addend)`
+pub type Addend<'a> = Option<(f64, &'a View)>;
+
+fn check_ranks(a: &View, b: &View, ranks: [usize; 2]) -> Result<()> {
+    ensure!(
+        [a.rank(), b.rank()] == ranks,
+        "expected tensors of {} and {} dimensions, not of sizes {} and {}",
+        ranks[0],
+        ranks[1],
+        a.shape(),
+        b.shape()
+    );
+    Ok(())
+}
+
+/// Sizes the result, and leaves out an addend that does not count.
+fn prepare<'a>(out: &Tensor, sizes: &[usize], addend: Addend<'a>, input: &View) -> Result<(View, Addend<'a>)> {
+    if let Some((_, addend)) = addend {
+        ensure!(
+            addend.sizes() == sizes,
+            "size mismatch: cannot add {} to a product of {}",
+            addend.shape(),
+            Shape(sizes)
+        );
+    }
+    Ok((out.result(sizes, input)?, addend.filter(|(beta, _)| *beta != 0.0)))
+}
+
+/// Of two matrices if `rank` is 2, and of two batches of them if it is 3.
+pub fn matrices(out: &Tensor, addend: Addend, alpha: f64, [a, b]: [&View; 2], rank: usize) -> Result<()> {
+    check_ranks(a, b, [rank; 2])?;
+    let (out, addend) = prepare(out, &Gemm::result_sizes(a, b)?, addend, a)?;
+    let product = Gemm::new(&out, alpha, a, b)?;
+    runtime::multiply(if let Some((beta, addend)) = addend { product.plus(beta, addend)? } else { product })
+}
+
+pub fn matrix_vector(out: &Tensor, addend: Addend, alpha: f64, [matrix, vector]: [&View; 2]) -> Result<()> {
+    check_ranks(matrix, vector, [2, 1])?;
+    ensure!(matrix.size(1) == vector.len(), "size mismatch: cannot multiply {} by {}", matrix.shape(), vector.shape());
+    let (out, addend) = prepare(out, &[matrix.size(0)], addend, matrix)?;
+    let apart = |input: &View| if input.overlaps(&out) { input.duplicate() } else { Ok(input.clone()) };
+    let (matrix, rows) = (apart(matrix)?, apart(vector)?.along(1, matrix.sizes())?);
+    addend.map_or(Ok(()), |(_, addend)| out.assign(addend))?;
+    let sum = Reduce::new(Fold::Sum, &out.unsqueeze(1)?, &matrix)?.paired(Pairing::Times, &rows)?;
+    runtime::run(sum.scaled(alpha, addend.map_or(0.0, |(beta, _)| beta)))
+}
+
+/// An element-wise operation, so it fuses with its neighbours.
+pub fn outer(out: &Tensor, addend: Addend, alpha: f64, [column, row]: [&View; 2]) -> Result<()> {
+    check_ranks(column, row, [1, 1])?;
+    let sizes = [column.len(), row.len()];
+    let (out, addend) = prepare(out, &sizes, addend, column)?;
+    let product = column.along(0, &sizes)?.expr() * alpha * row.along(1, &sizes)?;
+    out.assign(match addend {
+        None => product,
+        Some((1.0, addend)) => addend.expr() + product,
+        Some((beta, addend)) => addend.expr() * beta + product,
+    })
+}

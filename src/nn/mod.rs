@@ -1,0 +1,3 @@
+//! The layers of THNN, lowered to operations and kernels. They run on devices only.
+
+pub mod activations;
