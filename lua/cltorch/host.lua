@@ -3,7 +3,7 @@
 local function isInstalled(name)
    if package.loaded[name] then return true end
    for _, searcher in ipairs(package.loaders) do
-      if type(searcher(name)) == 'function' then return true end
+      if type((searcher(name))) == 'function' then return true end
    end
    return false
 end
