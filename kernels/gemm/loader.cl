@@ -27,6 +27,7 @@ enum {
   SIDE(K_STEP) = SIDE(SPREAD) * SIDE(K_RUN),
   SIDE(ROW_READS) = SIDE(ROWS) / SIDE(ROW_STEP),
   SIDE(K_READS) = TILE_K / SIDE(K_STEP),
+  SIDE(LEFT_OVER) = SIDE(ROWS) % SIDE(ROW_STEP) + TILE_K % SIDE(K_STEP),
   // Asynchronous copies cannot transpose. The padding keeps reads and writes off each other's banks.
   SIDE(BY_ROWS) = MMA ? SIDE(ORDER) == ALONG_K : 0,
   SIDE(ROW_PITCH) = SIDE(BY_ROWS) ? TILE_K + 4 : 1,

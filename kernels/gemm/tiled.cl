@@ -10,6 +10,9 @@ enum {
   TOGETHER = LESSER(BAND / WRITERS_M, 8),
 };
 
+// A tile that does not divide evenly among its work-items fails to build.
+typedef char DividesEvenly[TOGETHER > 0 && BAND % PART_M == 0 && A_LEFT_OVER + B_LEFT_OVER == 0 ? 1 : -1];
+
 #if MMA == 3
 // One element of the product, term by term, for the sums in which split operands met an infinity or a NaN.
 INLINE float plain_sum(global const float *a, uint a_start, global const float *b, uint b_start, const Product p,

@@ -159,6 +159,13 @@ fn products_in_any_layout() -> Result<()> {
 }
 
 #[test]
+fn products_in_32_kib_of_local_memory() -> Result<()> {
+    let mut trial = planned(Style::Gpu, 256)?;
+    trial.profile = Profile { device: "small".into(), local_memory: 32 << 10, ..trial.profile };
+    random_products(&trial, 20)
+}
+
+#[test]
 fn products_of_many_blocks_on_a_cpu() -> Result<()> {
     dense_product(&planned(Style::Cpu, 256)?, [250, 530, 270], UNALIGNED).map(drop)
 }
@@ -229,25 +236,24 @@ fn infinities_and_nans_spread_as_on_the_host() -> Result<()> {
     Ok(())
 }
 
+/// Every candidate that the device allows, with those for tensor cores in TF32 as well.
+pub(super) fn all_tiles() -> Result<Vec<Tile>> {
+    let tiles = candidates(&planned(Style::Gpu, 256)?, "");
+    let rounded = tiles.iter().filter(|tile| tile.core == Core::Split).map(|&tile| Tile { core: Core::Tf32, ..tile });
+    Ok(tiles.iter().copied().chain(rounded).collect())
+}
+
+pub(super) fn check_tile(tile: Tile) -> Result<()> {
+    let mut trial = Trial { pinned: Some((tile, 2)), ..planned(Style::Gpu, 256)? };
+    dense_product(&trial, [132, 140, 100], ALIGNED)?;
+    dense_product(&trial, [131, 141, 99], UNALIGNED)?;
+    split(&mut trial, 1);
+    dense_convolution(&trial, &Geometry::new(&[2, 2], &[2, 2]), &[2, 4, 11, 23], &[20, 4, 5, 5])?;
+    dense_convolution(&trial, &Geometry::new(&[1], &[0]), &[3, 12, 20], &[20, 12, 1])
+}
+
 #[test]
 #[ignore = "builds hundreds of programs: run it on a GPU after changing a kernel or a tile"]
 fn every_tile() -> Result<()> {
-    let mut tiles = candidates(&planned(Style::Gpu, 256)?, "");
-    let rounded: Vec<_> =
-        tiles.iter().filter(|tile| tile.core == Core::Split).map(|&tile| Tile { core: Core::Tf32, ..tile }).collect();
-    tiles.extend(rounded);
-    let check = |tile: Tile| {
-        let trial = Trial { pinned: Some((tile, 2)), ..planned(Style::Gpu, 256)? };
-        dense_product(&trial, [132, 140, 100], ALIGNED)?;
-        dense_product(&trial, [131, 141, 99], UNALIGNED)?;
-        let trial = Trial { pinned: Some((tile, 1)), ..trial };
-        dense_convolution(&trial, &Geometry::new(&[2, 2], &[2, 2]), &[2, 4, 11, 23], &[20, 4, 5, 5])?;
-        dense_convolution(&trial, &Geometry::new(&[1], &[0]), &[3, 12, 20], &[20, 12, 1])
-    };
-    let share = tiles.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from));
-    std::thread::scope(|scope| {
-        let workers: Vec<_> =
-            tiles.chunks(share).map(|some| scope.spawn(|| some.iter().copied().try_for_each(check))).collect();
-        workers.into_iter().try_for_each(|worker| worker.join().expect("a tile gives wrong results"))
-    })
+    all_tiles()?.into_iter().try_for_each(check_tile)
 }

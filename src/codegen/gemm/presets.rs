@@ -8,6 +8,7 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::matrix::Addressing;
 use super::tile::Core::{self, Blocked, General, Portable, Split, Tf32};
 use super::tile::Tile;
 use crate::codegen::{Profile, Style};
@@ -92,11 +93,16 @@ const GPU_KINDS: &[Kind] = &[
 
 impl Kind {
     pub fn all(profile: &Profile) -> &'static [Self] {
-        if profile.style == Style::Cpu { CPU_KINDS } else { GPU_KINDS }
+        match profile.style {
+            Style::Gpu => GPU_KINDS,
+            // A GPU that is made to act as a CPU would set a block's private memory aside for every possible thread.
+            Style::Cpu if profile.nvidia.is_some() => &[],
+            Style::Cpu => CPU_KINDS,
+        }
     }
 
     pub fn candidates(&self, profile: &Profile) -> impl Iterator<Item = Tile> {
-        self.tiles.iter().copied().filter(|tile| tile.suits(profile))
+        self.tiles.iter().copied().filter(|tile| tile.suits(profile, Addressing::Windowed))
     }
 
     fn untuned(&self, profile: &Profile) -> Option<Preset> {

@@ -44,10 +44,13 @@ impl<'a> Product<'a> {
         [&self.a, &self.b, self.c.as_ref().unwrap_or(&self.out), &self.out]
     }
 
-    /// False, with nothing launched, if the driver cannot run the plan's kernel.
+    /// False, with nothing launched, if the device cannot run the plan's kernel.
     fn attempt(&self, target: &dyn Target, sizes: Sizes, plan: Plan) -> Result<bool> {
         let Sizes { batches, m, n, k } = sizes;
         let addressing = self.matrices().into_iter().map(Addressing::of).max().unwrap_or(Addressing::Plain);
+        if !plan.tile.suits(target.profile(), addressing) {
+            return Ok(false);
+        }
         let is_specialised = !matches!(plan.tile.core, Core::Blocked | Core::General);
         let room_for_copy = |matrix: &Matrix| {
             let wanted = is_specialised && matrix.reused && !matrix.is_plain();

@@ -97,24 +97,28 @@ impl Tile {
         self.slices * band * (self.n + 8)
     }
 
-    /// The rows of sums that leave together: as many as fit where the operands were.
+    /// The rows of sums that leave together: as many as fit where the operands were, and enough for every work-item
+    /// to have one to write.
     fn band(&self) -> usize {
         let mut band = self.m;
-        while band > self.part.0 && self.band_floats(band) > self.stage_floats() {
+        while band > self.part.0.max(self.threads() / self.n) && self.band_floats(band) > self.stage_floats() {
             band /= 2;
         }
         band
     }
 
     /// Whether the limits that the device reports allow it.
-    pub fn suits(&self, profile: &Profile) -> bool {
-        let tables = 4 * (self.m + self.n + 4 * self.k) + self.m;
+    pub fn suits(&self, profile: &Profile, addressing: Addressing) -> bool {
+        if self.core == Core::Blocked {
+            return true;
+        }
+        let place_words = if addressing == Addressing::Wide { 4 } else { 2 };
+        let tables = place_words * (self.m + self.n + 4 * self.k) + self.m;
         let bytes = 4 * (self.stage_floats().max(self.band_floats(self.band())) + tables);
         let has_tensor_cores = profile.nvidia.is_some_and(|(major, _)| major >= 8);
-        self.core == Core::Blocked
-            || self.threads() <= profile.group_limit
-                && bytes < profile.local_memory
-                && (has_tensor_cores || !self.uses_tensor_cores())
+        self.threads() <= profile.group_limit
+            && bytes < profile.local_memory
+            && (has_tensor_cores || !self.uses_tensor_cores())
     }
 
     fn loader(&self, matrix: &Matrix, rows: usize, batches: usize, addressing: Addressing) -> Loader {
