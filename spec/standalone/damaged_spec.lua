@@ -11,7 +11,7 @@ local TENSOR, STORAGE = instance(1, 'torch.FloatTensor'), instance(2, 'torch.Flo
 local function nested(depth)
    local levels = {}
    for i = 1, depth do levels[i] = ('3|%d|1|5|1|'):format(i) end
-   return table.concat(levels) .. '0|'
+   return table.concat(levels) .. '5|1|'
 end
 
 -- Ascii files, with | for the line ends, and what their errors must say.
@@ -39,6 +39,7 @@ local CASES = {
    {instance(1, 'torch.Generator') .. ('x'):rep(5048) .. '|', 'state is corrupt'},
    {'8|1|9|os.exit()|3|2|0|', 'function is garbled'},
    {'8|1|20|\27LJ\2\10\13\0\0\1\0\255\255\255\127\0\1K\0\1\0|3|2|0|', 'function is garbled'},
+   {'8|1|22|\27LJ\2\10\15\0\0\1\0\0\0\2Q\0\9\9K\0\1\0\0|3|2|0|', 'function is garbled'},
    {nested(100000), 'nested more than'},
 }
 

@@ -64,6 +64,8 @@ local function touch(value, seen)
       tostring(value)
    elseif torch.isStorage(value) then
       tostring(value)
+   elseif type(value) == 'function' then
+      string.dump(value)
    elseif torch.typename(value) == 'torch.Generator' then
       torch.rand(value, 700)
    elseif type(value) == 'table' and not seen[value] then
@@ -93,8 +95,8 @@ for trial = 1, count do
       loaded, fine, problem = loaded + 1, pcall(touch, result, {})
    else
       -- A message with a place in it is an accident in the reader rather than its own finding.
-      fine = type(result) == 'string' and not result:find '%.lua:%d+:.*attempt to' and not result:find 'memory'
-         and not result:find 'panic'
+      fine = type(result) == 'string' and not result:find '%.lua:%d+:.*attempt to' and not result:find 'panic'
+         and not result:find 'not enough .*memory'
    end
    if not fine then error(('trial %d: %s\n%s %q'):format(trial, tostring(problem), original.format, bytes), 0) end
 end

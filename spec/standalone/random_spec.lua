@@ -8,7 +8,7 @@ describe('random numbers', function()
          local values = {}
          for _, result in ipairs{support.evaluate(case[1])} do
             if type(result) == 'number' then result = torch.Tensor{result} end
-            result:contiguous():apply(function(value) values[#values + 1] = value end)
+            for _, value in ipairs(result:contiguous():view(-1):totable()) do values[#values + 1] = value end
          end
          values[#values + 1] = torch.random()
          assert.equal(#case[2], #values)

@@ -22,7 +22,7 @@ describe('th', function()
 
    it('supplies the globals that scripts count on', function()
       assert.same({0, 'true\ttrue\tb\tx3\tnumber\n'}, {shell(th('-e',
-         'print(path.exists ".", lfs ~= nil, ("a,b"):split(",")[2], paths.basename "x" .. table.unpack{3}, '
+         'print(path.isdir ".", lfs ~= nil, ("a,b"):split(",")[2], paths.basename "x" .. table.unpack{3}, '
          .. 'type(sys.clock()))'))})
    end)
 

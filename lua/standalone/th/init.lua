@@ -28,6 +28,7 @@ end
 
 -- The frames of th itself say nothing about the user's error.
 local function traceback(problem)
+   if problem == nil then return nil end
    return (debug.traceback(tostring(problem), 2):gsub("\n%s*%[C%]: in function 'xpcall'\n[^\n]*standalone.th.*", ''))
 end
 
@@ -58,7 +59,7 @@ end
 local function run(chunk, problem, ...)
    local done = false
    if chunk then done, problem = xpcall(chunk, traceback, ...) end
-   if not done then io.stderr:write('th: ', problem, '\n') end
+   if not done and problem then io.stderr:write('th: ', problem, '\n') end
    return done
 end
 

@@ -21,7 +21,10 @@ MemoryFile = torch.newmetatable('torch.MemoryFile', 'torch.File', function(stora
       error('torch.MemoryFile: a CharStorage that ends with a zero expected', 2)
    end
    local file = torch.File._new(MemoryFile, mode or 'rw')
-   file._storage, file._shared = storage or torch.CharStorage(1):fill(0), storage ~= nil
+   file._shared = storage ~= nil and mode ~= 'r'
+   -- A reader takes a copy, which costs less than checking on a shared storage for every value it reads.
+   file._storage = file._shared and storage or torch.CharStorage(storage and #storage or 1)
+   if not storage then file._storage[1] = 0 elseif not file._shared then file._storage:copy(storage) end
    file._offset, file._size = 0, #file._storage - 1
    attach(file)
    return file
@@ -71,6 +74,7 @@ function MemoryFile:_seek(offset)
 end
 
 function MemoryFile:_close()
+   if not self._shared then self._storage:resize(0) end
    self._storage, self._bytes = nil, nil
    return true
 end

@@ -1,9 +1,11 @@
 -- Checks the framing of a function that string.dump wrote. LuaJIT trusts the counts and lengths in bytecode, and a
--- damaged one can crash it while loading. The instructions are not checked: a saved function is code.
+-- damaged one can crash it while loading. What the instructions do is not checked: a saved function is code.
 
 local HEADER, STRIPPED = '\27LJ\2', 2
 local CHILD, TABLE, COMPLEX, STRING = 0, 1, 4, 5
 local NIL, INTEGER, NUMBER = 0, 3, 4
+-- Instructions that name compiled traces are never dumped, and would crash the next string.dump.
+local ENTERS_TRACE = {[78] = true, [81] = true, [84] = true, [87] = true}
 
 local function walk(dump)
    local position, limit = #HEADER + 1, #dump + 1
@@ -54,7 +56,11 @@ local function walk(dump)
          local lines = number()
          lineBytes = instructions * (lines < 2^8 and 1 or lines < 2^16 and 2 or 4)
       end
-      skip(4 * instructions + 2 * upvalues)
+      for _ = 1, instructions do
+         assert(not ENTERS_TRACE[byte()])
+         skip(3)
+      end
+      skip(2 * upvalues)
       for _ = 1, objects do
          local kind = number()
          if kind == CHILD then
