@@ -11,4 +11,6 @@ torch.ClTensor.THNN = native.THNN
 function nn.Module:cl(...) return self:type('torch.ClTensor', ...) end
 function nn.Criterion:cl(...) return self:type('torch.ClTensor', ...) end
 
+require 'clnn.modules.likelihood'
+
 return clnn

@@ -1,3 +1,7 @@
 //! The layers of THNN, lowered to operations and kernels. They run on devices only.
 
 pub mod activations;
+pub mod likelihood;
+pub mod shapes;
+pub mod softmax;
+mod team;

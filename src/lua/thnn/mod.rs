@@ -1,9 +1,11 @@
 //! The THNN table: nn's argument lists, handed to src/nn.
 
 mod activations;
+mod classifiers;
 
 use super::binding::Registry;
 
 pub fn register(registry: &mut Registry) {
     activations::register(registry);
+    classifiers::register(registry);
 }

@@ -1,0 +1,84 @@
+//! ClassNLLCriterion and its spatial form: one launch each way.
+
+use super::shapes::{around, dense};
+use super::softmax::CLASSIFIER;
+use super::team::Teams;
+use crate::error::{Result, ensure};
+use crate::op::{Fold, Kernel, Reduce};
+use crate::runtime;
+use crate::tensor::{Tensor, View};
+
+/// More samples than this are summed in parts.
+const CHUNK: usize = 8192;
+
+pub struct Likelihood {
+    /// Starts the message about a target that is out of range.
+    pub site: &'static str,
+    pub is_spatial: bool,
+    pub input: View,
+    pub target: View,
+    pub weights: Option<View>,
+    pub averages: bool,
+    /// Samples with this target do not count; NaN matches none.
+    pub ignored: f64,
+}
+
+/// The checked and contiguous operands.
+struct Samples {
+    targets: View,
+    weights: Option<View>,
+    classes: usize,
+    inner: usize,
+    job: [u32; 6],
+}
+
+impl Likelihood {
+    fn samples(&self) -> Result<Samples> {
+        let (input, rank) = (&self.input, self.input.rank());
+        if self.is_spatial {
+            ensure!(rank == 4, "the input must be batch x classes x height x width, not {}", input.shape());
+            super::shapes::check_sizes("the target", &self.target, &[input.size(0), input.size(2), input.size(3)])?;
+        } else {
+            ensure!(rank == 1 || rank == 2, "the input must have 1 or 2 dimensions, not size {}", input.shape());
+        }
+        let [outer, classes, inner] = around(input, usize::from(rank > 1));
+        let targets = dense("the target", &self.target, &[outer * inner])?;
+        let weights = self.weights.as_ref().map(|weights| dense("the weights", weights, &[classes])).transpose()?;
+        let [a, b, c] = [targets.len(), classes, inner].map(|word| word as u32);
+        let ignored = (self.ignored as f32).to_bits();
+        let job = [a, b, c, weights.is_some().into(), self.averages.into(), ignored];
+        Ok(Samples { targets, weights, classes, inner, job })
+    }
+
+    pub fn forward(&self, loss: &Tensor, total_weight: &Tensor) -> Result<()> {
+        let (samples, scores) = (self.samples()?, self.input.contiguous()?);
+        let (loss, total) = (loss.result(&[1], &scores)?, total_weight.result(&[1], &scores)?);
+        ensure!(!loss.overlaps(&total), "the output and the total weight must be different tensors");
+        let (count, parts) = (samples.targets.len(), samples.targets.len().div_ceil(CHUNK));
+        let teams = Teams::new(&scores, parts, 4 * count.min(CHUNK), 1)?;
+        let launch = |loss: &View, total: &View| {
+            let kernel = Kernel::new(CLASSIFIER.program(), "likelihood", teams.grid).input(&scores);
+            let kernel = kernel.input(&samples.targets).input(samples.weights.as_ref()).output(loss).output(total);
+            runtime::launch(kernel.words(samples.job).uint(parts).uint(CHUNK).uint(teams.width).faults(self.site))
+        };
+        if parts == 1 {
+            return launch(&loss, &total);
+        }
+        let (losses, totals) = (scores.scratch(&[parts])?, scores.scratch(&[parts])?);
+        launch(&losses, &totals)?;
+        runtime::run(Reduce::new(Fold::Sum, &loss, &losses)?)?;
+        runtime::run(Reduce::new(Fold::Sum, &total, &totals)?)?;
+        if self.averages { loss.assign(loss.expr() / total.expr().choose(&total, 1.0)) } else { Ok(()) }
+    }
+
+    pub fn backward(&self, grad_input: &Tensor, total_weight: &View) -> Result<()> {
+        let (samples, total) = (self.samples()?, dense("the total weight", total_weight, &[1])?);
+        let teams = Teams::new(&total, samples.targets.len(), samples.classes, samples.inner)?;
+        let inputs: Vec<&View> = [&samples.targets, &total].into_iter().chain(&samples.weights).collect();
+        grad_input.result_like(&self.input)?.write_densely(false, &inputs, |gradient| {
+            let kernel = Kernel::new(CLASSIFIER.program(), "likelihood_gradient", teams.grid).input(&samples.targets);
+            let kernel = kernel.input(samples.weights.as_ref()).input(&total).output(gradient);
+            runtime::launch(kernel.words(samples.job).uint(teams.width).faults(self.site))
+        })
+    }
+}
