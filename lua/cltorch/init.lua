@@ -11,5 +11,6 @@ if not torch.getmetatable 'torch.ClTensor' then require('cltorch.classes').defin
 require('cltorch.interop').connect()
 require 'cltorch.printing'
 require 'cltorch.random'
+require 'cltorch.tune'
 
 return cltorch

@@ -5,6 +5,7 @@ mod devices;
 mod standalone;
 mod tensor;
 mod thnn;
+mod tuning;
 
 use std::sync::LazyLock;
 
@@ -17,6 +18,7 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     devices::register(&mut registry);
     tensor::register(&mut registry);
     thnn::register(&mut registry);
+    tuning::register(&mut registry);
     registry
 });
 

@@ -16,7 +16,6 @@ use crate::runtime::{self, Device};
 
 /// Float rounding comes to a twentieth of this, and TF32 to thirty times as much.
 const TOLERANCE: f64 = 1e-5;
-const DEPTH: usize = 1024;
 const ROUNDS: usize = 5;
 const LEAST_ROUND: Duration = Duration::from_millis(10);
 
@@ -31,18 +30,21 @@ pub fn measure(device: &'static Device, tile: Tile) -> Result<Measurement> {
     check(device, tile, rng)?;
 
     // Small products leave a compute unit with one block; the others are meant to fill it.
-    let load = if tile.core == Core::General { 1 } else { 6 };
-    let (m, n) =
-        (load * tile.m, device.profile.compute_units * tile.n.max(if tile.core == Core::Blocked { 256 } else { 0 }));
+    let (load, width, depth) = match tile.core {
+        Core::General => (1, tile.n, 4096),
+        Core::Blocked => (4, 256, 1024),
+        _ => (6, tile.n, 1024),
+    };
+    let (m, n) = (load * tile.m, device.profile.compute_units * width);
     let mut operand = |rows: usize| {
-        let view = device.scratch(&[rows, DEPTH])?;
+        let view = device.scratch(&[rows, depth])?;
         runtime::upload(&view, (0..view.len()).map(|_| rng.f32() - 0.5).collect()).map(|()| view)
     };
     let gemm = Gemm::new(&device.scratch(&[m, n])?, 1.0, &operand(m)?, &operand(n)?.transpose(0, 1)?)?;
     let trial = Trial::new(device, tile, 1);
     let nanoseconds = 1e9 * seconds_each(device, || gemm.lower(&trial))?;
-    let preset = Preset { tile, rate: effort(tile, load, DEPTH) / nanoseconds as f32 };
-    Ok(Measurement { preset, gigaflops: 2.0 * (m * n) as f64 * DEPTH as f64 / nanoseconds })
+    let preset = Preset { tile, rate: effort(tile, load, depth) / nanoseconds as f32 };
+    Ok(Measurement { preset, gigaflops: 2.0 * (m * n) as f64 * depth as f64 / nanoseconds })
 }
 
 /// With partial tiles on every side, and in the layout that is timed, so that it is the same program.

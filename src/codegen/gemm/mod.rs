@@ -10,7 +10,7 @@ mod tile;
 pub(super) use matrix::{Axis, Bound, Digit, Matrix};
 pub use mode::MathMode;
 pub use plan::effort;
-pub use presets::{Kind, Preset, adopt};
+pub use presets::{Kind, Preset, adopt, presets};
 pub(super) use product::Product;
 pub use tile::{Core, Tile};
 

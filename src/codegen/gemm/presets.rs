@@ -45,12 +45,12 @@ const CPU_KINDS: &[Kind] = &[Kind {
 
 #[rustfmt::skip]
 const GPU_KINDS: &[Kind] = &[
-    Kind { name: "small", rate: 40.0, tiles: &[
+    Kind { name: "small", rate: 55.0, tiles: &[
         tile(General, [16, 16, 128], [4, 4, 16]),
         tile(General, [16, 16, 64], [4, 4, 16]),
         tile(General, [16, 16, 32], [4, 4, 4]),
     ] },
-    Kind { name: "thin", rate: 55.0, tiles: &[
+    Kind { name: "thin", rate: 60.0, tiles: &[
         tile(Portable, [8, 128, 8], [4, 4, 1]),
         tile(Portable, [8, 128, 16], [4, 4, 1]),
         tile(Portable, [8, 64, 16], [4, 4, 2]),

@@ -1,0 +1,54 @@
+//! `cltorch.setMathMode`, and the steps that lua/cltorch/tune.lua takes.
+
+use super::binding::Scope::{Internal, Module};
+use super::binding::{Call, Registry, Reply, Value};
+use crate::codegen::gemm::{Kind, MathMode, Preset, Tile, adopt, presets};
+use crate::error::{Result, invalid};
+use crate::runtime::{self, Device};
+use crate::tensor::Place;
+use crate::tuning::measure;
+
+pub fn register(registry: &mut Registry) {
+    registry.add(Module, "setMathMode", "mode:string", |call| MathMode::set(call.text(0).unwrap_or_default()));
+    registry.add(Module, "getMathMode", "", |_| Ok(Reply::Text(MathMode::current().name().into())));
+
+    registry.add(Internal, "tileCandidates", "", |_| {
+        let profile = &current()?.profile;
+        let in_use = presets(profile);
+        let describe = |kind: &Kind, tile: Tile| {
+            Reply::Record(vec![
+                ("kind", Reply::Text(kind.name.into())),
+                ("tile", Reply::Text(tile.to_string())),
+                ("inUse", Reply::Bool(in_use.iter().any(|preset| preset.tile == tile))),
+            ])
+        };
+        let kinds = Kind::all(profile).iter();
+        Ok(Reply::List(kinds.flat_map(|kind| kind.candidates(profile).map(move |tile| describe(kind, tile))).collect()))
+    });
+    registry.add(Internal, "measureTile", "tile:string", |call| {
+        let device = current()?;
+        let measured = measure(device, candidate(device, call.value(0))?)?;
+        Ok(Reply::Many(vec![measured.gigaflops.into(), f64::from(measured.preset.rate).into()]))
+    });
+    registry.add(Internal, "adoptTiles", "tiles:table rates:table", adopt_tiles);
+}
+
+fn current() -> Result<&'static Device> {
+    runtime::device(Place::Device(runtime::current_device()?))
+}
+
+fn candidate(device: &Device, name: &Value) -> Result<Tile> {
+    let mut tiles = Kind::all(&device.profile).iter().flat_map(|kind| kind.candidates(&device.profile));
+    let is_named = |tile: &Tile| matches!(name, Value::Text(name) if *name == tile.to_string());
+    tiles.find(is_named).ok_or_else(|| invalid!("expected the name of a tile that the device allows"))
+}
+
+fn adopt_tiles(call: &Call) -> Result<Reply> {
+    let device = current()?;
+    let preset = |(name, rate): (&Value, &Value)| match *rate {
+        Value::Number(rate) => Ok(Preset { tile: candidate(device, name)?, rate: rate as f32 }),
+        _ => Err(invalid!("expected a number for each tile")),
+    };
+    let winners = call.list(0).iter().zip(call.list(1)).map(preset).collect::<Result<Vec<_>>>()?;
+    Ok(Reply::Text(adopt(&device.profile, &winners)?.display().to_string()))
+}
