@@ -137,8 +137,10 @@ function Module:apply(visit)
 end
 
 function Module:listModules()
-   local list = {}
-   self:apply(function(module) table.insert(list, module) end)
+   local list = {self}
+   for _, child in ipairs(self.modules or {}) do
+      for _, module in ipairs(child:listModules()) do table.insert(list, module) end
+   end
    return list
 end
 

@@ -1,15 +1,8 @@
 require 'cltorch.host'
 require 'nngraph'
+local support = require 'spec.standalone.support'
 
-local function standaloneOnly(name, body)
-   if torch._standalone then it(name, body) else pending(name .. ' (standalone host only)') end
-end
-
-local function failure(body)
-   local ok, message = pcall(body)
-   assert.is_false(ok)
-   return message
-end
+local standaloneOnly, failure = support.standaloneOnly(it, pending), support.raised
 
 describe('nn.Module', function()
    it('flattens shared parameters once and leaves out unused storage', function()
