@@ -2,6 +2,7 @@
 
 mod binding;
 mod devices;
+mod recurrent;
 mod standalone;
 mod tensor;
 mod thnn;
@@ -16,6 +17,7 @@ use self::binding::Registry;
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let mut registry = Registry::default();
     devices::register(&mut registry);
+    recurrent::register(&mut registry);
     tensor::register(&mut registry);
     thnn::register(&mut registry);
     tuning::register(&mut registry);

@@ -2,6 +2,7 @@
 
 pub mod activations;
 pub mod likelihood;
+pub mod recurrent;
 pub mod shapes;
 pub mod softmax;
 mod team;

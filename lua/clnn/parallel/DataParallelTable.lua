@@ -1,0 +1,190 @@
+-- nn.DataParallelTable(dimension):add(module, devices) splits each batch among copies of a module on several devices.
+-- The module itself is on the first. It alone is saved and seen by `parameters`, and it receives every gradient.
+local batch = require 'clnn.parallel.batch'
+local placement = require 'clnn.parallel.placement'
+
+-- cunn has a class of this name for CUDA devices, and there can only be one.
+if torch.getmetatable('nn.DataParallelTable') then return end
+
+local DataParallelTable, parent = torch.class('nn.DataParallelTable', 'nn.Container')
+local stateOf = placement.sideTables()
+
+-- cunn's further arguments, and `threads`, choose how CUDA is driven. They are accepted, and change nothing.
+function DataParallelTable:__init(dimension)
+   parent.__init(self)
+   if type(dimension) ~= 'number' then error('nn.DataParallelTable needs the dimension to split along', 0) end
+   self.dimension, self.gpuAssignments = dimension, {}
+end
+
+function DataParallelTable:threads()
+   return self
+end
+
+-- A further call adds devices; its module is taken to be a copy of the first, as in cunn.
+function DataParallelTable:add(module, devices)
+   for _, device in ipairs(type(devices) == 'table' and devices or {devices or false}) do
+      table.insert(self.gpuAssignments, placement.checkDevice(self, device))
+   end
+   if #self.gpuAssignments == 0 then error('nn.DataParallelTable:add needs at least one device', 0) end
+   self.modules[1] = self.modules[1] or module
+   return self:type(self.modules[1]._type or self._type)
+end
+
+-- One {module, device} for each device, cloned on first use.
+local function replicas(self)
+   local state = stateOf(self)
+   if not state.replicas then
+      if not self.modules[1] then error('nn.DataParallelTable has no module: call add(module, devices)', 0) end
+      local list = {}
+      for i, device in ipairs(self.gpuAssignments) do
+         local module = i == 1 and self.modules[1] or cltorch.withDevice(device, function()
+            return self.modules[1]:clone()
+         end)
+         if i > 1 then module:zeroGradParameters() end
+         list[i] = {module = module, device = device}
+      end
+      state.replicas = list
+   end
+   return state.replicas
+end
+
+-- The parameters, and the statistics that evaluation reads.
+local function learnt(network)
+   local tensors = {unpack(network:parameters() or {})}
+   for _, module in ipairs(network:listModules()) do
+      tensors[#tensors + 1] = module.running_mean
+      tensors[#tensors + 1] = module.running_var
+   end
+   return tensors
+end
+
+function DataParallelTable:syncParameters()
+   if self._type ~= 'torch.ClTensor' then return end
+   local sources = learnt(self.modules[1])
+   for i, replica in ipairs(replicas(self)) do
+      for j, tensor in ipairs(i > 1 and learnt(replica.module) or {}) do tensor:copy(sources[j]) end
+   end
+   stateOf(self).synchronised = true
+end
+
+-- Calls a method on each replica that has a share. All are started before any result is read.
+local function run(self, method, factor)
+   local state, results = stateOf(self), {}
+   for i in ipairs(state.shares) do
+      local replica = state.replicas[i]
+      cltorch.withDevice(replica.device, function()
+         results[i] = replica.module[method](replica.module, replica.input, replica.gradOutput, factor)
+         cltorch.stats() -- Hands the recorded work to the driver without waiting for it.
+      end)
+   end
+   return results
+end
+
+local function scatter(self, field, value)
+   local state = stateOf(self)
+   if not state.shares then error('nn.DataParallelTable: backward needs a forward pass first', 0) end
+   for i, share in ipairs(state.shares) do
+      local replica = state.replicas[i]
+      replica[field] = batch.scatter(replica[field], value, self.dimension, share, replica.device)
+   end
+end
+
+local function gather(self, field, parts)
+   local state = stateOf(self)
+   state[field] = parts[1] and batch.gather(state[field], parts, self.dimension, self.gpuAssignments[1])
+   return state[field]
+end
+
+-- Moves the other replicas' gradients into the first's.
+local function reduceGradients(self)
+   local state, _, totals = stateOf(self), self.modules[1]:parameters()
+   state.synchronised, state.incoming = false, state.incoming or {}
+   for i = 2, #state.shares do
+      for j, gradient in ipairs(select(2, state.replicas[i].module:parameters()) or {}) do
+         totals[j]:add(placement.transfer(state.incoming, j, gradient, totals[j]))
+         gradient:zero()
+      end
+   end
+end
+
+local function onHost(self)
+   return self._type ~= 'torch.ClTensor' and self.modules[1]
+end
+
+function DataParallelTable:updateOutput(input)
+   if onHost(self) then
+      self.output = self.modules[1]:updateOutput(input)
+      return self.output
+   end
+   local state = stateOf(self)
+   state.shares = batch.shares(batch.size(input, self.dimension), #replicas(self))
+   -- In training the parameters may have changed at any time.
+   if self.train ~= false or not state.synchronised then self:syncParameters() end
+   scatter(self, 'input', input)
+   self.output = gather(self, 'output', run(self, 'updateOutput'))
+   return self.output
+end
+
+for method, does in pairs{
+   updateGradInput = {input = true}, accGradParameters = {parameters = true},
+   backward = {input = true, parameters = true},
+} do
+   DataParallelTable[method] = function(self, input, gradOutput, scale)
+      local gradInput
+      if onHost(self) then
+         gradInput = self.modules[1][method](self.modules[1], input, gradOutput, scale or 1)
+      else
+         -- The copies made for updateGradInput serve accGradParameters too: in-place modules have written to them.
+         if does.input or not stateOf(self).scattered then scatter(self, 'gradOutput', gradOutput) end
+         stateOf(self).scattered = not does.parameters
+         local results = run(self, method, scale or 1)
+         if does.parameters then reduceGradients(self) end
+         gradInput = does.input and self.gradInput and gather(self, 'gradInput', results)
+      end
+      if does.input and self.gradInput then self.gradInput = gradInput end
+      return does.input and self.gradInput or nil
+   end
+end
+
+DataParallelTable.accUpdateGradParameters = function(self, input, gradOutput, learningRate)
+   self:zeroGradParameters()
+   self:accGradParameters(input, gradOutput, 1)
+   self:updateParameters(learningRate)
+end
+
+for _, method in ipairs{'training', 'evaluate', 'apply'} do
+   DataParallelTable[method] = function(self, visit)
+      local state = stateOf(self)
+      state.synchronised = false
+      for i, replica in ipairs(state.replicas or {}) do
+         if i > 1 then replica.module[method](replica.module, visit) end
+      end
+      return parent[method](self, visit)
+   end
+end
+
+function DataParallelTable:type(typeName, converted)
+   if not typeName then return self._type end
+   stateOf(self, true)
+   self._type, self.output = placement.resolve(typeName), torch.Tensor():type(typeName)
+   self.gradInput = self.gradInput and self.output.new()
+   if self.modules[1] and self._type == 'torch.ClTensor' then
+      placement.convert(self.modules[1], self.gpuAssignments[1], converted)
+   elseif self.modules[1] then
+      self.modules[1]:type(typeName, converted)
+   end
+   return self
+end
+
+function DataParallelTable:clearState()
+   stateOf(self, true)
+   return parent.clearState(self)
+end
+
+placement.serializable(DataParallelTable, function(self) return self.gpuAssignments[1] end, function(self, available)
+   for i, device in ipairs(self.gpuAssignments) do self.gpuAssignments[i] = available(device) end
+end)
+
+function DataParallelTable:__tostring__()
+   return ('%s: %d x %s'):format(torch.type(self), #self.gpuAssignments, tostring(self.modules[1]))
+end

@@ -1,0 +1,3 @@
+-- Networks that use several devices.
+require 'clnn.parallel.GPU'
+require 'clnn.parallel.DataParallelTable'

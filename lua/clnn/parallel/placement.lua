@@ -1,0 +1,92 @@
+-- Moves tensors, nested tables of them, and modules between devices.
+local placement = {}
+
+local function isOnDevice(value)
+   return torch.type(value) == 'torch.ClTensor' and value:dim() > 0
+end
+
+function placement.checkDevice(owner, device)
+   if type(device) ~= 'number' or device < 1 or device % 1 ~= 0 then
+      error(('%s: a device is a number from 1, got %s'):format(torch.type(owner), tostring(device)), 0)
+   end
+   return device
+end
+
+-- The name of the type that `typeName` stands for, since CUDA's name may be an alias.
+function placement.resolve(typeName)
+   return torch.type(torch.Tensor():type(typeName))
+end
+
+-- `buffer`, or a new tensor if it is not a ClTensor on `device`, with the given size.
+function placement.buffer(buffer, device, size)
+   if isOnDevice(buffer) and buffer:getDevice() == device then return buffer:resize(size) end
+   return cltorch.withDevice(device, function() return torch.ClTensor(size) end)
+end
+
+-- `source` with each ClTensor on `where`: a device, or tensors in the same nesting whose devices are meant.
+-- Those that have to move are copied into buffers[key], which is kept for the next call.
+function placement.transfer(buffers, key, source, where)
+   if torch.type(source) == 'table' then
+      local result = {}
+      buffers[key] = torch.type(buffers[key]) == 'table' and buffers[key] or {}
+      for name, item in pairs(source) do
+         result[name] = placement.transfer(buffers[key], name, item, type(where) == 'table' and where[name] or where)
+      end
+      return result
+   end
+   local device = type(where) == 'number' and where or isOnDevice(where) and where:getDevice()
+   if not device or not isOnDevice(source) or source:getDevice() == device then return source end
+   buffers[key] = placement.buffer(buffers[key], device, source:size())
+   return buffers[key]:copy(source)
+end
+
+local function holdsStrays(value, device, seen)
+   if isOnDevice(value) then return value:getDevice() ~= device end
+   if type(value) ~= 'table' or seen[value] then return false end
+   seen[value] = true
+   for _, field in pairs(value) do
+      if holdsStrays(field, device, seen) then return true end
+   end
+   return false
+end
+
+-- Converts a module to ClTensors on `device`, from the host or from any other device. `converted` is the cache of
+-- Module:type; each device has its own part of it, as tensors can be shared only within one.
+function placement.convert(module, device, converted)
+   local key = 'device ' .. device
+   converted = converted or {}
+   converted[key] = converted[key] or {down = {}, up = {}}
+   if holdsStrays(module, device, {}) then module:type('torch.FloatTensor', converted[key].down) end
+   cltorch.withDevice(device, function() module:type('torch.ClTensor', converted[key].up) end)
+end
+
+-- Makes a function that returns a table private to each object. What it holds is never saved, cloned or converted.
+function placement.sideTables()
+   local tables = setmetatable({}, {__mode = 'k'})
+   return function(owner, fresh)
+      if fresh or not tables[owner] then tables[owner] = {} end
+      return tables[owner]
+   end
+end
+
+-- Writes `write` and `read` for a module that lives on the device `deviceOf(module)`. The file has nn.GPU's layout:
+-- {type, device}, then the fields. With fewer devices here than where it was saved, the current one stands in.
+function placement.serializable(class, deviceOf, relocate)
+   function class:write(file)
+      local fields = {}
+      for name, value in pairs(self) do fields[name] = value end
+      file:writeObject{self._type, deviceOf(self)}
+      file:writeObject(fields)
+   end
+   function class:read(file)
+      local header = file:readObject()
+      local function readFields() nn.Module.read(self, file) end
+      if not header[1] or not header[2] or placement.resolve(header[1]) ~= 'torch.ClTensor' then return readFields() end
+      local function available(device) return device <= cltorch.getDeviceCount() and device or cltorch.getDevice() end
+      cltorch.withDevice(available(header[2]), readFields)
+      self._type = 'torch.ClTensor'
+      relocate(self, available)
+   end
+end
+
+return placement

@@ -1,0 +1,101 @@
+require 'clnn'
+
+-- With one device the same code runs, but nothing has to move. POCL_DEVICES='pthread pthread' gives PoCL two.
+local first, second = 1, math.min(2, cltorch.getDeviceCount())
+
+local function assertClose(expected, actual)
+   assert.same(expected:size():totable(), actual:size():totable())
+   assert.near(0, expected:double():dist(actual:double()), 1e-5)
+end
+
+local function onFirst(tensor)
+   return cltorch.withDevice(first, function() return tensor:cl() end)
+end
+
+-- Networks of plain tensor arithmetic, which the host can run for comparison.
+local function network()
+   return nn.Sequential():add(nn.Linear(3, 4)):add(nn.Exp()):add(nn.Linear(4, 2))
+end
+
+-- Runs both networks and compares their outputs and every gradient.
+local function compare(host, device, input, deviceInput)
+   host:zeroGradParameters()
+   device:zeroGradParameters()
+   assertClose(host:forward(input), device:forward(deviceInput))
+   local gradOutput = torch.randn(host.output:size())
+   local expected, actual = host:backward(input, gradOutput), device:backward(deviceInput, onFirst(gradOutput))
+   for i, gradient in ipairs(torch.isTensor(expected) and {expected} or expected) do
+      assertClose(gradient, torch.isTensor(actual) and actual or actual[i])
+   end
+   local _, gradients = device:parameters()
+   for i, gradient in ipairs(select(2, host:parameters())) do assertClose(gradient, gradients[i]) end
+end
+
+describe('with several devices', function()
+   before_each(function() torch.manualSeed(5) end)
+   if second == first then pending('moves tensors between them (there is only one device)') end
+
+   describe('nn.GPU', function()
+      local function split(host)
+         return nn.Sequential():add(nn.GPU(host:get(1):clone(), first)):add(nn.GPU(nn.Exp(), second))
+            :add(nn.GPU(host:get(3):clone():cl(), second, first)):cl()
+      end
+
+      it('gives the results of one device, with everything where it belongs', function()
+         local host, input = network(), torch.randn(5, 3)
+         local net = split(host)
+         compare(host, net, input, onFirst(input))
+         assert.same({second, second, first, first}, {net:get(3):get(1).weight:getDevice(),
+            net:get(2).output:getDevice(), net.output:getDevice(), net:get(2).gradInput:getDevice()})
+      end)
+
+      it('stays on its device through a file, and runs on the host after :float()', function()
+         local host, input = network(), torch.randn(5, 3)
+         local net = torch.deserialize(torch.serialize(split(host)))
+         assert.equal(second, net:get(3):get(1).weight:getDevice())
+         assertClose(host:forward(input), net:forward(onFirst(input)))
+         assert.is_nil(torch.serialize(net:float()):find('torch.Cl', 1, true))
+         assertClose(host.output, net:forward(input:float()))
+      end)
+   end)
+
+   describe('nn.DataParallelTable', function()
+      it('trains as one device would, on uneven and tiny batches', function()
+         local host = network()
+         local parallel = nn.DataParallelTable(1):add(host:clone():cl(), {first, second})
+         local parameters, gradients = parallel:getParameters()
+         for _, samples in ipairs{5, 1, 4} do
+            local input = torch.randn(samples, 3)
+            compare(host, parallel, input, onFirst(input))
+            host:updateParameters(0.1)
+            parameters:add(-0.1, gradients)
+         end
+      end)
+
+      it('splits tables, and works inside a container', function()
+         local host = nn.Sequential():add(nn.CMulTable()):add(network())
+         local parallel = nn.Sequential():add(nn.DataParallelTable(1):add(host:clone(), {second, first})):cl()
+         local input = {torch.randn(4, 3), torch.randn(4, 3)}
+         compare(host, parallel, input, {onFirst(input[1]), onFirst(input[2])})
+         assert.equal(second, parallel.output:getDevice())
+      end)
+
+      it('saves one copy of its module', function()
+         local host, input = network(), torch.randn(4, 3)
+         local parallel = nn.DataParallelTable(1):add(host:clone():cl(), {first, second})
+         parallel:forward(onFirst(input))
+         local saved = torch.serialize(parallel)
+         assert.equal(1, select(2, saved:gsub('nn%.Exp', '')))
+         assertClose(host:forward(input), torch.deserialize(saved):forward(onFirst(input)))
+         assertClose(host.output, parallel:float():forward(input:float()))
+      end)
+
+      it('explains a missing module, device or forward pass', function()
+         local input = onFirst(torch.randn(4, 3))
+         assert.error_matches(function() nn.DataParallelTable(1):add(network()) end, 'a device is a number from 1')
+         assert.error_matches(function() nn.DataParallelTable(1):cl():forward(input) end, 'no module')
+         assert.error_matches(function() nn.DataParallelTable(1):add(network():cl(), 1):backward(input, input) end,
+            'forward pass first')
+      end)
+   end)
+end)
