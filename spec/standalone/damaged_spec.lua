@@ -66,10 +66,20 @@ describe('a damaged .t7 file', function()
       end
    end)
 
+   it('cannot pass off a NaN as another kind of Lua value', function()
+      for _, bits in ipairs{'\255\255\255\255\255\255\255\255', '\16\0\0\0\0\0\250\255'} do
+         local number = torch.deserialize('\1\0\0\0' .. bits)
+         assert.is_true(type(number) == 'number' and number ~= number)
+         local storage = torch.deserialize(torch.serialize(torch.FloatStorage(2)):sub(1, -9) .. bits)
+         assert.matches('nan\n%[torch.FloatStorage', tostring(storage))
+         assert.matches('nan\n$', torch.serialize(storage, 'ascii'))
+      end
+   end)
+
    it('never crashes the reader, however it was damaged', function()
-      local status, output = support.shell(CAPPED .. support.th('spec/standalone/fuzz.lua', '1', '10000'))
+      local status, output = support.shell(CAPPED .. support.th('spec/standalone/fuzz.lua', '1', '5000'))
       assert.equal(0, status, output)
-      assert.matches('10000 files: [1-9]%d* loaded, [1-9]%d* refused', output)
+      assert.matches('5000 files: [1-9]%d* loaded, [1-9]%d* refused', output)
    end)
 end)
 

@@ -63,6 +63,7 @@ local function touch(value, seen)
       for dimension = 1, value:dim() do value = value:narrow(dimension, value:size(dimension), 1) end
       tostring(value)
    elseif torch.isStorage(value) then
+      torch.serialize(value, 'ascii')
       tostring(value)
    elseif type(value) == 'function' then
       string.dump(value)

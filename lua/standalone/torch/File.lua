@@ -4,12 +4,14 @@
 -- which gives a byte or -1; _ungetc(byte); _remaining(); _seek(offset or nil for the end); _tell(); and _close().
 
 local ffi = require 'ffi'
+local nans = require 'torch.nans'
 
 ffi.cdef 'long long strtoll(const char *, char **, int);'
 
 local File = torch.newmetatable 'torch.File'
 
 local LF, CR = 10, 13
+local CHUNK = 4096
 
 -- Gives a new file of a subclass its settings. Files have no factory, so that no .t7 can make one up.
 function File._new(class, mode)
@@ -177,16 +179,23 @@ local function readValues(file, element, values, count)
    return got
 end
 
+local function copyOf(element, values, count)
+   local copy = element.Array(count)
+   ffi.copy(copy, values, count * element.size)
+   return copy
+end
+
 local function writeText(file, element, values, count)
-   local separator, words = file._spacing and ' ' or '', {}
-   for i = 0, count - 1 do
-      local value = values[i]
-      words[#words + 1] = type(value) == 'cdata' and tostring(value):sub(1, -3) or element.text:format(value)
-      if #words == 4096 or i == count - 1 then
-         if i < count - 1 then words[#words + 1] = '' end
-         if not putText(file, table.concat(words, separator)) then return false end
-         words = {}
+   local separator = file._spacing and ' ' or ''
+   for first = 0, count - 1, CHUNK do
+      local length, words = math.min(CHUNK, count - first), {}
+      local chunk = copyOf(element, values + first, length)
+      if element.fractional then nans.tame(chunk, length, element.size) end
+      for i = 1, length do
+         local value = chunk[i - 1]
+         words[i] = type(value) == 'cdata' and tostring(value):sub(1, -3) or element.text:format(value)
       end
+      if not putText(file, (first > 0 and separator or '') .. table.concat(words, separator)) then return false end
    end
    return true
 end
@@ -196,14 +205,14 @@ local function writeValues(file, element, values, count)
    local done
    if not file._binary and element.text then
       done = writeText(file, element, values, count)
+   elseif file._shortLongs and element.short then
+      local ints = element.short.Array(count)
+      for i = 0, count - 1 do ints[i] = values[i] end
+      done = writeValues(file, element.short, ints, count)
    else
-      local narrowed = file._shortLongs and element.short
-      if narrowed or file._swapped then
-         element = narrowed or element
-         local copy = element.Array(count)
-         for i = 0, count - 1 do copy[i] = values[i] end
-         if file._swapped then reverseEach(copy, count, element.size) end
-         values = copy
+      if file._swapped and element.size > 1 then
+         values = copyOf(element, values, count)
+         reverseEach(values, count, element.size)
       end
       done = file:_put(values, count * element.size) == count * element.size
    end
@@ -240,7 +249,9 @@ local function defineType(name, element)
    File['read' .. name] = function(self, target)
       checkReadable(self)
       if target == nil then
-         if readValues(self, element, cell, 1) == 1 then return tonumber(cell[0]) end
+         if readValues(self, element, cell, 1) == 1 then
+            return tonumber((element.fractional and nans.tame(cell, 1, element.size) or cell)[0])
+         end
          failToRead(self, 0, 1)
          return 0
       end
@@ -281,12 +292,12 @@ function File:writeBool(value)
    self:writeInt(value == true and 1 or 0)
 end
 
-local scratch = elements.Char.Array(4096)
+local scratch = elements.Char.Array(CHUNK)
 
 -- A string with its length in front, as objects store theirs.
 function File:_readCounted()
    local length = self:readInt()
-   if length < 0 or length > 4096 then return self:readChar(length):string() end
+   if length < 0 or length > CHUNK then return self:readChar(length):string() end
    local got = readValues(self, elements.Char, scratch, length)
    if got < length then failToRead(self, got, length) end
    return ffi.string(scratch, got)
@@ -303,14 +314,14 @@ function File:readString(format)
    if not kind then error("readString: the format must be '*a' or '*l'", 2) end
    local pieces, byte = {}, -1
    repeat
-      local length = kind == 'a' and self:_take(scratch, 4096) or 0
-      while kind == 'l' and length < 4096 do
+      local length = kind == 'a' and self:_take(scratch, CHUNK) or 0
+      while kind == 'l' and length < CHUNK do
          byte = self:_getc()
          if byte < 0 or byte == LF then break end
          scratch[length], length = byte, length + 1
       end
       pieces[#pieces + 1] = ffi.string(scratch, length)
-   until length < 4096
+   until length < CHUNK
    local text = table.concat(pieces)
    if text == '' and byte ~= LF then failToRead(self, 0, 1) end
    return text

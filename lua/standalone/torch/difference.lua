@@ -1,5 +1,7 @@
 -- Deep comparison for torch.Tester. Returns how two values differ by more than a tolerance, or nil if they do not.
 
+local nans = require 'torch.nans'
+
 local function numbersDiffer(a, b, tolerance)
    return not (a == b or math.abs(a - b) <= tolerance)
 end
@@ -16,7 +18,7 @@ end
 local function tensorDifference(a, b, tolerance)
    if shape(a) ~= shape(b) then return ('the sizes are %s and %s'):format(shape(a), shape(b)) end
    if a:dim() == 0 then return nil end
-   a, b = a:double():contiguous(), b:double():contiguous()
+   a, b = nans.tamedCopy(a, torch.DoubleTensor), nans.tamedCopy(b, torch.DoubleTensor)
    local x, y, worst = a:data(), b:data(), nil
    for i = 0, a:nElement() - 1 do
       if numbersDiffer(x[i], y[i], tolerance) then

@@ -1,5 +1,7 @@
 -- Tensors and storages as text, character for character as Torch7 prints them.
 
+local nans = require 'torch.nans'
+
 local LINE = 80
 
 local function digits(magnitude)
@@ -74,7 +76,7 @@ end
 
 -- `doubles` is a contiguous double-precision copy of `object`.
 local function render(object, doubles, sizes, count)
-   local lines, values = {}, doubles:data()
+   local lines, values = {}, nans.tame(doubles:data(), count, 8)
    local style = chooseStyle(values, count)
    if #sizes == 1 then
       addColumn(lines, style, values, count)

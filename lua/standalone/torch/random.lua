@@ -1,6 +1,7 @@
 -- Random numbers and random host tensors: torch.uniform() and tensor:uniform(), rand, randperm, multinomial.
 
 local distributions = require 'torch.distributions'
+local nans = require 'torch.nans'
 local twister = require 'torch.twister'
 local stateAndArguments = require('torch.Generator').stateAndArguments
 
@@ -41,7 +42,7 @@ local function filler(name, element)
    return function(tensor, ...)
       local state, a, b = stateAndArguments(...)
       if name == 'bernoulli' and torch.isTensor(a) then
-         return overwrite(tensor, writeBernoulli, state, a:double():contiguous())
+         return overwrite(tensor, writeBernoulli, state, nans.tamedCopy(a, torch.DoubleTensor))
       end
       return overwrite(tensor, writeSamples, distributions[name].sample, state,
          parameters(name, element.randomLimit, a, b))
@@ -129,7 +130,7 @@ local function multinomial(result, ...)
       fail('multinomial', 'cannot draw %d of %d categories without replacement', samples, sizes[#sizes])
    end
    sizes[#sizes] = samples
-   return overwrite(result:resize(sizes), writeCategories, state, weights:clone(), samples, replace)
+   return overwrite(result:resize(sizes), writeCategories, state, nans.tamedCopy(weights, weights.new), samples, replace)
 end
 
 -- The function form of a method: its first argument, the result, is optional.
