@@ -12,5 +12,7 @@ require('cltorch.interop').connect()
 require 'cltorch.printing'
 require 'cltorch.random'
 require 'cltorch.tune'
+require 'cltorch.profiling'
+for _, name in ipairs{'about', 'doctor'} do cltorch[name] = require('cltorch.doctor')[name] end
 
 return cltorch

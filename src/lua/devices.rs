@@ -1,8 +1,11 @@
 //! The functions of the `cltorch` table that concern devices.
 
-use super::binding::{Registry, Reply, Scope::Module};
-use crate::opencl;
+use super::binding::Scope::{Internal, Module};
+use super::binding::{Call, Registry, Reply};
+use crate::error::Result;
+use crate::opencl::{self, DeviceInfo, MemoryUsage};
 use crate::runtime::{self, Counter};
+use crate::tensor::Place;
 
 pub fn register(registry: &mut Registry) {
     registry.add(Module, "getDeviceCount", "", |_| Ok(opencl::devices().len()));
@@ -21,4 +24,69 @@ pub fn register(registry: &mut Registry) {
         ];
         Ok(Reply::Record(counters.map(|(name, counter)| (name, runtime::count(counter).into())).into()))
     });
+
+    for form in super::profiling::SWITCH_FORMS {
+        registry.add(Module, "setAllowNonGpus", form, |call| {
+            if call.flag(0) {
+                opencl::allow_non_gpus();
+            }
+            Ok(())
+        });
+    }
+    registry.add(Module, "getDeviceProperties", "device:number?", |call| Ok(properties(opencl::info(chosen(call)?)?)));
+    registry.add(Module, "getMemoryUsage", "device:number?", memory_usage);
+    registry.add(Module, "isCachingAllocatorEnabled", "", |_| Ok(true));
+    registry.add(Module, "getRuntimeVersion", "", |_| Ok(version_number((1, 2))));
+    registry.add(Module, "getDriverVersion", "", |_| {
+        Ok(version_number(opencl::info(runtime::current_device()?)?.version_pair()))
+    });
+
+    registry.add(Internal, "version", "", |_| Ok(env!("CARGO_PKG_VERSION")));
+    registry.add(Internal, "diagnose", "", |_| Ok(opencl::diagnose().join("\n")));
+}
+
+/// The device that the first argument names, or else the current one.
+fn chosen(call: &Call) -> Result<usize> {
+    if call.has(0) { call.index(0) } else { runtime::current_device() }
+}
+
+/// An OpenCL version, numbered as cutorch numbers CUDA's.
+fn version_number((major, minor): (usize, usize)) -> usize {
+    1000 * major + 10 * minor
+}
+
+fn properties(info: &DeviceInfo) -> Reply {
+    Reply::Record(vec![
+        ("deviceName", info.name.as_str().into()),
+        ("deviceType", info.kind.name().into()),
+        ("deviceVendor", info.vendor.as_str().into()),
+        ("deviceVersion", info.version.as_str().into()),
+        ("driverVersion", info.driver_version.as_str().into()),
+        ("platformName", info.platform_name.as_str().into()),
+        ("platformVendor", info.platform_vendor.as_str().into()),
+        ("openClCVersion", info.c_version.as_str().into()),
+        ("globalMemSizeMB", (info.global_memory >> 20).into()),
+        ("maxMemAllocSizeMB", (info.max_allocation >> 20).into()),
+        ("localMemSizeKB", (info.local_memory >> 10).into()),
+        ("globalMemCachelineSizeKB", (f64::from(info.cache_line) / 1024.0).into()),
+        ("maxComputeUnits", info.compute_units.into()),
+        ("maxWorkGroupSize", info.max_group_size.into()),
+        ("maxClockFrequency", u64::from(info.clock_mhz).into()),
+        // The names that cutorch uses.
+        ("name", info.name.as_str().into()),
+        ("totalGlobalMem", info.global_memory.into()),
+        ("multiProcessorCount", info.compute_units.into()),
+        ("maxThreadsPerBlock", info.max_group_size.into()),
+        ("integrated", u64::from(info.integrated).into()),
+    ])
+}
+
+/// OpenCL cannot see other processes, so what is free is what this one does not use.
+fn memory_usage(call: &Call) -> Result<Reply> {
+    let device = runtime::device(Place::Device(chosen(call)?))?;
+    // Recorded work holds on to its operands.
+    device.submit();
+    let MemoryUsage { in_use, pooled, peak, total } = device.driver.memory();
+    let details = Reply::Record(vec![("inUse", in_use.into()), ("pooled", pooled.into()), ("peak", peak.into())]);
+    Ok(Reply::Many(vec![(total - in_use).into(), total.into(), details]))
 }

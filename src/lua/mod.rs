@@ -2,6 +2,7 @@
 
 mod binding;
 mod devices;
+mod profiling;
 mod recurrent;
 mod standalone;
 mod tensor;
@@ -18,6 +19,7 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let mut registry = Registry::default();
     devices::register(&mut registry);
     recurrent::register(&mut registry);
+    profiling::register(&mut registry);
     tensor::register(&mut registry);
     thnn::register(&mut registry);
     tuning::register(&mut registry);

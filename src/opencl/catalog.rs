@@ -3,7 +3,7 @@
 use super::info::{DeviceInfo, DeviceKind};
 use super::search::Search;
 use super::{advice, setting};
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, Kind, Result, invalid};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -65,6 +65,16 @@ pub(super) fn search() -> &'static Search {
 pub fn devices() -> Vec<&'static DeviceInfo> {
     let cpus_visible = CATALOG.cpus_visible.load(Ordering::Relaxed);
     CATALOG.search.devices.iter().filter(|device| cpus_visible || device.kind != DeviceKind::Cpu).collect()
+}
+
+/// The error says why there is no such device.
+pub fn info(index: usize) -> Result<&'static DeviceInfo> {
+    let visible = devices();
+    if visible.is_empty() {
+        default_device()?;
+    }
+    let missing = || invalid!("there is no OpenCL device {}: cltorch.getDeviceCount() is {}", index + 1, visible.len());
+    visible.get(index).copied().ok_or_else(missing)
 }
 
 /// The index of the device to use until another is set, or the reason why there is none.

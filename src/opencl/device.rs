@@ -1,7 +1,7 @@
 //! An open device: one context, one in-order queue and one pool of memory.
 
 use super::api::{Failure, Owned, Status, create};
-use super::catalog::{default_device, devices};
+use super::catalog;
 use super::info::{Address, DeviceInfo};
 use super::pool::{Buffer, MemoryUsage, Pool, size_class};
 use super::program::{Arg, Kernel, Program};
@@ -27,12 +27,7 @@ pub struct Device {
 
 impl Device {
     pub fn open(index: usize) -> Result<Self> {
-        let visible = devices();
-        let Some(&info) = visible.get(index) else {
-            default_device()?;
-            return Err(invalid!("there is no device {}: the devices are 1 to {}", index + 1, visible.len()));
-        };
-        Self::new(index, info)
+        Self::new(index, catalog::info(index)?)
     }
 
     pub(super) fn new(index: usize, info: &'static DeviceInfo) -> Result<Self> {

@@ -7,13 +7,8 @@ use bytesize::ByteSize;
 
 const TRIAL: &str = "kernel void square(global float *x) { x[get_global_id(0)] *= x[get_global_id(0)]; }";
 
-pub struct Diagnosis {
-    pub lines: Vec<String>,
-    /// Whether some device gave the right answer.
-    pub any_works: bool,
-}
-
-pub fn diagnose() -> Diagnosis {
+/// The lines of the report. Those about a fault start with "!".
+pub fn diagnose() -> Vec<String> {
     let search = search();
     let mut lines = vec!["Search".to_owned()];
     for attempt in &search.attempts {
@@ -21,11 +16,9 @@ pub fn diagnose() -> Diagnosis {
     }
 
     lines.push("\nDevices".into());
-    let mut any_works = false;
     for (index, info) in search.devices.iter().enumerate() {
         lines.extend(describe(index, info));
         let outcome = try_computing(index, info);
-        any_works |= outcome.is_ok();
         lines.push(outcome.map_or_else(|error| format!("!    FAILED: {error}"), |()| "     computes correctly".into()));
     }
     if search.devices.is_empty() {
@@ -36,7 +29,7 @@ pub fn diagnose() -> Diagnosis {
     }
 
     lines.push(format!("\nKernel cache\n{}", check_cache()));
-    Diagnosis { lines, any_works }
+    lines
 }
 
 fn describe(index: usize, info: &DeviceInfo) -> [String; 3] {

@@ -131,7 +131,7 @@ impl DeviceInfo {
 
     fn find_defect(&self) -> Option<String> {
         let lacks = |name| self.address.ask(name).is_ok_and(|flag: u32| flag == 0);
-        if self.version.starts_with("OpenCL 1.0") {
+        if self.version_pair() == (1, 0) {
             Some(format!("its version is {}, and cltorch needs OpenCL 1.2", self.version))
         } else if lacks(CL_DEVICE_AVAILABLE) {
             Some("its driver says that it is not available".into())
@@ -144,9 +144,15 @@ impl DeviceInfo {
         }
     }
 
+    /// The major and minor numbers of `version`, or zeros if it does not follow the specification.
+    pub fn version_pair(&self) -> (usize, usize) {
+        let mut numbers = self.version.split([' ', '.']).skip(1).map(|number| number.parse().unwrap_or(0));
+        (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
+    }
+
     /// OpenCL 1.1 has every call that we make, but its compiler may refuse a kernel.
     pub(super) fn predates_baseline(&self) -> bool {
-        self.version.starts_with("OpenCL 1.1")
+        self.version_pair() == (1, 1)
     }
 
     /// Whether two platforms offer the same hardware. Like cards on one platform are different cards.

@@ -16,7 +16,7 @@ mod search;
 mod tests;
 
 pub use cache::cache_directory;
-pub use catalog::{allow_non_gpus, default_device, devices};
+pub use catalog::{allow_non_gpus, default_device, devices, info};
 pub use device::Device;
 pub use diagnosis::diagnose;
 pub use info::{DeviceInfo, DeviceKind};

@@ -2,6 +2,7 @@
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use serde_json::json;
 use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicU8, Ordering};
@@ -50,6 +51,18 @@ pub enum Track {
     /// Builds, which go on beside the host's other calls.
     Compiler,
     Device(usize),
+}
+
+impl Track {
+    fn title(self) -> String {
+        match self {
+            Self::Host => "host".into(),
+            Self::Compiler => "compiler".into(),
+            Self::Device(index) => {
+                format!("device {}: {}", index + 1, super::info(index).map_or("", |info| &info.name))
+            }
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -153,25 +166,22 @@ pub fn take_totals(of_devices: bool) -> Vec<Total> {
 /// Writes the timeline in the Trace Event format, which Perfetto opens, and then starts a new one. Gives its length.
 pub fn export_timeline(mut out: impl Write) -> io::Result<usize> {
     let timeline = &mut RECORD.lock().timeline;
-    let devices = super::devices();
-    let mut tracks = vec!["host".to_owned(), "compiler".to_owned()];
-    tracks.extend((1..).zip(devices).map(|(number, device)| format!("device {number}: {}", device.name)));
-    let names = (1..).zip(tracks).map(|(row, name)| {
-        serde_json::json!({"ph": "M", "name": "thread_name", "pid": 1, "tid": row, "args": {"name": name}})
-    });
-    let spans = timeline.iter().map(|Span { track, name, start, time }| {
-        let row = match track {
-            Track::Host => 1,
-            Track::Compiler => 2,
-            Track::Device(index) => 3 + index,
-        };
+    timeline.make_contiguous().sort_by_key(|span| (span.track, span.start));
+    let process = json!({"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "cltorch"}});
+    write!(out, "{{\"traceEvents\": [\n{process}")?;
+    // Spans that overlap, as those of several threads do, must lie on different rows.
+    let mut rows: Vec<(Track, Duration)> = Vec::new();
+    for &Span { track, ref name, start, time } in timeline.iter() {
+        let row = rows.iter().position(|&(owner, end)| owner == track && end <= start).unwrap_or(rows.len());
+        let tid = row + 2;
+        if row == rows.len() {
+            rows.push((track, start));
+            let title = json!({"name": track.title()});
+            write!(out, ",\n{}", json!({"ph": "M", "name": "thread_name", "pid": 1, "tid": tid, "args": title}))?;
+        }
+        rows[row].1 = start + time;
         let [start, time] = [start, time].map(|duration| duration.as_nanos() as f64 / 1e3);
-        serde_json::json!({"ph": "X", "name": **name, "pid": 1, "tid": row, "ts": start, "dur": time})
-    });
-    let mut separator = "{\"traceEvents\": [";
-    for event in names.chain(spans) {
-        write!(out, "{separator}\n{event}")?;
-        separator = ",";
+        write!(out, ",\n{}", json!({"ph": "X", "name": **name, "pid": 1, "tid": tid, "ts": start, "dur": time}))?;
     }
     writeln!(out, "\n]}}")?;
     out.flush()?;

@@ -247,6 +247,10 @@ fn open(name: &OsStr) -> Result<&'static Library> {
     // SAFETY: this runs the initialisers of a library that the system or the user offers as OpenCL.
     match unsafe { Library::new(name) } {
         Ok(library) => Ok(Box::leak(Box::new(library))),
-        Err(error) => Err(refusal(std::error::Error::source(&error).unwrap_or(&error))),
+        Err(error) => {
+            let reason = std::error::Error::source(&error).unwrap_or(&error).to_string();
+            // Our callers name the library themselves.
+            Err(refusal(reason.trim_start_matches(&format!("{}: ", name.display()))))
+        }
     }
 }

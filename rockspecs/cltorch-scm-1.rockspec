@@ -1,0 +1,46 @@
+-- Written for LuaRocks 2.3, which Torch7 ships, and later ones. Torch7 is no dependency: where it is absent,
+-- lua/standalone takes its place.
+package = "cltorch"
+version = "scm-1"
+
+-- `luarocks make` builds the checkout and reads no URL; scripts/package writes the real one.
+source = { url = "git+file://." }
+
+description = {
+   summary = "OpenCL tensors for Torch7",
+   detailed = "torch.ClTensor and its library, on any OpenCL 1.2 device. Needs LuaJIT, and cargo to build.",
+   license = "BSD-2-Clause",
+}
+
+dependencies = { "lua == 5.1" }
+
+local compile = "cargo build --release --locked --target-dir "
+local target = '"${CARGO_TARGET_DIR:-target}"'
+
+local function installAs(extension)
+   return "cp " .. target .. "/release/libcltorch_native." .. extension .. ' "$(LIBDIR)/cltorch_native.so"'
+      .. ' && cp -R lua/cltorch lua/standalone "$(LUADIR)"'
+end
+
+build = {
+   type = "command",
+   -- sudo drops rustup's folder from PATH.
+   build_command = 'PATH="$PATH:$HOME/.cargo/bin"; command -v cargo >/dev/null'
+      .. ' || { echo "cltorch needs cargo, from Rust 1.88 or later: see https://rustup.rs" >&2; exit 1; }; '
+      .. compile .. target,
+   install_command = installAs("so"),
+   install = {
+      lua = { ["cltorch.commands.doctor"] = "bin/cltorch-doctor" },
+      bin = { ["cltorch-doctor"] = "rockspecs/launcher" },
+   },
+   copy_directories = { "docs" },
+   platforms = {
+      macosx = { install_command = installAs("dylib") },
+      windows = {
+         install = { bin = { ["cltorch-doctor"] = "bin/cltorch-doctor" } },
+         build_command = compile .. "target",
+         install_command = [[copy target\release\cltorch_native.dll "$(LIBDIR)"]]
+            .. [[ && xcopy /e /i lua\cltorch "$(LUADIR)\cltorch" && xcopy /e /i lua\standalone "$(LUADIR)\standalone"]],
+      },
+   },
+}

@@ -1,0 +1,48 @@
+local support = require 'spec.driver.support'
+local contains = support.contains
+
+local DOCTOR = {'bin/cltorch-doctor'}
+
+support.describe(require 'busted', 'cltorch-doctor', function()
+   it('passes a machine that works', function()
+      local status, report = support.run(DOCTOR)
+      contains(report, 'LuaJIT', 'cltorch_native', '-gpuid 0', 'computes correctly', 'Ready')
+      assert.equal(0, status)
+   end)
+
+   it('fails without a driver, and shows what each .icd file led to', function()
+      local status, report = support.run(DOCTOR, support.NO_DRIVERS, {OCL_ICD_VENDORS = support.vendors 'libgone.so'})
+      contains(report, '1.icd (names "libgone.so"): cannot open', 'no OpenCL platform', 'Install', 'Nothing can run')
+      assert.equal(1, status)
+   end)
+
+   it('fails when the devices do not compute, and tries the hidden ones too', function()
+      local vendors = support.vendors(support.fakeDriver{{'Card'}, {'Core', type = 'CPU'}})
+      local status, report = support.run(DOCTOR, support.NO_DRIVERS, {OCL_ICD_VENDORS = vendors})
+      contains(report, 'FAILED: cannot open Card', 'FAILED: cannot open Core', 'CLTORCH_DEVICE=2')
+      assert.equal(1, status)
+   end)
+
+   it('says why the native library does not load', function()
+      local folder = support.newFolder()
+      support.write(folder .. '/cltorch_native.so', 'damaged')
+      local status, report = support.run(DOCTOR, {LUA_CPATH = folder .. '/?.so;' .. package.cpath, LUA_INIT = false})
+      contains(report, 'cltorch does not load', folder)
+      assert.equal(1, status)
+   end)
+
+   it('points out a cache that cannot be written', function()
+      contains(select(2, support.run(DOCTOR, support.NO_DRIVERS, {CLTORCH_CACHE_DIR = '/dev/null/cache'})),
+         '/dev/null/cache cannot be written')
+   end)
+
+   local pucLua = support.shell 'command -v lua5.1' == 0 and it or pending
+   pucLua('says that PUC Lua will not do (needs lua5.1)', function()
+      for _, words in ipairs{{'-l', 'cltorch', '-e', ''}, {'-l', 'clnn', '-e', ''}, {DOCTOR[1]}} do
+         words.interpreter = 'lua5.1'
+         local status, report = support.run(words, {LUA_INIT = false})
+         contains(report, 'needs LuaJIT')
+         assert.equal(1, status)
+      end
+   end)
+end)

@@ -1,0 +1,53 @@
+local support = require 'spec.driver.support'
+local contains = support.contains
+
+support.describe(require 'busted', 'a faulty driver', function()
+   local function faulty(variables)
+      return {CLTORCH_OPENCL_LIBRARY = support.library 'faulty_loader', CLTORCH_PROBE_DRIVERS = 0,
+         OCL_ICD_FILENAMES = false, CLTORCH_SPECIALISE = 'never'}, variables or {}
+   end
+
+   local function trial(name, variables)
+      local status, output = support.run({'spec/driver/faults.lua', name}, faulty(variables))
+      assert(status == 0, ('%s, status %d: %s'):format(variables and variables.FAULTY_CALL or name, status, output))
+      return output
+   end
+
+   it('leaves a clear error and no wrong value, whichever call fails in the course of work', function()
+      assert.is_true(tonumber(trial 'steady') > 400)
+   end)
+
+   -- Each costs a process. CLTORCH_FAULT_STRIDE=1 tries them all.
+   it('does likewise while it is found, opened and given programs', function()
+      local stride = tonumber(os.getenv 'CLTORCH_FAULT_STRIDE') or 5
+      for call = 1, 130, stride do assert.equal('1', trial('startup', {FAULTY_CALL = call})) end
+   end)
+
+   it('gets a second try at a command that it had no memory for', function()
+      assert.equal('', trial 'lateAtEnqueue')
+   end)
+
+   it('has garbage freed for it when it allocates late, and real exhaustion is an error with the figures', function()
+      contains(trial('smallMemory', {FAULTY_MEMORY = 1e7}),
+         'out of memory', 'asked for 16.0 MiB', 'in use', 'available')
+   end)
+
+   it('is treated the same under CLTORCH_MEMORY_LIMIT', function()
+      contains(trial('smallMemory', {CLTORCH_MEMORY_LIMIT = '10MB'}), 'of 9.5 MiB available', 'CLTORCH_MEMORY_LIMIT')
+      contains(support.output('print(pcall(torch.ClTensor, 1))', {CLTORCH_MEMORY_LIMIT = 'lots'}), 'not a size')
+   end)
+
+   it('gives no more results once it has dropped work that it accepted', function()
+      contains(trial 'failedUpload', 'abandoned queued work', 'CL_OUT_OF_RESOURCES')
+      contains(trial 'failedWait', 'abandoned queued work, for lack of memory')
+   end)
+
+   it('is named, with its message and its age, when it cannot compile', function()
+      local code = 'print(pcall(function() return torch.ClTensor{1}:mul(2)[1] end))'
+      local old = {FAULTY_DEVICE_VERSION = 'OpenCL 1.1 Old'}
+      contains(support.output(code, faulty(old)), 'true\t2')
+      old.FAULTY_NO_COMPILER, old.CLTORCH_CACHE_DIR = 1, support.newFolder()
+      local name = support.output('io.write(cltorch.getDeviceProperties().deviceName)', faulty())
+      contains(support.output(code, faulty(old)), 'does not build on ' .. name, 'is out of order', 'written for 1.2')
+   end)
+end)

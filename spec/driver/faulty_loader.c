@@ -1,0 +1,147 @@
+/* Passes each call on to the system's OpenCL loader, and misbehaves on request.
+ *
+ * From the environment:
+ *    FAULTY_CALL=N            the Nth call of the process fails
+ *    FAULTY_DRIVER_VERSION    replaces the driver's version
+ *    FAULTY_DEVICE_VERSION    replaces the device's version
+ *    FAULTY_MEMORY=BYTES      buffers beyond this total are created, but fail when first written, as on NVIDIA
+ *    FAULTY_NO_BINARIES       programs cannot be made from binaries
+ *    FAULTY_NO_COMPILER       programs made from source do not compile
+ *    FAULTY_FULL_DISK         no file can grow past 100 bytes from when a binary is fetched until a kernel is made
+ * And through the FFI, the variables below.
+ */
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+/* Every OpenCL argument is an integer or a pointer, so one signature can forward them all. */
+typedef intptr_t Word;
+typedef Word Function(Word, Word, Word, Word, Word, Word, Word, Word, Word);
+#define PARAMETERS Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i
+#define FORWARD(name) ((Function *)dlsym(loader, #name))(a, b, c, d, e, f, g, h, i)
+
+enum { ALLOCATION_FAILURE = -4, OUT_OF_RESOURCES = -5, INVALID_BINARY = -42, MOST_BUFFERS = 4096 };
+
+struct {
+    int calls;       /* made so far */
+    int countdown;   /* the call that takes this from 1 to 0 is the first to fail */
+    int repeats;     /* how many calls fail from there */
+    int code;        /* what they return */
+    int injected;    /* failures so far */
+    int compiled;    /* programs made from source */
+    int event_state; /* if not 0, what every event reports */
+    char only[40];   /* if not empty, other functions are left alone */
+} faulty = {.code = OUT_OF_RESOURCES};
+
+static void *loader;
+static struct { Word handle, size; } buffers[MOST_BUFFERS];
+static Word held;
+static int lock;
+
+__attribute__((constructor)) static void start(void) {
+    loader = dlopen("libOpenCL.so.1", RTLD_NOW);
+    if (getenv("FAULTY_CALL")) faulty.countdown = atoi(getenv("FAULTY_CALL")), faulty.repeats = 1;
+}
+
+static void limit_files(rlim_t bytes) {
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){bytes, RLIM_INFINITY});
+}
+
+static int fails(const char *name) {
+    if (getenv("FAULTY_FULL_DISK") && !strcmp(name, "clCreateKernel")) limit_files(RLIM_INFINITY);
+    if (faulty.only[0] && strcmp(name, faulty.only)) return 0;
+    while (__sync_lock_test_and_set(&lock, 1)) {}
+    faulty.calls++;
+    if (faulty.countdown > 0) faulty.countdown--;
+    int failing = faulty.countdown == 0 && faulty.repeats > 0;
+    faulty.repeats -= failing;
+    faulty.injected += failing;
+    __sync_lock_release(&lock);
+    return failing;
+}
+
+static Word refuse(Word status, int code) {
+    if (status) *(int *)status = code;
+    return 0;
+}
+
+#define STATUS(name) Word name(PARAMETERS) { return fails(#name) ? faulty.code : FORWARD(name); }
+#define CREATE(name, status) Word name(PARAMETERS) { return fails(#name) ? refuse(status, faulty.code) : FORWARD(name); }
+
+STATUS(clGetPlatformIDs) STATUS(clGetPlatformInfo) STATUS(clGetDeviceIDs)
+CREATE(clCreateContext, f) STATUS(clReleaseContext)
+CREATE(clCreateCommandQueue, d) STATUS(clReleaseCommandQueue) STATUS(clFlush) STATUS(clFinish)
+STATUS(clBuildProgram) STATUS(clGetProgramBuildInfo) STATUS(clReleaseProgram)
+CREATE(clCreateKernel, c) STATUS(clSetKernelArg) STATUS(clGetKernelWorkGroupInfo) STATUS(clReleaseKernel)
+STATUS(clWaitForEvents) STATUS(clGetEventProfilingInfo) STATUS(clReleaseEvent)
+STATUS(clEnqueueReadBuffer) STATUS(clEnqueueNDRangeKernel)
+
+Word clGetDeviceInfo(PARAMETERS) {
+    if (fails(__func__)) return faulty.code;
+    const char *text = (int)b == 0x102D ? getenv("FAULTY_DRIVER_VERSION")
+                     : (int)b == 0x102F ? getenv("FAULTY_DEVICE_VERSION") : NULL;
+    if (!text) return FORWARD(clGetDeviceInfo);
+    if (d) strncpy((char *)d, text, c);
+    if (e) *(size_t *)e = strlen(text) + 1;
+    return 0;
+}
+
+Word clGetProgramInfo(PARAMETERS) {
+    Word status = fails(__func__) ? faulty.code : FORWARD(clGetProgramInfo);
+    if ((int)b == 0x1166 && getenv("FAULTY_FULL_DISK")) limit_files(100);
+    return status;
+}
+
+Word clGetEventInfo(PARAMETERS) {
+    if (fails(__func__)) return faulty.code;
+    Word status = FORWARD(clGetEventInfo);
+    if (faulty.event_state && *(int *)d == 0) *(int *)d = faulty.event_state;
+    return status;
+}
+
+Word clCreateProgramWithSource(PARAMETERS) {
+    static const char *broken = "#error this compiler is out of order";
+    if (fails(__func__)) return refuse(e, faulty.code);
+    if (getenv("FAULTY_NO_COMPILER")) c = (Word)&broken, d = 0;
+    __sync_fetch_and_add(&faulty.compiled, 1);
+    return FORWARD(clCreateProgramWithSource);
+}
+
+Word clCreateProgramWithBinary(PARAMETERS) {
+    if (fails(__func__)) return refuse(g, faulty.code);
+    return getenv("FAULTY_NO_BINARIES") ? refuse(g, INVALID_BINARY) : FORWARD(clCreateProgramWithBinary);
+}
+
+/* Records that a buffer takes this many bytes, in the slot of `old`. */
+static void account(Word old, Word handle, Word size) {
+    for (int slot = 0; slot < MOST_BUFFERS; slot++) {
+        if (buffers[slot].handle != old) continue;
+        held += size - buffers[slot].size;
+        buffers[slot].handle = handle;
+        buffers[slot].size = size;
+        return;
+    }
+}
+
+Word clCreateBuffer(PARAMETERS) {
+    if (fails(__func__)) return refuse(e, faulty.code);
+    Word handle = FORWARD(clCreateBuffer);
+    if (handle) account(0, handle, c);
+    return handle;
+}
+
+Word clReleaseMemObject(PARAMETERS) {
+    if (fails(__func__)) return faulty.code;
+    account(a, 0, 0);
+    return FORWARD(clReleaseMemObject);
+}
+
+Word clEnqueueWriteBuffer(PARAMETERS) {
+    if (fails(__func__)) return faulty.code;
+    if (getenv("FAULTY_MEMORY") && held > atol(getenv("FAULTY_MEMORY"))) return faulty.injected++, ALLOCATION_FAILURE;
+    return FORWARD(clEnqueueWriteBuffer);
+}
