@@ -34,7 +34,17 @@ pub fn register(registry: &mut Registry) {
         });
     }
     registry.add(Module, "getDeviceProperties", "device:number?", |call| Ok(properties(opencl::info(chosen(call)?)?)));
-    registry.add(Module, "getMemoryUsage", "device:number?", memory_usage);
+    registry.add(Module, "getMemoryUsage", "device:number?", |call| {
+        // OpenCL cannot see other processes, so what is free is what this one does not use.
+        let MemoryUsage { in_use, total, .. } = settled(call)?.memory();
+        Ok(Reply::Many(vec![(total - in_use).into(), total.into()]))
+    });
+    registry.add(Module, "memoryStats", "device:number?", |call| {
+        let MemoryUsage { in_use, pooled, peak, total } = settled(call)?.memory();
+        let figures = [("inUse", in_use), ("pooled", pooled), ("peak", peak), ("total", total)];
+        Ok(Reply::Record(figures.map(|(name, bytes)| (name, bytes.into())).into()))
+    });
+    registry.add(Module, "resetPeakMemory", "device:number?", |call| settled(call).map(opencl::Device::reset_peak));
     registry.add(Module, "isCachingAllocatorEnabled", "", |_| Ok(true));
     registry.add(Module, "getRuntimeVersion", "", |_| Ok(version_number((1, 2))));
     registry.add(Module, "getDriverVersion", "", |_| {
@@ -81,12 +91,9 @@ fn properties(info: &DeviceInfo) -> Reply {
     ])
 }
 
-/// OpenCL cannot see other processes, so what is free is what this one does not use.
-fn memory_usage(call: &Call) -> Result<Reply> {
+/// The chosen device's driver, once recorded work has let go of its operands.
+fn settled(call: &Call) -> Result<&'static opencl::Device> {
     let device = runtime::device(Place::Device(chosen(call)?))?;
-    // Recorded work holds on to its operands.
     device.submit();
-    let MemoryUsage { in_use, pooled, peak, total } = device.driver.memory();
-    let details = Reply::Record(vec![("inUse", in_use.into()), ("pooled", pooled.into()), ("peak", peak.into())]);
-    Ok(Reply::Many(vec![(total - in_use).into(), total.into(), details]))
+    Ok(&device.driver)
 }

@@ -5,9 +5,11 @@ use crate::error::{Error, Kind, Result};
 use libloading::Library;
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, error_text};
 use opencl3::types::{cl_bool, cl_int, cl_uint, cl_ulong};
+use parking_lot::Mutex;
 use std::ffi::{c_char, c_void};
 use std::mem::transmute;
 use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// Any OpenCL object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -138,10 +140,24 @@ pub fn check(call: &'static str, code: cl_int) -> Status {
     if code == 0 { Ok(()) } else { Err(Failure { call, code }) }
 }
 
+static ONE_AT_A_TIME: AtomicBool = AtomicBool::new(false);
+
+/// From now on only one thread is in a driver at a time. This is for those that are not as thread-safe as they must be.
+pub fn serialise_calls() {
+    ONE_AT_A_TIME.store(true, Ordering::Relaxed);
+}
+
+#[inline]
+pub fn in_turn<T>(call: impl FnOnce() -> T) -> T {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.load(Ordering::Relaxed).then(|| TURN.lock());
+    call()
+}
+
 /// Calls a function that returns a status.
 macro_rules! call {
     ($api:expr, $name:ident($($argument:expr),* $(,)?)) => {
-        $crate::opencl::api::check(stringify!($name), ($api.$name)($($argument),*))
+        $crate::opencl::api::check(stringify!($name), $crate::opencl::api::in_turn(|| ($api.$name)($($argument),*)))
     };
 }
 
@@ -149,7 +165,7 @@ macro_rules! call {
 macro_rules! create {
     ($api:expr, $name:ident($($argument:expr),* $(,)?)) => {{
         let mut code = 0;
-        let handle = ($api.$name)($($argument,)* &mut code);
+        let handle = $crate::opencl::api::in_turn(|| ($api.$name)($($argument,)* &mut code));
         $crate::opencl::api::check(stringify!($name), code).map(|()| handle)
     }};
 }
@@ -228,7 +244,7 @@ impl Owned {
 impl Drop for Owned {
     fn drop(&mut self) {
         // SAFETY: promised to `new`. The driver keeps an object alive for as long as queued commands use it.
-        if let Err(failure) = check("releasing an object", unsafe { (self.release)(self.handle) }) {
+        if let Err(failure) = check("releasing an object", in_turn(|| unsafe { (self.release)(self.handle) })) {
             log::debug!("{failure}");
         }
     }

@@ -1,6 +1,6 @@
 //! An open device: one context, one in-order queue and one pool of memory.
 
-use super::api::{Failure, Owned, Status, create};
+use super::api::{Failure, Owned, Status, create, serialise_calls};
 use super::catalog;
 use super::info::{Address, DeviceInfo};
 use super::pool::{Buffer, MemoryUsage, Pool, size_class};
@@ -31,6 +31,9 @@ impl Device {
     }
 
     pub(super) fn new(index: usize, info: &'static DeviceInfo) -> Result<Self> {
+        if info.platform_name == "Oclgrind" {
+            serialise_calls();
+        }
         let pool = Pool::new(memory_limit()?.min(info.global_memory));
         let refused = |failure| Error::new(Kind::Driver, format!("cannot open {}: {failure}", info.name));
         let Address { api, device, .. } = info.address;

@@ -7,14 +7,14 @@ use super::pool::Buffer;
 use crate::error::{Error, Kind, Result, invalid};
 use opencl3::kernel::CL_KERNEL_WORK_GROUP_SIZE;
 use opencl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG};
+use parking_lot::Mutex;
 use std::ffi::{CStr, CString};
 use std::ptr::{null, null_mut};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub struct Program {
     program: Owned,
     info: &'static DeviceInfo,
-    cached: bool,
 }
 
 impl Program {
@@ -42,7 +42,7 @@ impl Program {
         let program = Self::from_source(info, context, source).map_err(|failure| refused(failure.to_string()))?;
         program.compile().map_err(|failure| refused(format!("{failure}\n{}", program.build_log())))?;
         if let Some(entry) = entry {
-            entry.store(|| program.binary().ok().filter(|binary| !binary.is_empty()));
+            program.keep(&entry);
         }
         log::debug!("built {name} for {} in {:.0?}\n{}", info.name, start.elapsed(), program.build_log());
         Ok(program)
@@ -55,7 +55,7 @@ impl Program {
         // SAFETY: one string that ends in a zero, which the driver copies. The new reference goes to `Owned`.
         unsafe {
             let program = create!(api, clCreateProgramWithSource(context, 1, &text.as_ptr(), null()))?;
-            Ok(Self { program: Owned::new(program, api.clReleaseProgram), info, cached: false })
+            Ok(Self { program: Owned::new(program, api.clReleaseProgram), info })
         }
     }
 
@@ -65,7 +65,7 @@ impl Program {
         // SAFETY: one device and one binary with its size, which the driver copies. The new reference goes to `Owned`.
         unsafe {
             let program = create!(api, clCreateProgramWithBinary(context, 1, &device, &size, &bytes, null_mut()))?;
-            Ok(Self { program: Owned::new(program, api.clReleaseProgram), info, cached: true })
+            Ok(Self { program: Owned::new(program, api.clReleaseProgram), info })
         }
     }
 
@@ -83,6 +83,22 @@ impl Program {
             .unwrap_or_default()
     }
 
+    fn keep(&self, entry: &Entry) {
+        // Most drivers hand a binary over at once. PoCL compiles it all again, to save little over its own cache, so
+        // a process spends only so long on this, and leaves the other programs to later runs.
+        const ALLOWANCE: Duration = Duration::from_secs(1);
+        static SPENT: Mutex<Duration> = Mutex::new(Duration::ZERO);
+        let mut spent = SPENT.lock();
+        if *spent < ALLOWANCE {
+            entry.store(|| {
+                let start = Instant::now();
+                let binary = self.binary();
+                *spent += start.elapsed();
+                binary.ok().filter(|binary| !binary.is_empty())
+            });
+        }
+    }
+
     fn binary(&self) -> Status<Vec<u8>> {
         let (api, program) = (self.info.address.api, self.program.handle);
         // SAFETY: the program has one device, so one size and one pointer, to as many bytes as that size.
@@ -93,11 +109,6 @@ impl Program {
             call!(api, clGetProgramInfo(program, CL_PROGRAM_BINARIES, size, places, null_mut()))?;
             Ok(binary)
         }
-    }
-
-    /// Whether it came from the disk cache, and not from the compiler.
-    pub fn was_cached(&self) -> bool {
-        self.cached
     }
 
     pub fn kernel(&self, entry: &str) -> Result<Kernel> {
