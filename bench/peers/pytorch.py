@@ -1,0 +1,73 @@
+"""Times one suite in PyTorch on CUDA, in strict fp32. Usage: pytorch.py SUITE CASE...
+
+A case is the comma-separated description that the Lua suite of the same name passes. Prints "CASE seconds" for each.
+"""
+
+import statistics
+import sys
+import time
+
+import torch
+from torch import nn
+
+
+def seconds(work, calls):
+    def one_round():
+        start = time.perf_counter()
+        for _ in range(calls):
+            work()
+        torch.cuda.synchronize()
+        return (time.perf_counter() - start) / calls
+
+    warm = time.perf_counter() + 0.3
+    while one_round() and time.perf_counter() < warm:
+        pass
+    return statistics.median([one_round() for _ in range(12)][3:])
+
+
+def uniform(*sizes):
+    return torch.empty(sizes).uniform_(-1, 1)
+
+
+def products(calls, m, n, k):
+    a, b, c = uniform(m, k), uniform(k, n), torch.empty(m, n)
+    return seconds(lambda: torch.mm(a, b, out=c), calls)
+
+
+def convnets(batch, *features):
+    """Features come in fours: planes (0 for max pooling), kernel, stride, padding."""
+    net, planes = nn.Sequential(), 3
+    for start in range(0, len(features), 4):
+        outputs, *geometry = features[start : start + 4]
+        net += nn.Sequential(nn.Conv2d(planes, outputs, *geometry), nn.ReLU(True)) if outputs else nn.Sequential(nn.MaxPool2d(*geometry))
+        planes = outputs or planes
+    net += nn.Sequential(nn.Flatten(), nn.LazyLinear(4096), nn.ReLU(True), nn.Linear(4096, 4096), nn.ReLU(True))
+    net.append(nn.Linear(4096, 1000))
+    images, gradient = uniform(batch, 3, 224, 224).requires_grad_(), uniform(batch, 1000)
+    return seconds(lambda: net(images).backward(gradient), 1)
+
+
+def recurrent(layers, width, batch, steps, vocabulary):
+    model = nn.ModuleDict({"lstm": nn.LSTM(vocabulary, width, layers), "decoder": nn.Linear(width, vocabulary)})
+    rmsprop = torch.optim.RMSprop(model.parameters(), lr=2e-3, alpha=0.95)
+    text = torch.randint(vocabulary, (steps + 1, batch))
+
+    def train():
+        rmsprop.zero_grad()
+        states, _ = model.lstm(nn.functional.one_hot(text[:-1], vocabulary).float())
+        loss = nn.functional.cross_entropy(model.decoder(states).view(-1, vocabulary), text[1:].reshape(-1))
+        loss.backward()
+        nn.utils.clip_grad_value_(model.parameters(), 5)
+        rmsprop.step()
+        return loss.item()
+
+    return seconds(train, 1)
+
+
+if __name__ == "__main__":
+    torch.set_default_device("cuda")
+    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cudnn.benchmark = True
+    suite = {function.__name__: function for function in (products, convnets, recurrent)}[sys.argv[1]]
+    for case in sys.argv[2:]:
+        print(case, suite(*map(int, case.split(","))), flush=True)

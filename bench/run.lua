@@ -1,0 +1,37 @@
+-- Runs the suites, and prints the results as a table and as JSON. docs/performance.md has the method.
+
+require 'clnn'
+local report = require 'bench.report'
+
+local SUITES = 'streaming,products,convnets,recurrent,applications'
+
+local cmd = torch.CmdLine()
+cmd:text 'Times cltorch and clnn on the current device (CLTORCH_DEVICE), beside CLBlast and PyTorch if installed.'
+cmd:option('-suites', SUITES, 'which suites to run')
+cmd:option('-small', false, 'leave out or shrink what takes minutes on a CPU device')
+cmd:option('-char_rnn', '', 'a checkout of karpathy/char-rnn, for the applications suite')
+cmd:option('-torch_rnn', '', 'a checkout of jcjohnson/torch-rnn, for the applications suite')
+cmd:option('-json', '', 'write the JSON to this file, not to the terminal')
+cmd:option('-python', 'python3', 'the Python that has PyTorch')
+cmd:option('-th', 'th', 'the command that runs an application')
+local options = cmd:parse(arg)
+
+torch.setdefaulttensortype 'torch.FloatTensor'
+torch.manualSeed(1)
+options.device = cltorch.getDeviceProperties(cltorch.getDevice())
+options.small = options.small or options.device.deviceType == 'CPU'
+
+local rows = {}
+for name in options.suites:gmatch '[^,]+' do
+   if not (',' .. SUITES .. ','):find(',' .. name .. ',', 1, true) then
+      error(("there is no suite '%s'; there are %s"):format(name, SUITES), 0)
+   end
+   io.stderr:write(name, '...\n')
+   require('bench.suites.' .. name)(options, function(row) rows[#rows + 1] = report.complete(row) end)
+   collectgarbage()
+end
+
+io.write(report.table(options.device.deviceName, rows))
+local output = options.json == '' and io.stdout or assert(io.open(options.json, 'w'))
+output:write(report.json(options.device.deviceName, rows))
+output:flush()
