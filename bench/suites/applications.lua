@@ -8,12 +8,10 @@ local SETTLED = 10
 -- Runs train.lua for some tens of batches, and gives each batch's loss and seconds, and the peak device memory.
 local function charRnn(options, flags, environment)
    local scratch = os.tmpname()
-   local probe = [[keep = newproxy(true)
-      getmetatable(keep).__gc = function() if cltorch then print('peak=' .. cltorch.memoryStats().peak) end end]]
-   local printed = measure.output(('cd %s && %s %s -e %s train.lua -max_epochs 1 -train_frac 0.12 -val_frac 0.02 '
+   local printed = measure.output(('cd %s && %s %s -l bench.peak train.lua -max_epochs 1 -train_frac 0.12 -val_frac 0.02 '
       .. '-checkpoint_dir %s.d %s 2>&1; rm -rf %s %s.d'):format(measure.quote(options.char_rnn), environment or '',
-      options.th, measure.quote(probe), scratch, flags, scratch, scratch))
-   local run = {losses = {}, times = {}, peak = tonumber(printed:match 'peak=(%d+)')}
+      options.th, scratch, flags, scratch, scratch))
+   local run = {losses = {}, times = {}, peak = tonumber(printed:match '.*peak=(%d+)')}
    for loss, seconds in printed:gmatch 'train_loss = (%S+),[^\n]*time/batch = ([%d.]+)s' do
       table.insert(run.losses, tonumber(loss))
       table.insert(run.times, tonumber(seconds))

@@ -11,6 +11,7 @@ if not torch.getmetatable 'torch.ClTensor' then require('cltorch.classes').defin
 require('cltorch.interop').connect()
 require 'cltorch.printing'
 require 'cltorch.random'
+require 'cltorch.threads'
 require 'cltorch.tune'
 require 'cltorch.profiling'
 for _, name in ipairs{'about', 'doctor'} do cltorch[name] = require('cltorch.doctor')[name] end

@@ -51,8 +51,12 @@ impl Device {
         build.get_or_init(|| self.driver.build(&program.name, &(self.profile.prelude() + &program.text)))
     }
 
-    /// Whether the program's build has ended. If it has not begun, it begins now, provided that a core is free.
+    /// Whether the background has nothing more to do for the program.
+    /// A build that has not begun begins now, if a core is free.
     pub(super) fn prepare(&'static self, program: &Arc<Program>) -> bool {
+        if !self.has_threads {
+            return true;
+        }
         let mut programs = self.builds.programs.lock();
         if let Some(build) = programs.get(&program.id) {
             return build.get().is_some();

@@ -21,6 +21,8 @@ pub struct Device {
     pub driver: opencl::Device,
     pub profile: Profile,
     pub(super) settings: Settings,
+    /// Whether builds and submissions may run in the background. Oclgrind's compiler is not safe for that.
+    pub(super) has_threads: bool,
     pub(super) queue: Queue,
     pub(super) executor: Mutex<Executor>,
     pub(super) builds: Builds,
@@ -87,7 +89,8 @@ pub(super) fn open_with(index: usize, settings: Settings, slot: usize) -> Result
     let driver = opencl::Device::open(index)?;
     let (profile, executor) = (settings.profile(driver.info()), Mutex::new(Executor::new(&driver)?));
     let (queue, builds, watermark) = Default::default();
-    let device = Device { index: slot, driver, profile, settings, queue, executor, builds, watermark };
+    let has_threads = !driver.info().name.contains("Oclgrind");
+    let device = Device { index: slot, driver, profile, settings, has_threads, queue, executor, builds, watermark };
     SETTLE.with(|_| Ok(*DEVICES[slot].get_or_init(|| Box::leak(Box::new(device)))))
 }
 

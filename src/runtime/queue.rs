@@ -68,7 +68,7 @@ impl Device {
         runs.end_run();
         let is_behind = runs.waiting.len() > MOST_WAITING_RUNS;
         drop(runs);
-        if is_behind || !self.settings.fuse {
+        if is_behind || !self.settings.fuse || !self.has_threads {
             return drop(self.submit_waiting());
         }
         // Without the thread, runs are submitted when they pile up or are needed.

@@ -161,3 +161,21 @@ fn reductions_agree_with_the_host() {
         }
     }
 }
+
+#[test]
+fn threads_share_a_device_and_a_block() {
+    let place = place(true, Specialise::Never, Style::Cpu);
+    let shared = scratch(DType::Float, place, &[4, 10]).unwrap();
+    shared.assign(0.0).unwrap();
+    std::thread::scope(|scope| {
+        for row in (0..4).map(|row| shared.select(0, row).unwrap()) {
+            scope.spawn(move || {
+                for count in 1..=2000 {
+                    row.assign(row.expr() + 1.0).unwrap();
+                    assert!(count % 97 != 0 || download(&row).unwrap() == [count as f32; 10]);
+                }
+            });
+        }
+    });
+    assert_eq!(download(&shared).unwrap(), [2000.0; 40]);
+}

@@ -1,0 +1,8 @@
+-- Loaded into an application with `th -l bench.peak`: prints the peak device memory whenever a checkpoint is saved.
+
+local save = torch.save
+
+function torch.save(...)
+   if cltorch then print('peak=' .. cltorch.memoryStats().peak) end
+   return save(...)
+end

@@ -1,0 +1,74 @@
+require 'clnn'
+local support = require 'spec.runtime.support'
+
+-- How much each count grows while `work` runs.
+local function growth(work)
+   local before = cltorch.stats()
+   work()
+   local counts = cltorch.stats()
+   for name, count in pairs(before) do counts[name] = counts[name] - count end
+   return counts
+end
+
+describe('the queue', function()
+   it('runs a chain of element-wise calls with several results as one launch', function()
+      local x, y = torch.ClTensor{1, 2, 3}, torch.ClTensor(3)
+      assert.equal(1, growth(function() y:add(x:mul(2):add(1), 1):cmul(x) end).launches)
+      assert.same({{3, 5, 7}, {12, 30, 56}}, {x:totable(), y:totable()})
+   end)
+
+   it('fuses calls on the column ranges of one matrix', function()
+      local gates = torch.ClTensor{{1, 2, 3, 4}, {5, 6, 7, 8}}
+      local left, right = gates:narrow(2, 1, 2), gates:narrow(2, 3, 2)
+      assert.equal(1, growth(function() right:add(left:neg()) end).launches)
+      assert.same({{-1, -2, 2, 2}, {-5, -6, 2, 2}}, gates:totable())
+   end)
+
+   it('folds a fill or a bias copy into the product after it', function()
+      local a, bias, out = torch.ClTensor{{1, 2}, {3, 4}}, torch.ClTensor{{10, 20}}, torch.ClTensor(2, 2)
+      assert.equal(1, growth(function() out:zero():addmm(a, a) end).launches)
+      assert.same({{7, 10}, {15, 22}}, out:totable())
+      assert.equal(1, growth(function() out:copy(bias:expand(2, 2)):addmm(a, a) end).launches)
+      assert.same({{17, 30}, {25, 42}}, out:totable())
+   end)
+
+   it('copies what is uploaded when the call is made', function()
+      local batch = torch.FloatTensor(20000):fill(1)
+      local first = batch:cl():mul(2)
+      batch:fill(5)
+      assert.equal(40000, first:sum())
+   end)
+
+   it('reads a small tensor once until it changes', function()
+      local x = torch.ClTensor{1, 2, 3}:add(1)
+      assert.equal(1, growth(function() assert.equal(9, x[1] + x[2] + x[3]) end).readbacks)
+      x[2] = 10
+      assert.same({2, 10, 4}, x:totable())
+   end)
+
+   it('builds nothing for new scalars, sizes or offsets', function()
+      support.passes('CLTORCH_SPECIALISE=always', function()
+         local x = torch.ClTensor(100):zero()
+         local function step(i) assert(x:narrow(1, i, i + 1):fill(i):mul(2):add(i):sum() == 3 * i * (i + 1)) end
+         step(1)
+         local compiled = cltorch.stats().compiled
+         for i = 2, 40 do step(i) end
+         assert(cltorch.stats().compiled == compiled)
+      end)
+   end)
+
+   it('launches each call by itself with CLTORCH_FUSE=0', function()
+      support.passes('CLTORCH_FUSE=0', function()
+         assert(torch.ClTensor{1}:mul(2):add(1):neg()[1] == -3 and cltorch.stats().launches == 3)
+      end)
+   end)
+
+   it('lets the process end cleanly with work queued and a build under way', function()
+      for _, ending in ipairs{'', 'os.exit(0)'} do
+         local work = [[require 'cltorch'
+            local x = torch.ClTensor(2^19):fill(1)
+            for i = 1, 300 do x:mul(0.5):add(i):sqrt(); x:view(512, -1):sum(1) end ]]
+         assert.same({0, ''}, {support.run('', '-e', work .. ending)})
+      end
+   end)
+end)
