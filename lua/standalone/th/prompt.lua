@@ -1,12 +1,16 @@
 -- The interactive prompt of th.
 
+local ffi = require 'ffi'
 local native = require 'cltorch_native'
+
+ffi.cdef 'void *signal(int, void *);'
+local SIGINT = 2
 
 local HELP = [[
 Type Lua. The value of an expression is printed, unless the line ends with ';'.
   Tab         completes a name          _LAST, _RESULTS   earlier values
   Up, Ctrl-R  recall earlier lines      $ command         runs a shell command
-  Ctrl-C      drops the line            exit, Ctrl-D      leave]]
+  Ctrl-C      drops or stops a line     exit, Ctrl-D      leave]]
 
 -- The names that could finish the `a.b:c` at the end of a line, and how many bytes of them are already typed.
 local function complete(line)
@@ -55,8 +59,11 @@ end
 -- `traceback` is the message handler for errors in what is typed.
 return function(traceback)
    _G._RESULTS = {}
+   -- luajit turns the first Ctrl-C into an error, and then lets the next one end the process.
+   local interrupt = ffi.C.signal(SIGINT, nil)
    local pending
    while true do
+      ffi.C.signal(SIGINT, interrupt)
       local line, problem = readLine(pending and '..> ' or 'th> ')
       if problem then io.stderr:write('th: ', problem, '\n') end
       if line == nil or not pending and (line == 'exit' or line == 'quit') then return end
