@@ -7,7 +7,40 @@ enum { PANEL = 16, A_PITCH = TILE_K + 8 };
 // The lines and lanes of a copy, either of which may be the operand's rows.
 typedef struct { Axis axis; uint first, count; } Range;
 
-#if !WINDOWED
+// pack() sets to[line * pitch + lane] to the operand's element there.
+#if WINDOWED
+
+INLINE void pack(float *to, uint pitch, global const float *data, uint start, const Matrix x, uint batch,
+                 const Range lines, const Range lanes) {
+  // Lanes go in eights; spare ones repeat the last.
+  uint offsets[TILE_K] __attribute__((aligned(32)));
+  Position positions[TILE_K] __attribute__((aligned(64)));
+  bool adjacent[TILE_K / 8];
+  const uint eights = (lanes.count + 7) / 8;
+  ROLLED for (uint lane = 0; lane < 8 * eights; lane++) {
+    const Place at = place(lanes.axis, lanes.first + min(lane, lanes.count - 1));
+    offsets[lane] = start + origin(x, batch) + at.offset;
+    positions[lane] = at.position + POSITION(x.low);
+    adjacent[lane / 8] = lane % 8 == 0 || (adjacent[lane / 8] && offsets[lane] == offsets[lane - 1] + 1);
+  }
+  ROLLED for (size_t line = 0; line < lines.count; line++) {
+    const Place down = place(lines.axis, lines.first + line);
+    ROLLED for (size_t i = 0; i < eights; i++) {
+      const Position8 low = ((Position8 *)positions)[i] + down.position;
+      const int8 wanted = convert_int8(OUTSIDE(x, low) == 0);
+      // What lies in the padding reads the view's first element, which costs less than a branch.
+      const uint8 at = wanted ? ((uint8 *)offsets)[i] + down.offset : (uint8)start;
+      const float8 values = adjacent[i] && (wanted.s0 & wanted.s7)
+                              ? vload8(0, data + at.s0)
+                              : (float8)(data[at.s0], data[at.s1], data[at.s2], data[at.s3], data[at.s4], data[at.s5],
+                                         data[at.s6], data[at.s7]);
+      ((float8 *)(to + line * pitch))[i] = as_float8(as_int8(values) & wanted);
+    }
+  }
+}
+
+#else
+
 INLINE void transpose_8_by_8(float *to, uint pitch, global const float *from, size_t stride) {
   float8 x[8], y[8];
   UNROLL for (int i = 0; i < 4; i++) {
@@ -24,22 +57,11 @@ INLINE void transpose_8_by_8(float *to, uint pitch, global const float *from, si
     *(float8 *)(to + (2 * i + 1) * pitch) = (float8)(upper.s23, lower.s23, upper.s67, lower.s67);
   }
 }
-#endif
 
-// to[line * pitch + lane] = the operand's element there.
-INLINE void pack(float *to, uint pitch, global const float *data, uint start, const Matrix x, const Range lines,
-         const Range lanes) {
-#if WINDOWED
-  Place across[TILE_K];
-  ROLLED for (uint lane = 0; lane < lanes.count; lane++) across[lane] = place(lanes.axis, lanes.first + lane);
-  ROLLED for (uint line = 0; line < lines.count; line++) {
-    const Place down = place(lines.axis, lines.first + line);
-    ROLLED for (uint lane = 0; lane < lanes.count; lane++)
-      to[line * pitch + lane] = element(data, start, x, down, across[lane]);
-  }
-#else
+INLINE void pack(float *to, uint pitch, global const float *data, uint start, const Matrix x, uint batch,
+                 const Range lines, const Range lanes) {
   const size_t down = lines.axis.stride[0], across = lanes.axis.stride[0];
-  data += start + lines.first * down + lanes.first * across;
+  data += start + origin(x, batch) + lines.first * down + lanes.first * across;
   const uint quick_lanes = lanes.count & ~7u;
   const uint quick_lines = across == 1 ? lines.count : down == 1 ? lines.count & ~7u : 0;
   if (across == 1) {
@@ -54,8 +76,9 @@ INLINE void pack(float *to, uint pitch, global const float *data, uint start, co
   ROLLED for (size_t line = quick_lanes == lanes.count ? quick_lines : 0; line < lines.count; line++)
     ROLLED for (size_t lane = line < quick_lines ? quick_lanes : 0; lane < lanes.count; lane++)
       to[line * pitch + lane] = data[line * down + lane * across];
-#endif
 }
+
+#endif
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAMETERS) {
   float left[TILE_M * A_PITCH] __attribute__((aligned(64)));
@@ -70,7 +93,7 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAM
   ROLLED for (uint k = block.k; k < block.k_end; k += round_depth) {
     const uint depth = min(block.k_end - k, round_depth);
     const Range a_rows = {p.a.row, block.row, rows}, a_columns = {p.a.column, k, depth};
-    pack(left, A_PITCH, a, a_start + origin(p.a, block.batch), p.a, a_rows, a_columns);
+    pack(left, A_PITCH, a, a_start, p.a, block.batch, a_rows, a_columns);
     // Spare rows and lanes are zeroed: what the stack holds might be denormal, and slow.
     ROLLED for (uint row = rows; row % PART_M != 0; row++)
       ROLLED for (uint i = 0; i < depth; i += 8) *(float8 *)(left + row * A_PITCH + i) = 0.0f;
@@ -94,15 +117,18 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAM
         ROLLED for (uint i = 0; i < depth; i++) right[i] = 0.0f;
       }
       const Range b_rows = {p.b.row, column, width}, b_columns = {p.b.column, k, depth};
-      pack((float *)right, PANEL, b, b_start + origin(p.b, block.batch), p.b, b_columns, b_rows);
+      pack((float *)right, PANEL, b, b_start, p.b, block.batch, b_columns, b_rows);
       Place out_columns[PANEL];
       uint added_columns[PANEL];
+      bool whole = width == PANEL && !is_clipped(p.out), added_adjacent = true, added_same = true;
       ROLLED for (uint j = 0; j < width; j++) {
         out_columns[j] = place(p.out.column, column + j);
         added_columns[j] = place(from.column, column + j).offset;
+        whole &= out_columns[j].offset == out_columns[0].offset + j;
+        added_adjacent &= added_columns[j] == added_columns[0] + j;
+        added_same &= added_columns[j] == added_columns[0];
       }
-      const bool whole = WINDOWED == 0 && width == PANEL && p.out.column.stride[0] == 1 &&
-                 (scale == 0.0f || from.column.stride[0] == 1);
+      whole &= added_adjacent || added_same;
 
       ROLLED for (uint top = 0; top < rows; top += PART_M) {
         float16 sums[PART_M], done[PART_M];
@@ -116,7 +142,8 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAM
           global float *to = out + (out_start + out_rows[row].offset + out_columns[0].offset);
           if (whole) {
             float16 value = done[i];
-            if (scale != 0.0f) value += scale * vload16(0, added + (added_rows[row] + added_columns[0]));
+            global const float *first = added + (added_rows[row] + added_columns[0]);
+            if (scale != 0.0f) value += scale * (added_same ? (float16)*first : vload16(0, first));
             vstore16(value, 0, to);
             continue;
           }

@@ -17,9 +17,11 @@
 // are in range: adding `low` must set the guard bit of every field, and then taking `extents` away must clear them.
 #if WIDE_POSITIONS
 typedef ulong Position;
+typedef ulong8 Position8;
 #define POSITION(words) upsample((words)[1], (words)[0])
 #else
 typedef uint Position;
+typedef uint8 Position8;
 #define POSITION(words) ((words)[0])
 #endif
 // The top bit is a guard too, which this flips.
@@ -40,11 +42,14 @@ INLINE Place place(const Axis axis, uint index) {
   return at;
 }
 
+// Not zero where a position, to which `low` has been added, is out of range.
+#define OUTSIDE(x, raised) ((~(raised) | ((raised) - POSITION(x.extents))) & POSITION(x.guards))
+
 INLINE bool inside(const Matrix x, Place row, Place column) {
-  const Position low = row.position + POSITION(x.low) + column.position;
-  const Position high = low - POSITION(x.extents);
-  return ((~low | high) & POSITION(x.guards)) == 0;
+  return OUTSIDE(x, row.position + POSITION(x.low) + column.position) == 0;
 }
+
+INLINE bool is_clipped(const Matrix x) { return POSITION(x.guards) != NOWHERE; }
 
 INLINE uint origin(const Matrix x, uint batch) { return x.origin + batch * x.batch; }
 
@@ -60,6 +65,8 @@ INLINE Place place(const Axis axis, uint index) {
 }
 
 INLINE bool inside(const Matrix x, Place row, Place column) { return true; }
+
+INLINE bool is_clipped(const Matrix x) { return false; }
 
 INLINE uint origin(const Matrix x, uint batch) { return batch * x.batch; }
 

@@ -11,7 +11,7 @@ enum {
 };
 
 // A tile that does not divide evenly among its work-items fails to build.
-typedef char DividesEvenly[TOGETHER > 0 && BAND % PART_M == 0 && A_LEFT_OVER + B_LEFT_OVER == 0 ? 1 : -1];
+typedef char DividesEvenly[(TOGETHER == 0) + BAND % PART_M + A_LEFT_OVER + B_LEFT_OVER == 0 ? 1 : -1];
 
 #if MMA == 3
 // One element of the product, term by term, for the sums in which split operands met an infinity or a NaN.

@@ -9,7 +9,8 @@ local OPTIONS = {quiet = true, reset = true}
 
 local function showProgress(done, total, label)
    local filled = math.floor(BAR_WIDTH * done / math.max(total, 1))
-   io.stdout:write(('\r[%s%s] %d/%d %-32s'):format(('='):rep(filled), (' '):rep(BAR_WIDTH - filled), done, total, label))
+   local bar = ('='):rep(filled) .. (' '):rep(BAR_WIDTH - filled)
+   io.stdout:write(('\r[%s] %d/%d %-32s'):format(bar, done, total, label))
    io.stdout:flush()
 end
 
@@ -57,7 +58,7 @@ end
 local function checked(options)
    if type(options) ~= 'table' then error('cltorch.tune: expected a table of options, got a ' .. type(options), 3) end
    for name in pairs(options) do
-      if not OPTIONS[name] then error(("cltorch.tune: no option '%s', only quiet and reset"):format(tostring(name)), 3) end
+      if not OPTIONS[name] then error(("cltorch.tune: no option '%s', only quiet and reset"):format(name), 3) end
    end
    return options
 end

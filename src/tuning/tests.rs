@@ -236,6 +236,30 @@ fn infinities_and_nans_spread_as_on_the_host() -> Result<()> {
     Ok(())
 }
 
+#[test]
+#[ignore = "needs NVIDIA's tensor cores"]
+fn split_operands_are_within_twice_the_portable_error() -> Result<()> {
+    let (split, portable) = (pinned("tensor-medium", 256)?, pinned("medium", 256)?);
+    assert!(split.pinned.is_some(), "the device has no tensor cores");
+    for (k, positive) in [32, 128, 1024, 8192].into_iter().flat_map(|k| [(k, false), (k, true)]) {
+        let error = |trial: &Trial| {
+            let rng = &mut Rng::with_seed(2);
+            let (out, a, b) =
+                (random_tensor(&[64, 64], rng)?, random_tensor(&[64, k], rng)?, random_tensor(&[k, 64], rng)?);
+            // Terms of one sign show a bias in the rounding.
+            if positive {
+                a.assign(a.expr().abs())?;
+                b.assign(b.expr().abs())?;
+            }
+            trial.error(Gemm::new(&out, 1.0, &a, &b)?)
+        };
+        let (ours, usual) = (error(&split)?, error(&portable)?);
+        println!("k {k}, positive {positive}: {ours:.1e} against {usual:.1e}");
+        assert!(ours < 2.0 * usual);
+    }
+    Ok(())
+}
+
 /// Every candidate that the device allows, with those for tensor cores in TF32 as well.
 pub(super) fn all_tiles() -> Result<Vec<Tile>> {
     let tiles = candidates(&planned(Style::Gpu, 256)?, "");

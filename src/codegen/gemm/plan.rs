@@ -106,3 +106,46 @@ impl Plan {
 pub fn effort(tile: Tile, load: usize, depth: usize) -> f32 {
     (load as f32 + 0.75) * (tile.m * tile.n * (depth + 32)) as f32
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::codegen::Style;
+
+    fn card(name: &str, group_limit: usize, local_kib: usize, nvidia: Option<(u32, u32)>) -> Profile {
+        let (style, device, local_memory) = (Style::Gpu, name.into(), local_kib << 10);
+        Profile { style, device, compute_units: 132, group_limit, local_memory, nvidia }
+    }
+
+    fn choose(profile: &Profile, [m, n, k]: [usize; 3]) -> Plan {
+        Plan::choose(profile, Sizes { batches: 1, m, n, k }, &[])
+    }
+
+    #[test]
+    fn tensor_cores_are_the_default_only_where_they_are_faster() {
+        for (capability, expected) in [((9, 0), Core::Split), ((8, 6), Core::Portable), ((7, 5), Core::Portable)] {
+            let profile = card(&format!("{capability:?}"), 256, 48, Some(capability));
+            assert_eq!(choose(&profile, [4096; 3]).tile.core, expected);
+        }
+    }
+
+    #[test]
+    fn a_recurrent_step_takes_one_launch_of_one_program() {
+        let profile = card("any", 256, 48, Some((9, 0)));
+        for sizes in [[50, 512, 128], [50, 512, 65], [50, 128, 512], [50, 65, 512], [512, 65, 50], [1, 512, 128]] {
+            let plan = choose(&profile, sizes);
+            assert!(plan.tile.core == Core::General && plan.depth >= sizes[2], "{sizes:?} gets {plan:?}");
+        }
+    }
+
+    #[test]
+    fn long_sums_fill_the_device_within_its_limits() {
+        for (group_limit, local_kib) in [(256, 32), (128, 16), (64, 32), (1, 32)] {
+            let profile = card("limited", group_limit, local_kib, None);
+            let Plan { tile, block, depth } = choose(&profile, [64, 27, 3_000_000]);
+            let splits = 3_000_000usize.div_ceil(depth);
+            assert!(tile.threads() <= group_limit && 64 * 27 * splits <= MOST_PARTIAL_SUMS);
+            assert!(64usize.div_ceil(block.0) * 27usize.div_ceil(block.1) * splits >= profile.compute_units);
+        }
+    }
+}
