@@ -102,9 +102,11 @@ impl Plan {
 }
 
 /// The time that a compute unit takes over `load` blocks, in multiply-adds at its full rate. It needs several to be
-/// busy, so the first costs more than the others; and starting a block and storing it cost about as much as 32 terms.
+/// busy, so the first costs more than the others. Starting a block and storing it cost as much as some more terms:
+/// the larger the block, the fewer others are there to hide them.
 pub fn effort(tile: Tile, load: usize, depth: usize) -> f32 {
-    (load as f32 + 0.75) * (tile.m * tile.n * (depth + 32)) as f32
+    let area = tile.m * tile.n;
+    (load as f32 + 0.75) * area as f32 * (depth + 16 + area / 256) as f32
 }
 
 #[cfg(test)]
