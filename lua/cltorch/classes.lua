@@ -14,6 +14,8 @@ local extensions = {
    require 'cltorch.methods.operators',
    require 'cltorch.methods.conversions',
    require 'cltorch.methods.serialization',
+   require 'cltorch.methods.apply',
+   require 'cltorch.methods.splitting',
 }
 
 local function newClass(name)

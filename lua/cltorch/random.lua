@@ -1,29 +1,140 @@
--- Random fills. `uniform` and `normal` draw from the host's generator, so that a seed gives the CPU's initial weights.
--- `bernoulli` draws on the device, from a key that the seed and the number of earlier draws decide.
+-- Random ClTensors. `uniform` and `normal` draw from the host's generator, so that a seed gives the CPU's initial
+-- weights. The rest draw on the device, from a key that its seed and the number of its earlier draws decide.
 
-local native = require 'cltorch_native'
+local ffi = require 'ffi'
+local internal = require('cltorch_native').internal
 
-local seed, draws = torch.initialSeed(), 0
+local random = {}
 
-function cltorch.manualSeed(value)
-   seed, draws = value, 0
+local Tensor = torch.getmetatable 'torch.ClTensor'
+local commonSeed, states = torch.initialSeed(), {}
+
+local function currentState()
+   local device = cltorch.getDevice()
+   states[device] = states[device] or {seed = commonSeed, draws = 0}
+   return states[device]
 end
 
-local hostManualSeed = torch.manualSeed
-function torch.manualSeed(...)
-   hostManualSeed(...)
-   if type((...)) == 'number' then cltorch.manualSeed(...) end
+--- The key of the current device's next draw.
+function random.key()
+   local state = currentState()
+   state.draws = state.draws + 1
+   return internal.randomKey(state.seed, state.draws)
 end
 
-for _, name in ipairs{'uniform', 'normal'} do
-   torch.ClTensor[name] = function(self, ...)
-      local values = (torch.getdefaulttensortype() == 'torch.DoubleTensor' and torch.DoubleTensor or torch.FloatTensor)()
-      return self:copy(values[name](values:resize(self:size()), ...))
+local function checkedSeed(name, seed)
+   if type(seed) == 'number' and math.abs(seed) < math.huge then return math.floor(seed) end
+   error(('cltorch.%s: the seed must be a finite number, not %s'):format(name, tostring(seed)), 3)
+end
+
+local function freshSeed()
+   return torch.seed(torch.Generator())
+end
+
+function cltorch.manualSeed(seed)
+   states[cltorch.getDevice()] = {seed = checkedSeed('manualSeed', seed), draws = 0}
+end
+
+function cltorch.manualSeedAll(seed)
+   commonSeed, states = checkedSeed('manualSeedAll', seed), {}
+end
+
+function cltorch.initialSeed()
+   return currentState().seed
+end
+
+function cltorch.seed()
+   cltorch.manualSeed(freshSeed())
+   return cltorch.initialSeed()
+end
+
+function cltorch.seedAll()
+   cltorch.manualSeedAll(freshSeed())
+   return commonSeed
+end
+
+local Saved = ffi.typeof 'struct { double seed, draws; }'
+
+function cltorch.getRNGState()
+   local bytes = torch.ByteTensor(ffi.sizeof(Saved))
+   ffi.copy(bytes:data(), Saved(currentState()), ffi.sizeof(Saved))
+   return bytes
+end
+
+function cltorch.setRNGState(bytes)
+   local saved = Saved(0, -1)
+   if torch.typename(bytes) == 'torch.ByteTensor' and bytes:nElement() == ffi.sizeof(saved) then
+      local dense = bytes:contiguous()
+      ffi.copy(saved, dense:data(), ffi.sizeof(saved))
+   end
+   -- Read as they are, arbitrary bytes could be a NaN that LuaJIT takes for one of its own objects.
+   local words = ffi.cast('uint64_t *', saved)
+   if words[0] % 2ULL^63 >= 0x7FF0000000000000ULL or words[1] >= 0x4330000000000000ULL then
+      error('cltorch.setRNGState: expected a ByteTensor from cltorch.getRNGState()', 2)
+   end
+   states[cltorch.getDevice()] = {seed = saved.seed, draws = saved.draws}
+end
+
+-- Seeding the host's default generator seeds the devices too.
+for _, name in ipairs{'manualSeed', 'seed'} do
+   local seedHost = torch[name]
+   local function seedDevices(given, ...)
+      if torch.typename(given) ~= 'torch.Generator' then cltorch.manualSeedAll(torch.initialSeed()) end
+      return ...
+   end
+   torch[name] = function(...) return seedDevices((...), seedHost(...)) end
+end
+
+local function isGenerator(value)
+   return torch.typename(value) == 'torch.Generator'
+end
+
+-- A torch.Generator, in front or after the result, supplies the key in place of the device's state.
+local function keyed(draw)
+   return function(...)
+      local first, second = ...
+      if isGenerator(first) then return draw(torch.random(first), select(2, ...)) end
+      if isGenerator(second) then return draw(torch.random(second), first, select(3, ...)) end
+      return draw(random.key(), ...)
    end
 end
 
-function torch.ClTensor:bernoulli(probability)
-   draws = draws + 1
-   native.internal.bernoulli(self, probability or 0.5, draws % 2^21 * 2^32 + seed % 2^32)
-   return self
+local function define(name, method)
+   Tensor[name], Tensor.torch[name] = method, method
 end
+
+for name in ('bernoulli cauchy exponential geometric logNormal multinomial random randperm'):gmatch '%S+' do
+   define(name, keyed(internal[name]))
+end
+
+for name, sized in pairs{uniform = 'rand', normal = 'randn'} do
+   -- With ClTensor as the default type, torch.uniform() must still give a number.
+   local function fill(self, ...)
+      if torch.typename(self) ~= 'torch.ClTensor' then return torch.DoubleTensor.torch[name](self, ...) end
+      local values = torch.getdefaulttensortype() == 'torch.DoubleTensor' and torch.DoubleTensor() or torch.FloatTensor()
+      return self:copy(values[name](values:resize(self:nElement()), ...))
+   end
+   define(name, fill)
+   define(sized, function(...)
+      local function make(result, first, ...)
+         if isGenerator(first) then return fill(result:resize(...), first) end
+         return fill(result:resize(first, ...))
+      end
+      if torch.typename((...)) == 'torch.ClTensor' then return make(...) end
+      return make(Tensor.new(), ...)
+   end)
+end
+
+-- A search of the running sum is as quick here as an alias table, so the table is just the weights.
+define('multinomialAliasSetup_', function(weights, aliases, table)
+   aliases = (aliases or Tensor.new()):range(1, weights:nElement())
+   return aliases, (table or Tensor.new()):resize(weights:nElement()):copy(weights)
+end)
+
+define('multinomialAlias_', function(result, ...)
+   local weights = select(select('#', ...), ...)
+   if isGenerator((...)) then return result:copy(Tensor.multinomial((...), weights, result:nElement(), true)) end
+   return result:copy(Tensor.multinomial(weights, result:nElement(), true))
+end)
+
+return random

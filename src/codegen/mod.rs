@@ -2,6 +2,7 @@
 
 mod convolution;
 pub mod gemm;
+mod lines;
 pub mod map;
 mod profile;
 mod reduce;

@@ -3,10 +3,13 @@
 mod cells;
 mod convolution;
 mod gemm;
+mod indexing;
+mod lines;
 mod map;
 mod reduce;
 
 pub use cells::{Cells, offsets, read, write};
+pub use indexing::check_indices;
 pub use map::{assign, random};
 
 use crate::error::Result;

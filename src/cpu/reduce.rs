@@ -46,7 +46,7 @@ impl Compute for Reduce {
     }
 }
 
-fn identity(fold: Fold) -> f64 {
+pub(super) fn identity(fold: Fold) -> f64 {
     match fold {
         Fold::Sum => 0.0,
         Fold::Product => 1.0,
@@ -65,7 +65,7 @@ fn measure(measure: Measure, value: f64) -> f64 {
     }
 }
 
-fn fold(fold: Fold, held: (f64, usize), next: (f64, usize)) -> (f64, usize) {
+pub(super) fn fold(fold: Fold, held: (f64, usize), next: (f64, usize)) -> (f64, usize) {
     let replaced_if = |better: bool| if !held.0.is_nan() && (better || next.0.is_nan()) { next } else { held };
     match fold {
         Fold::Sum => (held.0 + next.0, 0),

@@ -3,9 +3,18 @@
 //! A function takes its inputs as views and its result as a [`crate::tensor::Tensor`], which it resizes. As the views
 //! are taken first, a result may also be an input.
 
+pub mod arrange;
+pub mod custom;
+pub mod indexing;
+pub mod masks;
+mod numbers;
+pub mod order;
 pub mod pointwise;
 pub mod products;
+pub mod random;
 pub mod reductions;
 mod resize;
+pub mod sequences;
+pub mod statistics;
 
 pub use resize::{default_place, new_storage};

@@ -4,7 +4,9 @@
 //! A row has a name, a form (see src/lua/binding/form.rs) and an expression with a parameter for each slot after the
 //! result. An optional number that is left out is 1. The result takes the sizes of the first tensor.
 
+use crate::error::{Result, ensure};
 use crate::op::Expr;
+use crate::tensor::View;
 
 pub struct Row {
     pub name: &'static str,
@@ -40,17 +42,60 @@ pub const ROWS: &[Row] = rows! {
     "addcdiv" "out src number? tensor tensor" |x, scale, y, z| x + y * scale / z;
     "clamp" "out src number number" |x, low, high| high.min(low.max(x));
     "pow" "out src number" |x, power| raised(x, power);
+    "pow" "out number src" |base, x| base.pow(x);
+    "cpow" "out src tensor" |x, y| x.pow(y);
+    "atan2" "out src tensor" |x, y| x.atan2(y);
+    "lerp" "out src tensor number" |x, y, weight| x.clone() + (y - x) * weight;
+    "cmax" "out src number" |x, y| x.max(y);
+    "cmax" "out src tensor" |x, y| x.max(y);
+    "cmin" "out src number" |x, y| x.min(y);
+    "cmin" "out src tensor" |x, y| x.min(y);
+    "fmod" "out src number" |x, y| x.fmod(y);
+    "cfmod" "out src tensor" |x, y| x.fmod(y);
+    "mod" "out src number" |x, y| x.fmod(y);
+    "cmod" "out src tensor" |x, y| x.fmod(y);
+    "remainder" "out src number" |x, y| remainder(x, y);
+    "cremainder" "out src tensor" |x, y| remainder(x, y);
+    "lshift" "out src number" |x, y| x * y.exp2();
+    "clshift" "out src tensor" |x, y| x * y.exp2();
+    "rshift" "out src number" |x, y| x / y.exp2();
+    "crshift" "out src tensor" |x, y| x / y.exp2();
     "neg" "out src" |x| -x;
+    "cinv" "out src" |x| 1.0 / x;
+    "sign" "out src" |x| x.clone().greater(0.0) - x.less(0.0);
+    "frac" "out src" |x| x.clone() - x.trunc();
+    "rsqrt" "out src" |x| 1.0 / x.sqrt();
     "abs" "out src" |x| x.abs();
     "sqrt" "out src" |x| x.sqrt();
     "exp" "out src" |x| x.exp();
     "log" "out src" |x| x.log();
-    "tanh" "out src" |x| x.tanh();
+    "log1p" "out src" |x| x.log1p();
     "sigmoid" "out src" |x| x.sigmoid();
+    "floor" "out src" |x| x.floor();
+    "ceil" "out src" |x| x.ceil();
+    "round" "out src" |x| x.round();
+    "trunc" "out src" |x| x.trunc();
+    "sin" "out src" |x| x.sin();
+    "cos" "out src" |x| x.cos();
+    "tan" "out src" |x| x.tan();
+    "asin" "out src" |x| x.asin();
+    "acos" "out src" |x| x.acos();
+    "atan" "out src" |x| x.atan();
+    "sinh" "out src" |x| x.sinh();
+    "cosh" "out src" |x| x.cosh();
+    "tanh" "out src" |x| x.tanh();
     "lt" "mask tensor number" |x, y| x.less(y);
     "lt" "mask tensor tensor" |x, y| x.less(y);
+    "le" "mask tensor number" |x, y| x.at_most(y);
+    "le" "mask tensor tensor" |x, y| x.at_most(y);
     "gt" "mask tensor number" |x, y| x.greater(y);
     "gt" "mask tensor tensor" |x, y| x.greater(y);
+    "ge" "mask tensor number" |x, y| x.at_least(y);
+    "ge" "mask tensor tensor" |x, y| x.at_least(y);
+    "eq" "mask tensor number" |x, y| x.equal(y);
+    "eq" "mask tensor tensor" |x, y| x.equal(y);
+    "ne" "mask tensor number" |x, y| x.unequal(y);
+    "ne" "mask tensor tensor" |x, y| x.unequal(y);
 };
 
 /// The common powers are exact, and many times cheaper than `pow`.
@@ -62,4 +107,14 @@ pub fn raised(x: Expr, power: Expr) -> Expr {
         Some(-1.0) => 1.0 / x,
         _ => x.pow(power),
     }
+}
+
+/// Has the sign of the divisor.
+fn remainder(x: Expr, divisor: Expr) -> Expr {
+    x.clone() - (x / &divisor).floor() * divisor
+}
+
+pub fn check_counts(x: &View, y: &View) -> Result<()> {
+    ensure!(x.len() == y.len(), "inconsistent tensor size: {} and {}", x.shape(), y.shape());
+    Ok(())
 }

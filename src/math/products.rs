@@ -64,3 +64,25 @@ pub fn outer(out: &Tensor, addend: Addend, alpha: f64, [column, row]: [&View; 2]
         Some((beta, addend)) => addend.expr() * beta + product,
     })
 }
+
+/// The sum of the products of two batches, as one long product.
+pub fn summed_batches(out: &Tensor, addend: Addend, alpha: f64, [a, b]: [&View; 2]) -> Result<()> {
+    check_ranks(a, b, [3, 3])?;
+    Gemm::result_sizes(a, b)?;
+    let depth = a.size(0) * a.size(2);
+    let (a, b) = (a.transpose(0, 1)?.reshaped(&[a.size(1), depth])?, b.reshaped(&[depth, b.size(2)])?);
+    matrices(out, addend, alpha, [&a, &b], 2)
+}
+
+/// Cross products along `dim`, by default the first of size 3.
+pub fn cross(out: &Tensor, a: &View, b: &View, dim: Option<usize>) -> Result<()> {
+    ensure!(a.sizes() == b.sizes(), "inconsistent tensor size: {} and {}", a.shape(), b.shape());
+    let dim = dim.or(a.sizes().iter().position(|&size| size == 3)).unwrap_or(0);
+    ensure!(a.sizes().get(dim) == Some(&3), "the dimension must be of size 3, and the tensors are {}", a.shape());
+    out.result_like(a)?.write_densely(false, &[a, b], |out| {
+        (0..3).try_for_each(|axis| {
+            let part = |x: &View, turn: usize| x.narrow(dim, (axis + turn) % 3, 1);
+            part(out, 0)?.assign(part(a, 1)?.expr() * part(b, 2)? - part(a, 2)?.expr() * part(b, 1)?)
+        })
+    })
+}

@@ -1,20 +1,19 @@
 //! Reductions of a whole tensor to a number, and along one dimension.
 
-use crate::error::{Result, ensure};
-use crate::op::{Fold, Measure, Pairing, Reduce};
+use super::pointwise::check_counts;
+use crate::error::Result;
+use crate::op::{Fold, Measure, Pairing, Reduce, Scan};
 use crate::runtime;
-use crate::tensor::{DType, Dims, Place, Tensor, View};
+use crate::tensor::{Dims, Tensor, View};
 
 /// The sizes of `x`, with 1 along `dim`.
 pub fn thinned(x: &View, dim: usize) -> Result<Dims> {
-    x.check_dim(dim)?;
-    Ok(x.sizes().iter().enumerate().map(|(d, &size)| if d == dim { 1 } else { size }).collect())
+    x.sizes_with(dim, 1)
 }
 
 /// Folds all of `x` into a new one-element view, after `refine` has adjusted the operation. Nothing waits.
 pub fn whole(fold: Fold, x: &View, refine: impl FnOnce(Reduce) -> Result<Reduce>) -> Result<View> {
-    let dtype = if x.place() == Place::Host { DType::Double } else { DType::Float };
-    let out = runtime::scratch(dtype, x.place(), &Dims::from_elem(1, x.rank()))?;
+    let out = x.numbers(&Dims::from_elem(1, x.rank()))?;
     runtime::run(refine(Reduce::new(fold, &out, x)?)?)?;
     Ok(out)
 }
@@ -28,19 +27,25 @@ pub fn total(fold: Fold, x: &View) -> Result<f64> {
 }
 
 pub fn dot(x: &View, y: &View) -> Result<f64> {
-    ensure!(x.len() == y.len(), "inconsistent tensor size: {} and {}", x.shape(), y.shape());
+    check_counts(x, y)?;
     if x.is_empty() {
         return Ok(0.0);
     }
     whole(Fold::Sum, x, |sum| sum.paired(Pairing::Times, &y.reshaped(x.sizes())?))?.first()
 }
 
-pub fn norm(x: &View, power: f64) -> Result<f64> {
-    if x.is_empty() {
-        return Ok(0.0);
-    }
-    let sum = whole(Fold::Sum, x, |sum| Ok(sum.measured(Measure::Power(power))))?.first()?;
-    Ok(if power == 0.0 { sum } else { sum.powf(power.recip()) })
+/// Whether all elements, or any, are not zero, as 1 or 0 in a new view.
+pub fn truth(x: &View, all: bool) -> Result<View> {
+    whole(if all { Fold::Min } else { Fold::Max }, x, |op| Ok(op.measured(Measure::Power(0.0))))
+}
+
+pub fn equal(x: &View, y: &View) -> Result<bool> {
+    Ok(x.sizes() == y.sizes() && (x.is_empty() || truth(&x.computed(x.expr().equal(y))?, true)?.first()? != 0.0))
+}
+
+pub fn running(fold: Fold, out: &Tensor, x: &View, dim: usize) -> Result<()> {
+    x.check_dim(dim)?;
+    runtime::run(Scan::new(fold, &out.result_like(x)?, x, dim)?)
 }
 
 pub fn along(fold: Fold, out: &Tensor, indices: Option<&Tensor>, x: &View, dim: usize) -> Result<()> {

@@ -3,7 +3,9 @@
 mod convolution;
 mod expr;
 mod gemm;
+mod indexing;
 mod kernel;
+mod lines;
 mod primitive;
 mod reduce;
 
@@ -11,6 +13,8 @@ pub use convolution::{Convolution, Geometry, Pass};
 pub use expr::{Expr, Map, Term};
 pub use gemm::Gemm;
 pub use kernel::{Access, Argument, Family, Grid, Kernel, Program};
+pub use indexing::{Gather, Scatter};
+pub use lines::{LARGEST_INDEX, Scan, Search, Sort, check_indexable, check_parallel};
 pub use primitive::Primitive;
 pub use reduce::{Fold, Measure, Pairing, Reduce};
 use smallvec::SmallVec;

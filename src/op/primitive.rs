@@ -82,6 +82,7 @@ primitives! {
     common Unequal unequal(a, b) "a != b ? (T)1 : (T)0" => truth(a != b);
     common Choose choose(a, b, c) "a != 0.0f ? b : c" => if a != 0.0 { b } else { c };
     rare Round round(a) "round(a)" => a.round();
+    rare Exp2 exp2(a) "exp2(a)" => a.exp2();
     rare Log1p log1p(a) "log1p(a)" => a.ln_1p();
     rare Sin sin(a) "sin(a)" => a.sin();
     rare Cos cos(a) "cos(a)" => a.cos();

@@ -2,12 +2,18 @@
 
 use smallvec::SmallVec;
 
+use super::FIRST;
+use crate::cpu;
 use crate::error::{Result, ensure};
 use crate::lua::binding::Scope::{Internal, Maths};
 use crate::lua::binding::{Call, Registry, Reply};
-use crate::math::pointwise::{ROWS, Row};
+use crate::math::pointwise::{ROWS, Row, check_counts};
 use crate::op::Expr;
 use crate::tensor::View;
+
+type Bitwise = fn(i64, i64) -> i64;
+
+const BITWISE: [(&str, Bitwise); 3] = [("bitand", |a, b| a & b), ("bitor", |a, b| a | b), ("bitxor", |a, b| a ^ b)];
 
 pub fn register(registry: &mut Registry) {
     for row in ROWS {
@@ -15,27 +21,44 @@ pub fn register(registry: &mut Registry) {
     }
     registry.add(Maths, "fill", "tensor number", |call| call.view(0)?.assign(call.number(1)?).map(|()| FIRST));
     registry.add(Maths, "zero", "tensor", |call| call.view(0)?.assign(0.0).map(|()| FIRST));
-    registry.add(Internal, "bernoulli", "tensor probability:number key:number", |call| {
-        call.view(0)?.assign(Expr::random(call.integer(2)? as u64).less(call.number(1)?))
+    for (name, operation) in BITWISE {
+        for (prefix, operand) in [("", "number"), ("c", "tensor")] {
+            let form = format!("out src {operand}");
+            registry.add(Maths, format!("{prefix}{name}"), &form, move |call| bitwise(call, operation));
+        }
+    }
+    // For the tests, which cover every row.
+    registry.add(Internal, "pointwiseRows", "", |_| {
+        let describe = |row: &Row| Reply::Record(vec![("name", row.name.into()), ("form", row.form.into())]);
+        Ok(ROWS.iter().map(describe).collect::<Reply>())
     });
 }
-
-const FIRST: Reply = Reply::Argument(0);
 
 fn apply(row: &Row, call: &Call) -> Result<()> {
     let (mut inputs, mut first) = (SmallVec::<[Expr; 4]>::new(), None::<View>);
     for slot in 1..call.slots() {
         let Some(tensor) = call.value(slot).as_tensor() else {
-            inputs.push(call.number_or(slot, 1.0).into());
+            inputs.push(call.class.dtype().rounded(call.number_or(slot, 1.0)).into());
             continue;
         };
         let view = tensor.view()?;
         let first = first.get_or_insert_with(|| view.clone());
         // Before the result is resized, so that a call that fails changes nothing.
-        ensure!(view.len() == first.len(), "inconsistent tensor size: {} and {}", first.shape(), view.shape());
+        check_counts(first, &view)?;
         inputs.push(view.into());
     }
     let mut inputs = inputs.into_iter();
     let expr = (row.build)(&mut || inputs.next().expect("a row has a parameter for each slot"));
     call.tensor(0).result_like(&first.expect("a row has a tensor among its slots"))?.assign(expr)
+}
+
+/// As in Torch and cutorch, tensors of floats have these functions but refuse them.
+fn bitwise(call: &Call, operation: Bitwise) -> Result<()> {
+    ensure!(call.class.dtype().is_integer(), "only tensors of an integer type have bitwise operations");
+    let x = call.view("src")?;
+    let y = if call.has("tensor") { call.view("tensor")? } else { x.computed(call.number("number")?)? };
+    check_counts(&x, &y)?;
+    let mut values = cpu::read::<i64>(&x)?;
+    values.iter_mut().zip(cpu::read::<i64>(&y)?).for_each(|(value, other)| *value = operation(*value, other));
+    cpu::write(&call.tensor("out").result_like(&x)?, &values)
 }

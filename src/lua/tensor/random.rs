@@ -1,0 +1,49 @@
+//! Random fills on the device. Each takes a key first, which lua/cltorch/random.lua supplies.
+
+use crate::error::Result;
+use crate::lua::binding::{Call, Registry, Reply, Scope::Internal};
+use crate::math::pointwise::check_counts;
+use crate::math::random::{DISTRIBUTIONS, integers, key, multinomial, permutation};
+use crate::op::{Expr, LARGEST_INDEX};
+
+pub fn register(registry: &mut Registry) {
+    registry.add(Internal, "randomKey", "seed:number draw:number", |call| {
+        Ok(key(call.number(0)?.to_bits(), call.count(1)? as u64))
+    });
+    for &(name, parameters, sample) in DISTRIBUTIONS {
+        let slot = |(name, default): &(&str, f64)| format!(" {name}:number{}", if default.is_nan() { "" } else { "?" });
+        let form = format!("key:number tensor{}", parameters.iter().map(slot).collect::<String>());
+        registry.add(Internal, name, &form, move |call| {
+            let given: Vec<_> = parameters.iter().map(|&(name, default)| call.number_or(name, default)).collect();
+            fill(call, sample(key_of(call)?, &given)?)
+        });
+    }
+    registry.add(Internal, "bernoulli", "key:number tensor p:operand", |call| {
+        let (x, chances) = (call.view("tensor")?, call.view("p")?);
+        check_counts(&x, &chances)?;
+        fill(call, Expr::random(key_of(call)?).less(call.operand("p", &x)?))
+    });
+    registry.add(Internal, "random", "key:number tensor first:number? second:number?", |call| {
+        let (low, high) = match (call.has("first"), call.has("second")) {
+            (_, true) => (call.integer("first")?, call.integer("second")?),
+            (true, false) => (1, call.integer("first")?),
+            (false, false) => (0, LARGEST_INDEX as i64 - 1),
+        };
+        fill(call, integers(key_of(call)?, low, high)?)
+    });
+    registry.add(Internal, "randperm", "key:number out count:number", |call| {
+        permutation(call.tensor("out"), call.count("count")?, key_of(call)?)
+    });
+    registry.add(Internal, "multinomial", "key:number indices weights:tensor count:number replace:bool?", |call| {
+        let (weights, count) = (call.view("weights")?, call.count("count")?);
+        multinomial(call.tensor("indices"), &weights, count, call.flag("replace"), key_of(call)?)
+    });
+}
+
+fn key_of(call: &Call) -> Result<u64> {
+    call.integer("key").map(|key| key as u64)
+}
+
+fn fill(call: &Call, samples: Expr) -> Result<Reply> {
+    call.view("tensor")?.assign(samples).map(|()| Reply::Argument(1))
+}

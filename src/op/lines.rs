@@ -1,0 +1,111 @@
+//! Operations on each line of a tensor: the elements along one dimension, with the other coordinates fixed.
+
+use smallvec::smallvec;
+
+use super::{Fold, Operands, Operation, Role};
+use crate::error::{Result, ensure};
+use crate::tensor::{Place, View};
+
+/// A float holds every whole number up to this.
+pub const LARGEST_INDEX: usize = 1 << 24;
+
+/// Checks that a tensor in the place of `view` can hold indices up to `largest`.
+pub fn check_indexable(view: &View, largest: usize) -> Result<()> {
+    ensure!(
+        view.place() == Place::Host || largest <= LARGEST_INDEX,
+        "a ClTensor cannot hold indices past 2^24, and these would reach {largest}"
+    );
+    Ok(())
+}
+
+/// Checks that two tensors have the same lines, whatever their lengths.
+pub fn check_parallel(a: &View, b: &View, dim: usize) -> Result<()> {
+    a.check_dim(dim)?;
+    ensure!(
+        a.rank() == b.rank() && (0..a.rank()).all(|d| d == dim || a.size(d) == b.size(d)),
+        "inconsistent tensor size: {} and {} may differ only in dimension {}",
+        a.shape(),
+        b.shape(),
+        dim + 1
+    );
+    Ok(())
+}
+
+fn check_result(out: &View, x: &View, dim: usize) -> Result<()> {
+    x.check_dim(dim)?;
+    ensure!(out.sizes() == x.sizes(), "the result must be of size {}, not {}", x.shape(), out.shape());
+    Ok(())
+}
+
+/// Each result folds the elements of its line up to and including its own.
+pub struct Scan {
+    pub fold: Fold,
+    pub out: View,
+    pub x: View,
+    pub dim: usize,
+}
+
+impl Scan {
+    pub fn new(fold: Fold, out: &View, x: &View, dim: usize) -> Result<Self> {
+        check_result(out, x, dim)?;
+        Ok(Self { fold, out: out.clone(), x: x.clone(), dim })
+    }
+}
+
+impl Operation for Scan {
+    fn operands(&mut self) -> Operands<'_> {
+        smallvec![(Role::Output, &mut self.out), (Role::InPlaceInput, &mut self.x)]
+    }
+}
+
+/// A stable sort, in which NaN is the largest value.
+pub struct Sort {
+    pub out: View,
+    /// Where in its line each result came from, counting from 1.
+    pub positions: View,
+    pub x: View,
+    pub dim: usize,
+    pub descending: bool,
+}
+
+impl Sort {
+    pub fn new(out: &View, positions: &View, x: &View, dim: usize, descending: bool) -> Result<Self> {
+        check_result(out, x, dim)?;
+        check_result(positions, x, dim)?;
+        check_indexable(x, x.size(dim))?;
+        ensure!(!positions.overlaps(out), "the values and the indices must be different tensors");
+        Ok(Self { out: out.clone(), positions: positions.clone(), x: x.clone(), dim, descending })
+    }
+}
+
+impl Operation for Sort {
+    fn operands(&mut self) -> Operands<'_> {
+        smallvec![(Role::Output, &mut self.out), (Role::Output, &mut self.positions), (Role::Input, &mut self.x)]
+    }
+}
+
+/// For each bound, how many elements of an ascending line are below it.
+pub struct Search {
+    pub out: View,
+    pub sorted: View,
+    pub dim: usize,
+    /// The sizes of `out`.
+    pub bounds: View,
+    /// Elements equal to the bound count too.
+    pub inclusive: bool,
+}
+
+impl Search {
+    pub fn new(out: &View, sorted: &View, dim: usize, bounds: &View, inclusive: bool) -> Result<Self> {
+        check_parallel(sorted, bounds, dim)?;
+        check_result(out, bounds, dim)?;
+        check_indexable(sorted, sorted.size(dim))?;
+        Ok(Self { out: out.clone(), sorted: sorted.clone(), dim, bounds: bounds.clone(), inclusive })
+    }
+}
+
+impl Operation for Search {
+    fn operands(&mut self) -> Operands<'_> {
+        smallvec![(Role::Output, &mut self.out), (Role::Input, &mut self.sorted), (Role::Input, &mut self.bounds)]
+    }
+}
