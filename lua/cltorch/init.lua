@@ -11,6 +11,8 @@ if not torch.getmetatable 'torch.ClTensor' then require('cltorch.classes').defin
 require('cltorch.interop').connect()
 require 'cltorch.printing'
 require 'cltorch.random'
+require 'cltorch.state'
+require 'cltorch.streams'
 require 'cltorch.threads'
 require 'cltorch.tune'
 require 'cltorch.profiling'

@@ -137,4 +137,18 @@ define('multinomialAlias_', function(result, ...)
    return result:copy(Tensor.multinomial(weights, result:nElement(), true))
 end)
 
+-- Torch7's own goes straight to DoubleTensor.
+local hostAlias = rawget(torch, 'multinomialAlias')
+function torch.multinomialAlias(result, state)
+   local draw = torch.typename(state[2]) == 'torch.ClTensor' and Tensor.multinomialAlias_
+   if draw then return draw(result, state[1], state[2]) end
+   return assert(hostAlias, 'multinomialAlias: the weights must be a ClTensor on this host')(result, state)
+end
+
+torch.multinomialAliasSetup = rawget(torch, 'multinomialAliasSetup') or function(weights, state)
+   state = state or {}
+   state[1], state[2] = Tensor.multinomialAliasSetup_(weights, state[1], state[2])
+   return state
+end
+
 return random

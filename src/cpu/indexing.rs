@@ -12,7 +12,10 @@ pub fn check_indices(index: &View, limit: usize, what: &str) -> Result<()> {
         .try_fold(index.clone(), |view, dim| view.narrow(dim, 0, 1))?;
     let cells = Cells::of(index)?;
     offsets(&once).map(|at| cells.get(at)).try_for_each(|value| {
-        ensure!(value >= 1.0 && value as usize <= limit, "{what} {value} is out of range: it must be from 1 to {limit}");
+        ensure!(
+            value >= 1.0 && value as usize <= limit,
+            "{what} {value} is out of range: it must be from 1 to {limit}"
+        );
         Ok(())
     })
 }

@@ -1,8 +1,8 @@
 //! Scanning, sorting and searching lines.
 
+use super::Compute;
 use super::cells::Cursor;
 use super::reduce::{fold, identity};
-use super::Compute;
 use crate::error::Result;
 use crate::op::{Scan, Search, Sort};
 use crate::tensor::{View, zeroed};

@@ -51,6 +51,7 @@ pub fn register(registry: &mut Registry) {
         Ok(version_number(opencl::info(runtime::current_device()?)?.version_pair()))
     });
 
+    registry.add(Internal, "releaseMemory", "", |call| settled(call).map(opencl::Device::empty_pool));
     registry.add(Internal, "version", "", |_| Ok(env!("CARGO_PKG_VERSION")));
     registry.add(Internal, "diagnose", "", |_| Ok(opencl::diagnose().join("\n")));
 }

@@ -34,7 +34,10 @@ pub fn ranked(results: Results, x: &View, dim: usize, descending: bool, k: usize
     let sizes = x.sizes_with(dim, count)?;
     ensure!((1..=x.size(dim)).contains(&k), "k must be from 1 to {}, not {k}", x.size(dim));
     let found = sorted(x, dim, descending)?;
-    sized(results, &sizes, x)?.iter().zip(found).try_for_each(|(out, all)| out.assign(all.narrow(dim, k - count, count)?))
+    sized(results, &sizes, x)?
+        .iter()
+        .zip(found)
+        .try_for_each(|(out, all)| out.assign(all.narrow(dim, k - count, count)?))
 }
 
 /// The smallest of the most frequent values, and the last place where it stands.
@@ -46,7 +49,10 @@ pub fn mode(results: Results, x: &View, dim: usize) -> Result<()> {
     runtime::run(Reduce::new(Fold::Max, &longest, &lengths)?.with_positions(&at)?)?;
     // NaN equals nothing, so its runs have no length.
     at.assign(at.expr() + (longest.expr().max(1.0) - 1.0))?;
-    sized(results, &sizes, x)?.iter().zip(&found).try_for_each(|(out, all)| runtime::run(Gather::new(out, all, dim, &at)?))
+    sized(results, &sizes, x)?
+        .iter()
+        .zip(&found)
+        .try_for_each(|(out, all)| runtime::run(Gather::new(out, all, dim, &at)?))
 }
 
 /// A histogram of the last dimension. If `low` equals `high`, the bins span the values.

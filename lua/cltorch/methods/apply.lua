@@ -1,7 +1,9 @@
 -- `apply`, `map` and `map2` with a Lua function. A ClTensor's values go to the host and back.
 
 local function onHost(tensor)
-   return torch.typename(tensor) == 'torch.ClTensor' and tensor:float() or tensor:contiguous()
+   local dense = torch.typename(tensor) == 'torch.ClTensor' and tensor:float() or tensor:contiguous()
+   -- The FFI loads floats unchecked, and LuaJIT would take a NaN with stray bits for one of its own objects.
+   return dense:maskedFill(dense:ne(dense), 0 / 0)
 end
 
 local function method(name, arity)

@@ -27,6 +27,14 @@ local function nested(tensor)
    return rows
 end
 
+-- Libraries compare `data()` to find shared weights. Device memory has no address, so this is a boxed integer, which
+-- the FFI refuses to use as a pointer. The multiplier spreads storages apart, and torch.pointer takes 53 bits.
+local function deviceAddress(tensor)
+   local storage = tensor:storage()
+   if not storage or storage:size() == 0 then return nil end
+   return (torch.pointer(storage) * 0x9E3779B97F4A7C15ULL) / 2^12 + 4 * (tensor:storageOffset() - 1)
+end
+
 return function(Tensor, Storage, element)
    Tensor.type = convert
    function Tensor:typeAs(other) return convert(self, torch.type(other)) end
@@ -48,5 +56,6 @@ return function(Tensor, Storage, element)
       local address = addressOf(self)
       return address and ffi.cast(pointerTypes[element], address)
    end
+   if element == 'Cl' then Tensor.data = deviceAddress end
    function Storage:data() return Tensor.new(self):data() end
 end

@@ -37,7 +37,8 @@ impl Lower for Scatter {
 }
 
 fn scatter(target: &dyn Target, op: &Scatter, out: &View, index: &View, source: Option<&View>) -> Result<()> {
-    let start = |entry, grid: &[usize]| over(target, &INDEXING, entry, grid).update(out).steps(Some(out)).lines_in(source);
+    let start =
+        |entry, grid: &[usize]| over(target, &INDEXING, entry, grid).update(out).steps(Some(out)).lines_in(source);
     let kernel = if target.profile().style == Style::Cpu || index.size(1) <= FEW_INDICES {
         start("scatter", &[index.size(0), 1, index.size(2)]).lines_in(index)
     } else {

@@ -31,7 +31,8 @@ pub fn sort(target: &dyn Target, results: [&View; 2], x: &View, descending: bool
     loop {
         let ways = if run == 1 { first_ways } else { later_ways };
         let is_last = run * ways >= x.size(1);
-        let [out, positions] = results.map(|result| if is_last { Ok(result.clone()) } else { target.scratch(x.sizes()) });
+        let [out, positions] =
+            results.map(|result| if is_last { Ok(result.clone()) } else { target.scratch(x.sizes()) });
         let (out, positions) = (out?, positions?);
         let kernel = over(target, &SORT, "merge", x.sizes()).lines_out(&out).lines_out(&positions);
         target.launch(kernel.lines_in(&values).lines_in(&origin).uint(run).uint(ways).uint(descending.into()))?;

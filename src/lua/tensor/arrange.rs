@@ -40,7 +40,8 @@ fn sequences(registry: &mut Registry) {
     });
     registry.add(Maths, "range", "out first:number last:number step:number?", |call| {
         let is_integer = call.class.dtype().is_integer();
-        let [first, last, step] = [1, 2, 3].map(|slot| call.number_or(slot, 1.0)).map(|n| if is_integer { n.trunc() } else { n });
+        let [first, last, step] =
+            [1, 2, 3].map(|slot| call.number_or(slot, 1.0)).map(|n| if is_integer { n.trunc() } else { n });
         range(call.tensor(0), first, last, step)
     });
     for (name, shape) in [("linspace", (|x| x) as fn(Expr) -> Expr), ("logspace", |x| Expr::from(10.0).pow(x))] {

@@ -16,7 +16,9 @@ const ORDERED: [(&str, &str, Ordered); 5] = [
         let k = call.count_or("k", 1)?;
         ranked(results, x, dim, call.flag("largest"), k, k)
     }),
-    ("kthvalue", "k:number dimension:number?", |call, results, x, dim| ranked(results, x, dim, false, call.count("k")?, 1)),
+    ("kthvalue", "k:number dimension:number?", |call, results, x, dim| {
+        ranked(results, x, dim, false, call.count("k")?, 1)
+    }),
     ("median", "dimension:number?", |_, results, x, dim| ranked(results, x, dim, false, x.size(dim).div_ceil(2), 1)),
     ("mode", "dimension:number?", |_, results, x, dim| mode(results, x, dim)),
 ];

@@ -7,7 +7,8 @@ use crate::math::statistics::{Statistic, distance, kept, mean, norms, renormed, 
 use crate::op::{Expr, Fold};
 use crate::tensor::{Dims, View};
 
-pub const FOLDS: [(&str, Fold); 4] = [("sum", Fold::Sum), ("prod", Fold::Product), ("max", Fold::Max), ("min", Fold::Min)];
+pub const FOLDS: [(&str, Fold); 4] =
+    [("sum", Fold::Sum), ("prod", Fold::Product), ("max", Fold::Max), ("min", Fold::Min)];
 
 type Measurement = fn(&Call, &View, Dims) -> Result<Statistic>;
 

@@ -1,0 +1,63 @@
+-- Runs the named cases of cltorch.test() and clnn.test(), with progress.
+
+local runner = {}
+
+local function selected(package, cases, names)
+   if names == nil then return cases end
+   if type(names) == 'string' then names = {names} end
+   if type(names) ~= 'table' then error(package .. '.test: expected a name or a list of names', 0) end
+   local byName, known, chosen = {}, {}, {}
+   for i, case in ipairs(cases) do byName[case.name], known[i] = case, case.name end
+   for i, name in ipairs(names) do
+      chosen[i] = byName[name] or error(("%s.test: there is no test named '%s'. The names are: %s")
+         :format(package, tostring(name), table.concat(known, ' ')), 0)
+   end
+   return chosen
+end
+
+-- Each case starts from the same seed, so that it fails alone as it does among the others.
+local function attempt(case)
+   torch.manualSeed(1)
+   local outcome, reason = case.run()
+   cltorch.synchronize()
+   return outcome, reason
+end
+
+--- `cases` is a list of `{name =, run =}`. A case fails by raising, and is skipped by returning 'skipped', and why.
+-- Raises if any fails, and otherwise returns how many passed and how many were skipped.
+function runner.run(package, cases, names)
+   cases = selected(package, cases, names)
+   local device = cltorch.getDevice()
+   io.write(('Testing %s on device %d: %s\n'):format(package, device, cltorch.getDeviceProperties(device).deviceName))
+   local hostState, deviceState, defaultType = torch.getRNGState(), cltorch.getRNGState(), torch.getdefaulttensortype()
+   local failures, skipped, timer = {}, 0, torch.Timer()
+   for number, case in ipairs(cases) do
+      io.write(('%3d/%d %-44s '):format(number, #cases, case.name))
+      io.flush()
+      torch.setdefaulttensortype 'torch.DoubleTensor'
+      local ok, outcome, reason = pcall(attempt, case)
+      if not ok then
+         failures[#failures + 1] = ('%s: %s'):format(case.name, tostring(outcome))
+         io.write('FAILED\n')
+         -- An error that the case left on the device must not be blamed on the next.
+         pcall(cltorch.synchronize)
+      elseif outcome == 'skipped' then
+         skipped = skipped + 1
+         io.write(('skipped: %s\n'):format(reason))
+      else
+         io.write('ok\n')
+      end
+   end
+   torch.setdefaulttensortype(defaultType)
+   torch.setRNGState(hostState)
+   cltorch.setRNGState(deviceState)
+
+   local passed = #cases - #failures - skipped
+   io.write(('%d passed, %d failed, %d skipped, in %.1f s\n'):format(passed, #failures, skipped, timer:time().real))
+   if #failures > 0 then
+      error(('%s.test: %d of %d tests failed\n%s'):format(package, #failures, #cases, table.concat(failures, '\n')), 0)
+   end
+   return passed, skipped
+end
+
+return runner
