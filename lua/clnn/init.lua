@@ -12,6 +12,7 @@ function nn.Module:cl(...) return self:type('torch.ClTensor', ...) end
 function nn.Criterion:cl(...) return self:type('torch.ClTensor', ...) end
 
 require 'clnn.modules.likelihood'
+require 'clnn.spatial'
 require 'clnn.recurrent'
 require 'clnn.parallel'
 

@@ -5,4 +5,5 @@ pub mod likelihood;
 pub mod recurrent;
 pub mod shapes;
 pub mod softmax;
+pub mod spatial;
 mod team;

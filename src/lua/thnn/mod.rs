@@ -2,10 +2,12 @@
 
 mod activations;
 mod classifiers;
+mod spatial;
 
 use super::binding::Registry;
 
 pub fn register(registry: &mut Registry) {
     activations::register(registry);
     classifiers::register(registry);
+    spatial::register(registry);
 }

@@ -1,0 +1,142 @@
+// Maximum, sum and average over windows. Gradients gather from the windows that cover an input position.
+
+enum { REGULAR, TABULATED, FRACTIONAL };
+enum { BY_ONE, BY_PADDED_SIZE, BY_SIZE };
+
+// `table` is where this axis starts in the table: a range of inputs for each output, then one of outputs for each input.
+typedef struct { int input, output, size, stride, padding, dilation, table; float ratio; } Axis;
+typedef struct { Axis z, y, x; int kind, samples; } Windows;
+
+// Replaces what the program was built for by constants.
+Windows specialised(Windows w) {
+#if FLAT
+  Axis single = {1, 1, 1, 1, 0, 1, w.z.table, 0.0f};
+  w.z = single;
+#endif
+#ifdef SIZE_X
+  w.kind = REGULAR;
+  w.y.size = SIZE_Y, w.y.stride = STRIDE_Y, w.y.dilation = 1;
+  w.x.size = SIZE_X, w.x.stride = STRIDE_X, w.x.dilation = 1;
+#endif
+  return w;
+}
+
+Range listed(global const float *table, int row) {
+  Range range = {(int)table[2 * row], (int)table[2 * row + 1]};
+  return range;
+}
+
+// The inputs of output `o`, which are `dilation` apart.
+Range window(Axis a, int kind, global const float *table, int o) {
+  if (kind == TABULATED) return listed(table, a.table + o);
+  int start = o * a.stride - a.padding;
+  int skipped = (max(-start, 0) + a.dilation - 1) / a.dilation;
+  Range range = {start + skipped * a.dilation, min(a.size, (a.input - start + a.dilation - 1) / a.dilation) - skipped};
+  return range;
+}
+
+Range fractional_window(Axis a, global const float *samples, uint which, int o) {
+  Range range = {a.input - a.size, a.size};
+  if (o == a.output - 1) return range;
+  float u = fmin(fmax(samples[which], 0.0f), 1.0f);
+  range.first = clamp((int)((o + u) * a.ratio) - (int)(u * a.ratio), 0, range.first);
+  return range;
+}
+
+// The outputs whose windows may hold input `i`.
+Range covering(Axis a, int kind, global const float *table, int i) {
+  if (kind != REGULAR) return listed(table, a.table + a.output + i);
+  uint padded = i + a.padding, span = (a.size - 1) * a.dilation + 1, stride = a.stride;
+  return between((max(padded + stride, span) - span) / stride, padded / stride + 1, a.output);
+}
+
+float divisor(Axis a, int kind, global const float *table, int o, int rule) {
+  if (rule == BY_ONE) return 1.0f;
+  if (rule == BY_SIZE) return max(window(a, kind, table, o).count, 1);
+  return clamp(a.input + 2 * a.padding - o * a.stride, 1, a.size);
+}
+
+#define EACH(i, range, step) for (int i##_n = 0, i = range.first; i##_n < range.count; i##_n++, i += step)
+#define EACH_INPUT(w) EACH(z, zs, w.z.dilation) EACH(y, ys, w.y.dilation) EACH(x, xs, w.x.dilation)
+#define EACH_OUTPUT EACH(z, zs, 1) EACH(y, ys, 1) EACH(x, xs, 1)
+#define RANGES(find, w)                           \
+  Range zs = find(w.z, w.kind, AT(table), site.z); \
+  Range ys = find(w.y, w.kind, AT(table), site.y); \
+  Range xs = find(w.x, w.kind, AT(table), site.x)
+#define DIVISOR(w, oz, oy, ox, rule)                                                         \
+  (divisor(w.z, w.kind, AT(table), oz, rule) * divisor(w.y, w.kind, AT(table), oy, rule) * \
+   divisor(w.x, w.kind, AT(table), ox, rule))
+
+// As in Torch, NaNs are passed over, and a window with nothing above -FLT_MAX gets index 0.
+kernel void max_forward(Walk walk, Windows given, IN(table), IN(samples), IN(input), OUT(output), OUT(indices)) {
+  LOCATE(site, walk);
+  Windows w = specialised(given);
+  RANGES(window, w);
+  if (w.kind == FRACTIONAL) {
+    uint first = site.plane * w.samples;
+    zs = fractional_window(w.z, AT(samples), first + 2, site.z);
+    ys = fractional_window(w.y, AT(samples), first + 1, site.y);
+    xs = fractional_window(w.x, AT(samples), first, site.x);
+  }
+  float best[PLANES];
+  int where[PLANES];
+  EACH_PLANE(p) best[p] = -FLT_MAX, where[p] = -1;
+  EACH_INPUT(w) {
+    int position = (z * w.y.input + y) * w.x.input + x;
+    EACH_PLANE(p) {
+      float value = SOURCE(input, p, position);
+      where[p] = value > best[p] ? position : where[p];
+      best[p] = value > best[p] ? value : best[p];
+    }
+  }
+  EACH_PLANE(p) RESULT(output, p) = best[p], RESULT(indices, p) = where[p] + 1;
+}
+
+kernel void max_backward(Walk walk, Windows given, IN(table), IN(indices), IN(grad_output), OUT(grad_input), FAULTS) {
+  LOCATE(site, walk);
+  Windows w = specialised(given);
+  RANGES(covering, w);
+  float own = site.position + 1, sum[PLANES];
+  EACH_PLANE(p) sum[p] = 0.0f;
+  EACH_OUTPUT {
+    int position = (z * w.y.output + y) * w.x.output + x;
+    EACH_PLANE(p) {
+      float gradient = SOURCE(grad_output, p, position);
+      sum[p] += SOURCE(indices, p, position) == own ? gradient : 0.0f;
+    }
+  }
+  // Indices are only compared, so each needs checking just once, to report it.
+  for (uint position = site.position; position < walk.source_area; position += walk.result_area) {
+    bool valid = true;
+    EACH_PLANE(p) valid &= (SOURCE(indices, p, position) >= 0.0f) & (SOURCE(indices, p, position) <= walk.result_area);
+    for (uint p = 0; !valid && p < PLANES; p++)
+      if (SOURCE(indices, p, position) != 0.0f) CHECKED_INDEX(SOURCE(indices, p, position), walk.result_area);
+  }
+  EACH_PLANE(p) RESULT(grad_input, p) = sum[p];
+}
+
+kernel void sum_forward(Walk walk, Windows given, IN(table), int rule, IN(input), OUT(output)) {
+  LOCATE(site, walk);
+  Windows w = specialised(given);
+  RANGES(window, w);
+  float sum[PLANES];
+  EACH_PLANE(p) sum[p] = 0.0f;
+  EACH_INPUT(w) {
+    EACH_PLANE(p) sum[p] += SOURCE(input, p, (z * w.y.input + y) * w.x.input + x);
+  }
+  float count = DIVISOR(w, site.z, site.y, site.x, rule);
+  EACH_PLANE(p) RESULT(output, p) = sum[p] / count;
+}
+
+kernel void sum_backward(Walk walk, Windows given, IN(table), int rule, IN(grad_output), OUT(grad_input)) {
+  LOCATE(site, walk);
+  Windows w = specialised(given);
+  RANGES(covering, w);
+  float sum[PLANES];
+  EACH_PLANE(p) sum[p] = 0.0f;
+  EACH_OUTPUT {
+    float share = 1.0f / DIVISOR(w, z, y, x, rule);
+    EACH_PLANE(p) sum[p] += share * SOURCE(grad_output, p, (z * w.y.output + y) * w.x.output + x);
+  }
+  EACH_PLANE(p) RESULT(grad_input, p) = sum[p];
+}

@@ -1,0 +1,50 @@
+//! Convolutions in which only listed pairs of planes are connected run as dense ones, with zeros for the other pairs.
+
+use super::planes::{dense, finish};
+use crate::error::{Result, ensure};
+use crate::op::{Family, Grid, Kernel};
+use crate::runtime;
+use crate::tensor::View;
+
+static CONNECTIONS: Family = Family::new("connections", &[include_str!("../../../kernels/spatial/connections.cl")]);
+
+const FAULT: &str = "nn convolution map: the connection table's plane";
+
+pub struct Connections {
+    /// An input plane and an output plane in each row.
+    pub table: View,
+    pub inputs: usize,
+    pub outputs: usize,
+}
+
+impl Connections {
+    /// Zeros in the shape of the dense filters, for an input of `planes`, of which the table may leave the last unused.
+    pub(super) fn zeros(&self, list: &View, planes: usize) -> Result<View> {
+        ensure!(list.rank() == 3, "expected a weight of connections x height x width, got {}", list.shape());
+        ensure!(self.inputs.min(self.outputs) > 0, "the numbers of input and output planes must be greater than zero");
+        ensure!(planes >= self.inputs, "expected an input of {} planes, got {planes}", self.inputs);
+        let filters = list.scratch(&[self.outputs, planes, list.size(1), list.size(2)])?;
+        filters.assign(0.0).map(|()| filters)
+    }
+
+    /// Adds each filter of the list to its place among the dense ones.
+    pub(super) fn spread(&self, list: &View, filters: &View) -> Result<()> {
+        let kernel = self.kernel("spread", self.outputs, list, filters)?;
+        runtime::launch(kernel.input(&list.contiguous()?).update(filters).faults(FAULT))
+    }
+
+    /// Adds the dense filters of the listed pairs to the list.
+    pub(super) fn collect(&self, filters: &View, list: &View) -> Result<()> {
+        let kernel = self.kernel("collect", list.size(0), list, filters)?.input(filters);
+        finish(kernel, list, true, |kernel, list| runtime::launch(kernel.update(list).faults(FAULT)))
+    }
+
+    /// With an item for each tap of `count` filters.
+    fn kernel(&self, entry: &'static str, count: usize, list: &View, filters: &View) -> Result<Kernel> {
+        let (rows, taps) = (list.size(0), list.size(1) * list.size(2));
+        let table = dense("a connection table", &self.table, &[rows, 2])?;
+        let words = [rows, taps, self.inputs, self.outputs, filters.size(1)].map(|word| word as u32);
+        let kernel = Kernel::new(CONNECTIONS.program(), entry, Grid::Items(count * taps));
+        Ok(kernel.uint(count * taps).words(words).input(&table))
+    }
+}

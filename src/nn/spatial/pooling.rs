@@ -1,0 +1,72 @@
+//! Maximum and average pooling.
+
+use super::Windows;
+use super::planes::{dense, finish, write};
+use crate::error::{Result, ensure};
+use crate::op::{Fold, Reduce};
+use crate::runtime;
+use crate::tensor::{Tensor, View};
+
+/// What the sum of a window is divided by.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Divisor {
+    One,
+    PaddedSize,
+    Size,
+}
+
+impl Windows {
+    /// `indices` gets the position of each maximum in its plane, from 1. Fractional windows need `samples`.
+    pub fn maximum(&self, input: &View, samples: Option<&View>, output: &Tensor, indices: &Tensor) -> Result<()> {
+        self.input.check_indexable()?;
+        let needed = if self.is_fractional() { self.input.count() * self.input.extent().len() } else { 0 };
+        let given = samples.map_or(0, |samples| samples.len());
+        ensure!(given == needed, "expected {needed} random samples, one for each plane and dimension, got {given}");
+        let (input, samples) = (input.contiguous()?, samples.map(View::contiguous).transpose()?);
+        let (output, indices) =
+            (output.result(&self.output.sizes, &input)?, indices.result(&self.output.sizes, &input)?);
+        ensure!(!output.overlaps(&indices), "the output and the indices must be different tensors");
+        let kernel = self.kernel("max_forward", true, &input)?.input(samples.as_ref()).input(&input);
+        finish(kernel, &output, false, |kernel, output| write(kernel.output(output), &indices))
+    }
+
+    pub fn maximum_gradient(&self, grad_output: &View, indices: &View, grad_input: &Tensor) -> Result<()> {
+        self.input.check_indexable()?;
+        let grad_output = dense("gradOutput", grad_output, &self.output.sizes)?;
+        let indices = dense("indices", indices, &self.output.sizes)?;
+        let grad_input = grad_input.result(&self.input.sizes, &grad_output)?;
+        let kernel = self.kernel("max_backward", false, &grad_output)?.input(&indices).input(&grad_output);
+        finish(kernel, &grad_input, false, |kernel, grad_input| {
+            runtime::launch(kernel.output(grad_input).faults("nn max pooling: index"))
+        })
+    }
+
+    pub fn average(&self, divisor: Divisor, input: &View, output: &Tensor) -> Result<()> {
+        self.sum_into(divisor, input, &output.result(&self.output.sizes, input)?)
+    }
+
+    pub fn average_gradient(&self, divisor: Divisor, grad_output: &View, grad_input: &Tensor) -> Result<()> {
+        let grad_output = dense("gradOutput", grad_output, &self.output.sizes)?;
+        self.spread_into(divisor, &grad_output, &grad_input.result(&self.input.sizes, &grad_output)?)
+    }
+
+    /// The sum of each window, in a new view.
+    pub(super) fn sums(&self, input: &View) -> Result<View> {
+        let sums = input.scratch(&self.output.sizes)?;
+        self.sum_into(Divisor::One, input, &sums).map(|()| sums)
+    }
+
+    fn sum_into(&self, divisor: Divisor, input: &View, output: &View) -> Result<()> {
+        // A reduction shares each plane between many work-items.
+        if self.is_whole() && input.sizes() == &self.input.sizes[..] {
+            let count = if divisor == Divisor::One { 1 } else { self.input.area() };
+            return runtime::run(Reduce::new(Fold::Sum, output, input)?.scaled(1.0 / count as f64, 0.0));
+        }
+        write(self.kernel("sum_forward", true, input)?.int(divisor as i32).input(&input.contiguous()?), output)
+    }
+
+    /// Each input gets the sum of the dense `shares` of the windows that hold it.
+    pub(super) fn spread_into(&self, divisor: Divisor, shares: &View, result: &View) -> Result<()> {
+        write(self.kernel("sum_backward", false, shares)?.int(divisor as i32).input(shares), result)
+    }
+}
