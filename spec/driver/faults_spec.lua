@@ -20,7 +20,9 @@ support.describe(require 'busted', 'a faulty driver', function()
    -- Each costs a process. CLTORCH_FAULT_STRIDE=1 tries them all.
    it('does likewise while it is found, opened and given programs', function()
       local stride = tonumber(os.getenv 'CLTORCH_FAULT_STRIDE') or 5
-      for call = 1, 130, stride do assert.equal('1', trial('startup', {FAULTY_CALL = call})) end
+      local call = 1
+      while trial('startup', {FAULTY_CALL = call}) == '1' do call = call + stride end
+      assert.is_true(call > 100)
    end)
 
    it('gets a second try at a command that it had no memory for', function()

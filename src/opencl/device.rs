@@ -31,10 +31,10 @@ impl Device {
     }
 
     pub(super) fn new(index: usize, info: &'static DeviceInfo) -> Result<Self> {
-        if info.platform_name == "Oclgrind" {
+        if info.is_simulator() {
             serialise_calls();
         }
-        let pool = Pool::new(memory_limit()?.min(info.global_memory));
+        let pool = Pool::new(memory_limit()?.min(info.global_memory), info.integrated);
         let refused = |failure| Error::new(Kind::Driver, format!("cannot open {}: {failure}", info.name));
         let Address { api, device, .. } = info.address;
         // The device implies its platform, and a loader refuses one that it did not find itself.
@@ -59,15 +59,16 @@ impl Device {
             return Err(self.out_of_memory(bytes, &limit));
         }
         trace(self.index, "allocate", bytes);
-        let class = size_class(bytes).min(largest);
+        let exact = bytes.max(1).next_multiple_of(size_of::<f32>());
+        // The simulator sees an overrun only if it leaves the buffer.
+        let class = if self.info.is_simulator() { exact } else { size_class(bytes).min(largest) };
         if let Some(buffer) = self.pool.reuse(class) {
             return Ok(buffer);
         }
-        // When memory is short, rounding up must not be what makes a request fail.
-        let exact = bytes.max(1).next_multiple_of(size_of::<f32>());
         let grow =
             |capacity| self.pool.grow(capacity, || timed(Track::Host, "allocate", "", || self.create_buffer(capacity)));
         let first = grow(class);
+        // When memory is short, rounding up must not be what makes a request fail.
         let created = match first {
             Ok(None) => self.pool.reuse(exact).map_or_else(|| grow(exact), |buffer| Ok(Some(buffer))),
             Err(failure) if may_be_memory(failure) => self.reclaim(failure).and_then(|()| grow(exact)),

@@ -150,6 +150,11 @@ impl DeviceInfo {
         (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
     }
 
+    /// Oclgrind, which checks kernels as it simulates them.
+    pub fn is_simulator(&self) -> bool {
+        self.platform_name == "Oclgrind"
+    }
+
     /// OpenCL 1.1 has every call that we make, but its compiler may refuse a kernel.
     pub(super) fn predates_baseline(&self) -> bool {
         self.version_pair() == (1, 1)

@@ -8,8 +8,6 @@ use std::sync::Arc;
 
 const SMALLEST_CLASS: usize = 256;
 const MOST_IDLE_BUFFERS: usize = 16_384;
-/// The pool may always hold this many idle bytes; beyond it, as many as were ever in use at once.
-const IDLE_ALLOWANCE: u64 = 64 << 20;
 
 /// In bytes. `in_use` and `peak` count whole buffers, which are up to an eighth larger than was asked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,6 +28,8 @@ pub fn size_class(bytes: usize) -> usize {
 struct State {
     idle: LruCache<usize, Vec<Owned>, FxBuildHasher>,
     idle_count: usize,
+    /// The pool may always hold this many idle bytes; beyond it, as many as were ever in use at once.
+    idle_allowance: u64,
     usage: MemoryUsage,
 }
 
@@ -57,9 +57,15 @@ impl State {
 pub struct Pool(Arc<Mutex<State>>);
 
 impl Pool {
-    pub fn new(total: u64) -> Self {
+    pub fn new(total: u64, is_host_memory: bool) -> Self {
+        let idle_allowance = if is_host_memory { 64 << 20 } else { (total / 8).min(1 << 30) };
         let usage = MemoryUsage { total, ..Default::default() };
-        Self(Arc::new(Mutex::new(State { idle: LruCache::unbounded_with_hasher(FxBuildHasher), idle_count: 0, usage })))
+        Self(Arc::new(Mutex::new(State {
+            idle: LruCache::unbounded_with_hasher(FxBuildHasher),
+            idle_count: 0,
+            idle_allowance,
+            usage,
+        })))
     }
 
     pub fn reuse(&self, capacity: usize) -> Option<Buffer> {
@@ -121,7 +127,7 @@ impl Drop for Buffer {
         state.idle_count += 1;
         state.usage.in_use -= self.capacity as u64;
         state.usage.pooled += self.capacity as u64;
-        let allowance = state.usage.peak.max(IDLE_ALLOWANCE);
+        let allowance = state.usage.peak.max(state.idle_allowance);
         state.trim(allowance);
     }
 }

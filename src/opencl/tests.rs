@@ -57,7 +57,7 @@ fn idle_memory_stays_bounded_over_changing_sizes() {
         let bytes = random.usize(1..32 << 20);
         let capacity = device.allocate(bytes).unwrap().capacity();
         assert!(capacity >= bytes && capacity <= bytes + bytes / 8 + 256, "{capacity} for {bytes}");
-        assert!(device.memory().pooled <= 64 << 20);
+        assert!(device.memory().pooled <= if device.info().integrated { 64 << 20 } else { 1 << 30 });
     }
     device.empty_pool();
     assert_eq!((device.memory().in_use, device.memory().pooled), (0, 0));
