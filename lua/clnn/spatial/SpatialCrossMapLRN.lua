@@ -11,7 +11,8 @@ override.methods('nn.SpatialCrossMapLRN', {
       return self.output
    end,
    updateGradInput = function(self, input, gradOutput)
-      THNN.SpatialCrossMapLRN_updateGradInput(input, gradOutput, self.gradInput, self.scale, self.output, settings(self))
+      THNN.SpatialCrossMapLRN_updateGradInput(input, gradOutput, self.gradInput, self.scale, self.output,
+         settings(self))
       return self.gradInput
    end,
 })

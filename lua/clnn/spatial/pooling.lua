@@ -1,4 +1,4 @@
--- Stock nn turns the indices of a maximum pooling into a LongTensor on every forward pass. These keep them on the device.
+-- Stock nn turns the indices of a maximum pooling into a LongTensor on every forward pass. Here they stay put.
 
 local fields = require 'clnn.spatial.fields'
 local override = require 'clnn.override'
@@ -21,7 +21,8 @@ for name, geometry in pairs{
          THNN[forward](input, self.output, override.buffer(self, 'indices'), geometry(self))
          -- What an unpooling restores, and what the stock backward pass takes for granted.
          local last = input:dim()
-         self.itime, self.iheight, self.iwidth = self.kT and input:size(last - 2), input:size(last - 1), input:size(last)
+         self.itime = self.kT and input:size(last - 2)
+         self.iheight, self.iwidth = input:size(last - 1), input:size(last)
          if name == 'SpatialMaxPooling' then
             self.padW, self.padH, self.ceil_mode = self.padW or 0, self.padH or 0, self.ceil_mode or false
          end

@@ -59,7 +59,9 @@ function g.SpatialAveragePooling() return average(nn.SpatialAveragePooling(draw(
 function g.VolumetricAveragePooling()
    return average(nn.VolumetricAveragePooling(draw(3, WIDE, STRIDE, PAD))), image(2, 3)
 end
-function g.SpatialAdaptiveMaxPooling() return nn.SpatialAdaptiveMaxPooling(draw(2, {1, 14})), {2, n(1, 45), n(1, 45)} end
+function g.SpatialAdaptiveMaxPooling()
+   return nn.SpatialAdaptiveMaxPooling(draw(2, {1, 14})), {2, draw(2, {1, 45})}
+end
 function g.SpatialAdaptiveAveragePooling() return nn.SpatialAdaptiveAveragePooling(draw(2, {1, 12})), image() end
 function g.SpatialFractionalMaxPooling()
    return nn.SpatialFractionalMaxPooling(draw(2, WIDE, {1, 12})):fixPoolingRegions(), {2, n(16, 40), n(16, 40)}
@@ -67,7 +69,9 @@ end
 function g.VolumetricFractionalMaxPooling()
    return nn.VolumetricFractionalMaxPooling(draw(3, {2, 3}, {1, 4})):fixPoolingRegions(), image(2, 3)
 end
-function g.SpatialMaxUnpooling() return unpooled(nn.SpatialMaxPooling(draw(2, WIDE)), nn.SpatialMaxUnpooling), image() end
+function g.SpatialMaxUnpooling()
+   return unpooled(nn.SpatialMaxPooling(draw(2, WIDE)), nn.SpatialMaxUnpooling), image()
+end
 function g.VolumetricMaxUnpooling()
    return unpooled(nn.VolumetricMaxPooling(draw(3, WIDE)), nn.VolumetricMaxUnpooling), image(2, 3)
 end
