@@ -72,9 +72,17 @@ describe('serialization', function()
       assert.is_false(rawequal(result[1], result[2]))
    end)
 
+   it('writes what a hook puts in place of a value', function()
+      local file = torch.MemoryFile()
+      file:writeObject({'keep', {'swap'}}, nil, function(value) return value == 'swap' and 'swapped' or value end)
+      assert.same({'keep', {'swapped'}}, file:seek(1):readObject())
+   end)
+
    it('says where an unwritable value is', function()
       assert.matches('Unwritable object <thread> at <?>.a.1',
          support.raised(torch.serialize, {a = {coroutine.create(print)}}), 1, true)
+      local held = {coroutine.create(print)}
+      assert.matches('at <?>.f.held.1', support.raised(torch.serialize, {f = function() return held end}), 1, true)
    end)
 end)
 

@@ -53,13 +53,18 @@ function Tester:disable(names)
    return self
 end
 
+-- The frames below a test are the tester's own.
+local function traceback(problem)
+   return (debug.traceback(tostring(problem), 2):gsub('\n%s*%[C%]: in function .xpcall.*', ''))
+end
+
 -- Counts a check. `problem` says what is wrong, if anything is.
 local function record(self, problem, message)
    self.countasserts = self.countasserts + 1
    if not problem then return true end
-   local text = debug.traceback((message and message .. '\n' or '') .. problem, 2)
+   local text = traceback((message and message .. '\n' or '') .. problem)
    if not self.current then error(text, 0) end
-   table.insert(self.errors, self.current .. '\n' .. text:gsub('\n%s*%[C%]: in function .xpcall.*', ''))
+   table.insert(self.errors, self.current .. '\n' .. text)
    return false
 end
 
@@ -143,7 +148,7 @@ local function runOne(self, name)
    self.current = name
    if self.hooks._setUp then self.hooks._setUp(name) end
    local done, raised = true, nil
-   if self.rethrow then self.tests[name]() else done, raised = xpcall(self.tests[name], debug.traceback) end
+   if self.rethrow then self.tests[name]() else done, raised = xpcall(self.tests[name], traceback) end
    if self.hooks._tearDown then self.hooks._tearDown(name) end
    self.current = nil
    if done then return #self.errors > reported and 'FAIL' or 'PASS' end

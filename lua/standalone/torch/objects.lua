@@ -24,6 +24,8 @@ local function memoryOf(file)
       count = 0,
       upvalueIds = {}, upvalueCount = 0,
       trail = {}, -- the keys that lead to the value being written
+      labels = setmetatable({}, {__mode = 'k'}), -- for tables of our own making, what the trail shows instead
+      hook = false, -- gives what to write in place of a value
       loaded = {}, -- the objects read, by index
       upvalueOwners = {},
       depth = 0,
@@ -68,7 +70,8 @@ end
 local function describeTrail(memory)
    local keys = {'<?>'}
    for depth = 1, memory.depth do
-      if memory.trail[depth] then keys[#keys + 1] = tostring(memory.trail[depth]) end
+      local key = memory.trail[depth] or ''
+      if key ~= '' then keys[#keys + 1] = tostring(key) end
    end
    return table.concat(keys, '.')
 end
@@ -97,7 +100,9 @@ local function upvaluesOf(memory, closure)
          memory.upvalueIds[identity] = memory.upvalueCount
       end
       upvalues[i] = {name = name, id = memory.upvalueIds[identity], value = value}
+      memory.labels[upvalues[i]] = name
    end
+   memory.labels[upvalues] = ''
    return upvalues
 end
 
@@ -116,6 +121,7 @@ end
 local writers = {}
 
 local function write(file, memory, value)
+   if memory.hook then value = memory.hook(value) end
    local tag = tagOf(value)
    if not tag then fail(memory, 'Unwritable object <%s> at %s', torch.type(value), describeTrail(memory)) end
    file:writeInt(tag)
@@ -142,7 +148,7 @@ end
 writers[TABLE] = function(file, memory, entries)
    file:writeInt(countEntries(entries))
    for key, value in pairs(entries) do
-      memory.trail[memory.depth] = key
+      memory.trail[memory.depth] = memory.labels[entries] or key
       write(file, memory, key)
       write(file, memory, value)
    end
@@ -162,8 +168,10 @@ writers[FUNCTION] = function(file, memory, closure)
    return write(file, memory, upvaluesOf(memory, closure))
 end
 
-function File:writeObject(value)
-   write(self, memoryOf(self), value)
+function File:writeObject(value, _, hook)
+   local memory = memoryOf(self)
+   if memory.depth == 0 then memory.hook = hook or false end
+   write(self, memory, value)
 end
 
 local readers = {}
