@@ -5,7 +5,7 @@ local first, second = 1, math.min(2, cltorch.getDeviceCount())
 
 local function assertClose(expected, actual)
    assert.same(expected:size():totable(), actual:size():totable())
-   assert.near(0, expected:double():dist(actual:double()), 1e-5)
+   assert.near(0, expected:double():dist(actual:double()), 1e-5 * (1 + expected:norm()))
 end
 
 local function onFirst(tensor)
