@@ -2,18 +2,39 @@
 
 require 'cltorch'
 require 'nn'
-local native = require 'cltorch_native'
+require 'clnn.thnn'
 
 clnn = {}
 
-torch.ClTensor.THNN = native.THNN
+local function toDevice(self, tensorCache)
+   self:type('torch.ClTensor', tensorCache)
+   return self
+end
 
-function nn.Module:cl(...) return self:type('torch.ClTensor', ...) end
-function nn.Criterion:cl(...) return self:type('torch.ClTensor', ...) end
+nn.Module.cl, nn.Criterion.cl = toDevice, toDevice
 
+-- getParameters does its sorting out on the host, so that the device never holds a third copy of the weights.
+local flattenBuffers = nn.Module._flattenTensorBuffer
+if flattenBuffers then flattenBuffers['torch.ClTensor'] = torch.FloatTensor.new end
+
+require 'clnn.StatefulTimer'
+require 'clnn.modules.linear'
+require 'clnn.modules.margins'
 require 'clnn.modules.likelihood'
 require 'clnn.spatial'
 require 'clnn.recurrent'
 require 'clnn.parallel'
+require 'clnn.constructors'
+
+function clnn.about()
+   print('clnn: the OpenCL back end of nn. Call :cl() on a network, its criterion and its input.')
+   cltorch.about()
+end
+
+function clnn.test(names)
+   return require 'clnn.test'(names)
+end
+
+nn.testcl = clnn.test
 
 return clnn

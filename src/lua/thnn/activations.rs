@@ -1,18 +1,69 @@
 //! Element-wise layers.
 
-use crate::lua::binding::{Registry, Scope::Thnn};
-use crate::nn::activations::ACTIVATIONS;
+use crate::error::Result;
+use crate::lua::binding::{Call, Registry, Scope::Thnn};
+use crate::nn::activations::{ACTIVATIONS, Activation, Parametric, Settings, deliver, gated};
+use crate::op::Expr;
+use crate::tensor::View;
+
+const FORWARD: &str = "input:tensor output:tensor";
+const BACKWARD: &str = "input:tensor gradOutput:tensor gradInput:tensor";
 
 pub fn register(registry: &mut Registry) {
-    for layer in ACTIVATIONS {
-        registry.add(Thnn, format!("{}_updateOutput", layer.name), "input:tensor output:tensor", |call| {
-            let input = call.view("input")?;
-            call.tensor("output").result_like(&input)?.assign((layer.forward)(input.expr()))
-        });
-        let form = "input:any gradOutput:tensor gradInput:tensor output:tensor";
-        registry.add(Thnn, format!("{}_updateGradInput", layer.name), form, |call| {
-            let (gradient, output) = (call.view("gradOutput")?, call.view("output")?);
-            call.tensor("gradInput").result_like(&output)?.assign(gradient.expr() * (layer.slope)(output.expr()))
+    ACTIVATIONS.iter().for_each(|layer| register_activation(registry, layer));
+    register_parametric(registry);
+
+    registry.add(Thnn, "GatedLinear_updateOutput", &format!("{FORWARD} dim:number"), |call| {
+        gated::forward(call.tensor("output"), &call.view("input")?, call.index("dim")?)
+    });
+    registry.add(Thnn, "GatedLinear_updateGradInput", &format!("{BACKWARD} dim:number"), |call| {
+        gated::backward(call.tensor("gradInput"), &call.view("input")?, &call.view("gradOutput")?, call.index("dim")?)
+    });
+}
+
+/// Writes a result like `like`, or over the argument `source` if the call asks to work in place.
+fn finish(call: &Call, [result, source]: [&str; 2], like: &View, expr: Expr) -> Result<()> {
+    deliver(call.tensor(result), like, call.flag("inplace").then(|| &**call.tensor(source)), expr)
+}
+
+fn register_activation(registry: &mut Registry, layer: &'static Activation) {
+    let settings = |call: &Call| -> Settings {
+        std::array::from_fn(|at| layer.settings.get(at).map_or(0.0, |&name| call.number_or(name, 0.0)))
+    };
+    // The 2016 fork of nn passes fewer settings backward, and master passes Sqrt none. LogSigmoid's buffer is not used.
+    let tail = |mark: &str| {
+        let numbers: String = layer.settings.iter().map(|name| format!(" {name}:number{mark}")).collect();
+        numbers + if layer.name == "LogSigmoid" { " buffer:any" } else { " inplace:bool?" }
+    };
+    registry.add(Thnn, format!("{}_updateOutput", layer.name), &format!("{FORWARD}{}", tail("")), move |call| {
+        let input = call.view("input")?;
+        finish(call, ["output", "input"], &input, (layer.forward)(input.expr(), settings(call)))
+    });
+
+    let (head, source) = match layer.keeps_output {
+        true => ("input:any gradOutput:tensor gradInput:tensor output:tensor", "output"),
+        false => (BACKWARD, "input"),
+    };
+    registry.add(Thnn, format!("{}_updateGradInput", layer.name), &format!("{head}{}", tail("?")), move |call| {
+        let (gradient, source) = (call.view("gradOutput")?, call.view(source)?);
+        let expr = (layer.backward)(gradient.into(), source.expr(), settings(call));
+        finish(call, ["gradInput", "gradOutput"], &source, expr)
+    });
+}
+
+fn register_parametric(registry: &mut Registry) {
+    let layer = |call: &Call| Parametric::new(call.view("input")?, call.count("nOutputPlane")?);
+    for (name, head, result, value) in [
+        ("PReLU_updateOutput", FORWARD, "output", "input"),
+        ("PReLU_updateGradInput", BACKWARD, "gradInput", "gradOutput"),
+    ] {
+        registry.add(Thnn, name, &format!("{head} weight:tensor nOutputPlane:number"), move |call| {
+            layer(call)?.apply(call.tensor(result), &call.view(value)?, &call.view("weight")?)
         });
     }
+    let form = "input:tensor gradOutput:tensor gradInput:any weight:any gradWeight:tensor buffer:any buffer2:any \
+                nOutputPlane:number scale:number";
+    registry.add(Thnn, "PReLU_accGradParameters", form, move |call| {
+        layer(call)?.accumulate(&call.view("gradWeight")?, &call.view("gradOutput")?, call.number("scale")?)
+    });
 }

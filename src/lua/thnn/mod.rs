@@ -3,6 +3,8 @@
 mod activations;
 mod classifiers;
 mod spatial;
+mod criteria;
+mod dense;
 
 use super::binding::Registry;
 
@@ -10,4 +12,6 @@ pub fn register(registry: &mut Registry) {
     activations::register(registry);
     classifiers::register(registry);
     spatial::register(registry);
+    criteria::register(registry);
+    dense::register(registry);
 }

@@ -1,0 +1,95 @@
+-- Checks one case on the device. A case is a table with these fields, of which the first and some others are needed:
+--
+--   name          'Class' or 'Class/variant'
+--   arguments     for nn.Class; or `build`, a function that returns the module on the CPU
+--   input         sizes, a list of inputs, or function(draw) that returns one: see values.lua. Long and Byte tensors
+--                 are indices and masks: they have no gradient, and go to the device unless `hostIndices` is set
+--   inputs        several of those, each of which is tried
+--   range         {low, high} for the numbers of an input that is given by its sizes
+--   target        for a criterion: as `input`, or a number
+--   direct        the same layer as calls of THNN, for hosts that lack the class: see direct.lua
+--   state         names of further fields to compare after the forward pass
+--   tolerance     relative to the largest value; 1e-4 unless given
+--   contiguous, noGradInput, noDifferences, keepParameters
+--                 leave out: the run on scattered tensors, gradInput, finite differences, all to do with parameters
+
+local Trial = require 'clnn.test.trial'
+local direct = require 'clnn.test.direct'
+local values = require 'clnn.test.values'
+
+local check = {}
+
+--- A copy of the case for each of its inputs, each with its own `key`.
+function check.variants(case)
+   local variants = {}
+   for i, input in ipairs(case.inputs or {case.input}) do
+      variants[i] = setmetatable({input = input, key = case.name .. (i > 1 and '#' .. i or '')}, {__index = case})
+   end
+   return variants
+end
+
+local function builder(case)
+   return case.build or function()
+      local name, arguments = case.name:match '^[^/]*', case.arguments or {}
+      if not rawget(nn, name) then error('this nn has no ' .. name, 0) end
+      return nn[name](unpack(arguments, 1, table.maxn(arguments)))
+   end
+end
+
+--- The results of Torch7's own module.
+function check.onCpu(case)
+   return Trial.new(case, builder(case), 'cpu'):run()
+end
+
+function check.digests(results)
+   local digests = {}
+   for i, result in ipairs(results) do digests[i] = values.digest(result[2]) end
+   return digests
+end
+
+local function mismatch(results, wanted, differ)
+   if #results ~= #wanted then return ('there are %d results, not %d'):format(#results, #wanted) end
+   for i, result in ipairs(results) do
+      local difference = differ(result[2], wanted[i])
+      if difference then return result[1] .. ' ' .. difference end
+   end
+end
+
+local function againstRecord(case, results, record)
+   return mismatch(results, record, function(got, wanted)
+      return values.digestsDiffer(values.digest(got), wanted, case.tolerance or 1e-4)
+   end)
+end
+
+local function onDevice(case, build, record, cpu)
+   for _, place in ipairs{'device', not case.contiguous and 'scattered' or nil} do
+      local trial = Trial.new(case, build, place)
+      local results = trial:run()
+      local function expect(source, difference)
+         if difference then error(('against %s, on %s tensors: %s'):format(source, place, difference), 0) end
+      end
+      expect('the CPU', cpu and mismatch(results, cpu, function(got, wanted)
+         return values.tensorsDiffer(got, wanted[2], case.tolerance or 1e-4)
+      end))
+      expect('the values recorded from Torch7', record and againstRecord(case, results, record))
+      if place == 'device' and not case.noDifferences then trial:checkSlopes() end
+   end
+end
+
+--- Raises if a result is wrong. Returns a reason if this host can run nothing of the case.
+function check.run(case, record)
+   if case.direct then
+      assert(record, 'nothing is recorded')
+      onDevice(case, function() return direct(case.direct) end, record)
+   end
+
+   -- The standalone host has no CPU layers, and an older nn may lack the class or take other arguments.
+   local works, outcome = pcall(torch._standalone and builder(case) or check.onCpu, case)
+   if not works then return not case.direct and tostring(outcome) or nil end
+   local cpu = not torch._standalone and outcome or nil
+   assert(cpu or record, 'nothing is recorded')
+   if cpu and record and againstRecord(case, cpu, record) then record = nil end
+   onDevice(case, builder(case), record, cpu)
+end
+
+return check

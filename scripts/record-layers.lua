@@ -1,0 +1,29 @@
+-- Writes lua/clnn/test/recorded/<group>.lua from Torch7's CPU modules. From the repository's root:
+--   TORCH7_PREFIX=... scripts/th scripts/record-layers.lua [group...]
+
+require 'clnn'
+assert(not torch._standalone, 'the values must come from Torch7: set TORCH7_PREFIX')
+local check = require 'clnn.test.check'
+
+local function entry(case)
+   local lines = {}
+   for i, digest in ipairs(check.digests(check.onCpu(case))) do
+      for at = 2, #digest do digest[at] = ('%.7g'):format(digest[at]) end
+      lines[i] = ("{'%s', %s}"):format(digest[1], table.concat(digest, ', ', 2))
+   end
+   return ("   ['%s'] = {\n      %s},\n"):format(case.key, table.concat(lines, ',\n      '))
+end
+
+for _, group in ipairs(#arg > 0 and arg or require 'clnn.test.groups') do
+   local text = {"-- Written by scripts/record-layers.lua from torch/nn's CPU modules (8726825), in double precision.\n",
+      'return {\n'}
+   for _, case in ipairs(require('clnn.test.cases.' .. group)) do
+      for _, variant in ipairs(check.variants(case)) do
+         local ran, result = pcall(entry, variant)
+         text[#text + 1] = ran and result or error(variant.key .. ': ' .. result, 0)
+      end
+   end
+   local file = assert(io.open(('lua/clnn/test/recorded/%s.lua'):format(group), 'w'))
+   assert(file:write(table.concat(text), '}\n'))
+   assert(file:close())
+end

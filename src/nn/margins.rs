@@ -1,0 +1,74 @@
+//! MultiMarginCriterion and MultiLabelMarginCriterion.
+
+use super::criteria::total;
+use super::shapes::dense;
+use super::team::{Teams, team_family};
+use crate::error::{Result, ensure};
+use crate::op::{Family, Grid, Kernel};
+use crate::runtime;
+use crate::tensor::{Tensor, View};
+
+static MARGINS: Family = team_family!("margins": "margins.cl");
+
+pub enum Hinge<'a> {
+    /// One right class for each sample.
+    Single { power: f64, margin: f64, weights: Option<View> },
+    /// A list of them, ended by 0. `is_target` is set to mark the classes listed.
+    Multiple { is_target: Option<&'a Tensor> },
+}
+
+pub struct Margins<'a> {
+    pub hinge: Hinge<'a>,
+    pub input: View,
+    pub target: View,
+    pub averages: bool,
+}
+
+impl Margins<'_> {
+    pub fn forward(&self, output: &Tensor) -> Result<()> {
+        runtime::run(total(output, &self.shares(false)?)?)
+    }
+
+    pub fn backward(&self, grad_input: &Tensor) -> Result<()> {
+        let slopes = self.shares(true)?;
+        grad_input.result_like(&self.input)?.assign(slopes)
+    }
+
+    /// For each score, its part of the loss or the derivative by it.
+    fn shares(&self, is_gradient: bool) -> Result<View> {
+        let input = &self.input;
+        ensure!((1..=2).contains(&input.rank()), "the input must have 1 or 2 dimensions, not size {}", input.shape());
+        let (scores, result) = (input.contiguous()?, input.scratch(input.sizes())?);
+        let (elements, classes) = (input.len(), input.size(input.rank() - 1));
+        let (samples, scale) = (elements / classes, 1.0 / if self.averages { elements } else { classes } as f64);
+
+        match &self.hinge {
+            Hinge::Single { power, margin, weights } => {
+                ensure!(*power == 1.0 || *power == 2.0, "p must be 1 or 2, not {power}");
+                let targets = dense("the target", &self.target, &[samples])?;
+                let weights = weights.as_ref().map(|weights| dense("the weights", weights, &[classes])).transpose()?;
+                let teams = Teams::new(input, samples, classes, 1)?;
+                let kernel = Kernel::new(MARGINS.program(), "multi_margin", teams.grid).input(&scores).input(&targets);
+                let kernel =
+                    kernel.input(weights.as_ref()).output(&result).uint(samples).uint(classes).uint(teams.width);
+                let kernel =
+                    kernel.uint(weights.is_some().into()).uint((*power == 2.0).into()).uint(is_gradient.into());
+                runtime::launch(kernel.float(*margin).float(scale).faults("nn.MultiMarginCriterion: target"))?;
+            }
+            Hinge::Multiple { is_target } => {
+                const SITE: &str = "nn.MultiLabelMarginCriterion: target";
+                let (labels, counts) =
+                    (dense("the target", &self.target, input.sizes())?, input.scratch(input.sizes())?);
+                let kernel = |entry| Kernel::new(MARGINS.program(), entry, Grid::Items(elements));
+                let count = kernel("count_labels").input(&labels).output(&counts).uint(elements).uint(classes);
+                runtime::launch(count.faults(SITE))?;
+                let hinge = kernel("multi_label_margin").input(&scores).input(&labels).input(&counts).output(&result);
+                runtime::launch(hinge.uint(elements).uint(classes).uint(is_gradient.into()).float(scale).faults(SITE))?;
+                if let Some(is_target) = is_target.filter(|_| !is_gradient) {
+                    is_target.result_like(input)?.assign(counts.expr().min(1.0))?;
+                }
+            }
+        }
+        Ok(result)
+    }
+}
