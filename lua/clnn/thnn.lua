@@ -2,6 +2,7 @@
 
 local THNN = require('cltorch_native').THNN
 local kernels = require('nn.THNN').kernels
+local random = require 'cltorch.random'
 
 local function missing(_, name)
    if type(name) ~= 'string' or not name:find '^%u%w*_%l' then return nil end
@@ -12,5 +13,11 @@ kernels['torch.ClTensor'] = setmetatable(THNN, {__index = missing})
 torch.ClTensor.THNN = THNN
 -- Before THNN, operations took the module itself, and were kept here.
 torch.ClTensor.nn = setmetatable({}, {__index = missing})
+
+-- nn passes the host's generator, and the slopes are drawn from the device's.
+local randomizedReLU = THNN.RReLU_updateOutput
+function THNN.RReLU_updateOutput(input, output, noise, lower, upper, train, inplace)
+   randomizedReLU(input, output, noise, lower, upper, train, inplace, train and random.key() or 0)
+end
 
 return THNN

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::lua::binding::{Call, Registry, Scope::Thnn};
-use crate::nn::activations::{ACTIVATIONS, Activation, Parametric, Settings, deliver, gated};
+use crate::nn::activations::{ACTIVATIONS, Activation, Parametric, Settings, deliver, gated, leak};
 use crate::op::Expr;
 use crate::tensor::View;
 
@@ -12,6 +12,7 @@ const BACKWARD: &str = "input:tensor gradOutput:tensor gradInput:tensor";
 pub fn register(registry: &mut Registry) {
     ACTIVATIONS.iter().for_each(|layer| register_activation(registry, layer));
     register_parametric(registry);
+    register_randomized(registry);
 
     registry.add(Thnn, "GatedLinear_updateOutput", &format!("{FORWARD} dim:number"), |call| {
         gated::forward(call.tensor("output"), &call.view("input")?, call.index("dim")?)
@@ -65,5 +66,27 @@ fn register_parametric(registry: &mut Registry) {
                 nOutputPlane:number scale:number";
     registry.add(Thnn, "PReLU_accGradParameters", form, move |call| {
         layer(call)?.accumulate(&call.view("gradWeight")?, &call.view("gradOutput")?, call.number("scale")?)
+    });
+}
+
+/// RReLU: while training, the slope of each element is drawn and kept in `noise`. lua/clnn/thnn.lua supplies the key.
+fn register_randomized(registry: &mut Registry) {
+    const SETTINGS: &str = "noise:tensor lower:number upper:number train:any inplace:any";
+    fn scaled(call: &Call, input: &View, value: &str) -> Result<Expr> {
+        let (value, mean) = (call.view(value)?.expr(), (call.number("lower")? + call.number("upper")?) / 2.0);
+        Ok(if call.flag("train") { value * call.view("noise")? } else { leak(input.expr(), value, mean) })
+    }
+
+    registry.add(Thnn, "RReLU_updateOutput", &format!("{FORWARD} {SETTINGS} key:number"), |call| {
+        let (input, lower) = (call.view("input")?, call.number("lower")?);
+        if call.flag("train") {
+            let slope = Expr::random(call.integer("key")? as u64) * (call.number("upper")? - lower) + lower;
+            call.tensor("noise").result_like(&input)?.assign(input.expr().at_most(0.0).choose(slope, 1.0))?;
+        }
+        finish(call, ["output", "input"], &input, scaled(call, &input, "input")?)
+    });
+    registry.add(Thnn, "RReLU_updateGradInput", &format!("{BACKWARD} {SETTINGS}"), |call| {
+        let input = call.view("input")?;
+        finish(call, ["gradInput", "gradOutput"], &input, scaled(call, &input, "gradOutput")?)
     });
 }

@@ -2,9 +2,9 @@
 
 mod activations;
 mod classifiers;
-mod spatial;
 mod criteria;
 mod dense;
+mod spatial;
 
 use super::binding::Registry;
 
