@@ -1,41 +1,47 @@
-// Local response normalisation across planes. A work-item takes one pixel of RUN planes, whose windows share loads.
+// Local response normalisation across planes. A work-item takes one pixel of eight planes, whose windows share loads.
 
 typedef struct { uint items, area, runs; int planes, before, after; } Shape;
 
-// Sets sum[j] to the sum of `term` over the planes from `before` below to `after` above plane first + j.
-#define SUM_WINDOWS(before, after, term)                                                   \
-  uint item = get_global_id(0);                                                            \
-  if (item >= s.items) return;                                                             \
-  uint run = item / s.area, pixel = run / s.runs * s.planes * s.area + item % s.area;      \
-  int first = run % s.runs * RUN;                                                          \
-  float sum[RUN] = {0.0f};                                                                 \
-  for (int c = max(first - before, 0); c < min(first + RUN + after, s.planes); c++) {      \
-    uint i = pixel + c * s.area;                                                           \
-    float value = term;                                                                    \
-    _Pragma("unroll") for (int j = 0; j < RUN; j++)                                        \
-      sum[j] += c >= first + j - before && c <= first + j + after ? value : 0.0f;          \
+// Sets `sums`, for each plane from `first`, to the sum of `term` from `before` planes below it to `after` above.
+#define SUM_WINDOWS(before, after, term)                                                    \
+  uint item = get_global_id(0);                                                             \
+  if (item >= s.items) return;                                                              \
+  uint run = item / s.area, pixel = run / s.runs * s.planes * s.area + item % s.area;       \
+  int first = run % s.runs * 8;                                                             \
+  int8 own = first + (int8)(0, 1, 2, 3, 4, 5, 6, 7);                                        \
+  float8 sums = 0.0f;                                                                       \
+  for (int c = max(first - before, 0); c < min(first + 8 + after, s.planes); c++) {         \
+    uint i = pixel + c * s.area;                                                            \
+    sums += select((float8)0.0f, (float8)(term), (own <= c + before) & (own >= c - after)); \
   }
+
+// Past the last plane, loads repeat it and stores do nothing.
+#define PLANE(tensor, j) AT(tensor)[pixel + min(first + j, s.planes - 1) * s.area]
+#define LOAD(t) \
+  (float8)(PLANE(t, 0), PLANE(t, 1), PLANE(t, 2), PLANE(t, 3), PLANE(t, 4), PLANE(t, 5), PLANE(t, 6), PLANE(t, 7))
+#define STORE(tensor, values) store_planes(&PLANE(tensor, 0), s.area, s.planes - first, values)
+
+void store_planes(global float *start, uint area, int count, float8 values) {
+  float lanes[8];
+  vstore8(values, 0, lanes);
+#pragma unroll
+  for (int j = 0; j < 8; j++)
+    if (j < count) start[j * area] = lanes[j];
+}
+
+// Several times faster than pow, and as good for the scales that occur.
+float8 power(float8 base, float exponent) { return exp(exponent * log(base)); }
 
 // `alpha` is already divided by the size of the window.
 kernel void forward(Shape s, float alpha, float beta, float k, IN(input), OUT(output), OUT(scale)) {
   SUM_WINDOWS(s.before, s.after, AT(input)[i] * AT(input)[i]);
-#pragma unroll
-  for (int j = 0; j < RUN; j++) {
-    if (first + j >= s.planes) continue;
-    uint i = pixel + (first + j) * s.area;
-    float base = k + alpha * sum[j];
-    AT(output)[i] = AT(input)[i] * powr(base, -beta);
-    AT(scale)[i] = base;
-  }
+  float8 scales = k + alpha * sums;
+  STORE(output, LOAD(input) * power(scales, -beta));
+  STORE(scale, scales);
 }
 
 kernel void backward(Shape s, float alpha, float beta, IN(input), IN(output), IN(scale), IN(grad_output),
                      OUT(grad_input)) {
   SUM_WINDOWS(s.after, s.before, AT(grad_output)[i] * AT(output)[i] / AT(scale)[i]);
-#pragma unroll
-  for (int j = 0; j < RUN; j++) {
-    if (first + j >= s.planes) continue;
-    uint i = pixel + (first + j) * s.area;
-    AT(grad_input)[i] = AT(grad_output)[i] * powr(AT(scale)[i], -beta) - 2.0f * alpha * beta * AT(input)[i] * sum[j];
-  }
+  STORE(grad_input, LOAD(grad_output) * power(LOAD(scale), -beta) - 2.0f * alpha * beta * LOAD(input) * sums);
 }

@@ -4,9 +4,9 @@
 typedef struct { int input, output, size, stride, padding; } Axis;
 typedef struct { Axis y, x; uint samples, planes, filters; } Patches;
 
-#define ITEM(i)                \
-  uint i = get_global_id(0);   \
-  if (i >= items) return;      \
+#define ITEM(i)              \
+  uint i = get_global_id(0); \
+  if (i >= items) return;    \
   uint patches = g.y.output * g.x.output, taps = g.planes * g.y.size * g.x.size
 
 // The input that tap `k` of output `o` reads, or -1 in the padding.
@@ -26,13 +26,13 @@ int first_reader(Axis a, int i) { return max(i + a.padding - a.size + a.stride, 
 int last_reader(Axis a, int i) { return min((i + a.padding) / a.stride, a.output - 1); }
 
 // Runs `body` with each `patch` and `tap` that read input element `i`.
-#define EACH_READER(i, body)                                                                                   \
-  int x = i % g.x.input, y = i / g.x.input % g.y.input, plane = i / (g.x.input * g.y.input) % g.planes;        \
-  for (int oy = first_reader(g.y, y); oy <= last_reader(g.y, y); oy++)                                         \
-    for (int ox = first_reader(g.x, x); ox <= last_reader(g.x, x); ox++) {                                     \
-      uint patch = oy * g.x.output + ox, row = plane * g.y.size + (y + g.y.padding - oy * g.y.stride);         \
-      uint tap = row * g.x.size + (x + g.x.padding - ox * g.x.stride);                                         \
-      body;                                                                                                    \
+#define EACH_READER(i, body)                                                                            \
+  int x = i % g.x.input, y = i / g.x.input % g.y.input, plane = i / (g.x.input * g.y.input) % g.planes; \
+  for (int oy = first_reader(g.y, y); oy <= last_reader(g.y, y); oy++)                                  \
+    for (int ox = first_reader(g.x, x); ox <= last_reader(g.x, x); ox++) {                              \
+      uint patch = oy * g.x.output + ox, row = plane * g.y.size + (y + g.y.padding - oy * g.y.stride);  \
+      uint tap = row * g.x.size + (x + g.x.padding - ox * g.x.stride);                                  \
+      body;                                                                                             \
     }
 
 // Neighbouring items are the filters of one patch, so that they read the same inputs.

@@ -59,11 +59,11 @@ float divisor(Axis a, int kind, global const float *table, int o, int rule) {
 #define EACH(i, range, step) for (int i##_n = 0, i = range.first; i##_n < range.count; i##_n++, i += step)
 #define EACH_INPUT(w) EACH(z, zs, w.z.dilation) EACH(y, ys, w.y.dilation) EACH(x, xs, w.x.dilation)
 #define EACH_OUTPUT EACH(z, zs, 1) EACH(y, ys, 1) EACH(x, xs, 1)
-#define RANGES(find, w)                           \
+#define RANGES(find, w)                            \
   Range zs = find(w.z, w.kind, AT(table), site.z); \
   Range ys = find(w.y, w.kind, AT(table), site.y); \
   Range xs = find(w.x, w.kind, AT(table), site.x)
-#define DIVISOR(w, oz, oy, ox, rule)                                                         \
+#define DIVISOR(w, oz, oy, ox, rule)                                                       \
   (divisor(w.z, w.kind, AT(table), oz, rule) * divisor(w.y, w.kind, AT(table), oy, rule) * \
    divisor(w.x, w.kind, AT(table), ox, rule))
 

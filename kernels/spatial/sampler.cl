@@ -15,13 +15,13 @@ Cell cell(Shape s, global const float *grid, uint sample, uint point) {
 }
 
 // Runs `body` for each corner (dx, dy) that is in the image, with its `pixel` and its weights `wx` and `wy`.
-#define EACH_CORNER(c, plane, body)                                                                  \
-  for (int dy = 0; dy < 2; dy++)                                                                     \
-    for (int dx = 0; dx < 2; dx++) {                                                                 \
-      if (c.x + dx < 0 || c.x + dx >= s.width || c.y + dy < 0 || c.y + dy >= s.height) continue;     \
-      uint pixel = ((plane) * s.height + c.y + dy) * s.width + c.x + dx;                             \
-      float wx = dx ? c.right : 1.0f - c.right, wy = dy ? c.down : 1.0f - c.down;                    \
-      body;                                                                                          \
+#define EACH_CORNER(c, plane, body)                                                              \
+  for (int dy = 0; dy < 2; dy++)                                                                 \
+    for (int dx = 0; dx < 2; dx++) {                                                             \
+      if (c.x + dx < 0 || c.x + dx >= s.width || c.y + dy < 0 || c.y + dy >= s.height) continue; \
+      uint pixel = ((plane) * s.height + c.y + dy) * s.width + c.x + dx;                         \
+      float wx = dx ? c.right : 1.0f - c.right, wy = dy ? c.down : 1.0f - c.down;                \
+      body;                                                                                      \
     }
 
 kernel void forward(uint items, Shape s, IN(grid), IN(input), OUT(output)) {

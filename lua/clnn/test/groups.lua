@@ -3,4 +3,7 @@ return {
    'activations',
    'criteria',
    'dense',
+   'convolutions',
+   'pooling',
+   'resampling',
 }

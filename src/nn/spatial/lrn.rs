@@ -7,7 +7,7 @@ use crate::tensor::{Tensor, View};
 
 static LRN: Family = Family::new("lrn", &[include_str!("../../../kernels/spatial/lrn.cl")]);
 
-/// The planes of one work-item.
+/// The planes of one work-item: a `float8`.
 const RUN: usize = 8;
 
 /// `output = input / scale^beta`, where `scale = k + alpha * ` the mean square over `size` neighbouring planes.
@@ -41,7 +41,7 @@ impl Lrn {
         let runs = planes.div_ceil(RUN);
         let items = input.len() / planes * runs;
         let shape = [items, area, runs, planes, planes.min((self.size - 1) / 2), planes.min(self.size / 2)];
-        let kernel = Kernel::new(LRN.with(&[("RUN", RUN as i64)]), entry, Grid::Items(items));
+        let kernel = Kernel::new(LRN.program(), entry, Grid::Items(items));
         Ok(kernel.words(shape.map(|word| word as u32)).float(self.alpha / self.size as f64).float(self.beta))
     }
 }
