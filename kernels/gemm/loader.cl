@@ -78,7 +78,7 @@ INLINE void SIDE(locate)(const Matrix x, uint k, uint k_end, uint stage, local P
 
 // Starts reading the tile whose first column is `k`. What lies outside the operand reads as zero.
 INLINE void SIDE(fetch)(SIDE(Loader) *self, global const float *data, const Matrix x, uint k, uint k_end, uint stage,
-            local const Place *places, local float *tile) {
+                        local const Place *places, local float *tile) {
   const uint k_left = sub_sat(k_end - k, self->k);
 #if SIDE(ACCESS) != STRIDED
   Place rows[SIDE(ROW_READS)], columns[SIDE(K_READS)];

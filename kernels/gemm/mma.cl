@@ -45,7 +45,7 @@ INLINE void multiply(Sums *sums, local const float *a, local const float *b) {
       UNROLL for (int s = 0; s < CHAIN; s++)
         UNROLL for (int e = 0; e < 4; e++)
           split(a[(16 * i + e % 2 * 8) * A_ROW_PITCH + (k + 8 * s + e / 2 * 4) * A_K_PITCH], &a_head[s][e],
-              &a_tail[s][e]);
+                &a_tail[s][e]);
 #if MMA == 1
       UNROLL for (int s = 0; s < CHAIN; s++)
         UNROLL for (int j = 0; j < ACROSS; j++) mma(sums->at[i][j], a_head[s], b_head[s][j]);

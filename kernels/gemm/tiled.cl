@@ -16,12 +16,12 @@ typedef char DividesEvenly[(TOGETHER == 0) + BAND % PART_M + A_LEFT_OVER + B_LEF
 #if MMA == 3
 // One element of the product, term by term, for the sums in which split operands met an infinity or a NaN.
 INLINE float plain_sum(global const float *a, uint a_start, global const float *b, uint b_start, const Product p,
-             const Block block, uint row, uint column) {
+                       const Block block, uint row, uint column) {
   const Place a_row = place(p.a.row, row), b_row = place(p.b.row, column);
   float sum = 0.0f;
   ROLLED for (uint k = block.k; k < block.k_end && !isnan(sum); k++)
     sum += element(a, a_start, p.a, a_row, place(p.a.column, k)) *
-         element(b, b_start, p.b, b_row, place(p.b.column, k));
+           element(b, b_start, p.b, b_row, place(p.b.column, k));
   return sum;
 }
 #endif
