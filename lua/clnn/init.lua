@@ -20,6 +20,8 @@ if flattenBuffers then flattenBuffers['torch.ClTensor'] = torch.FloatTensor.new 
 require 'clnn.StatefulTimer'
 require 'clnn.modules.linear'
 require 'clnn.modules.margins'
+require 'clnn.modules.selection'
+require 'clnn.modules.sparse'
 require 'clnn.modules.likelihood'
 require 'clnn.spatial'
 require 'clnn.recurrent'

@@ -9,6 +9,7 @@
 --   target        for a criterion: as `input`, or a number
 --   direct        the same layer as calls of THNN, for hosts that lack the class: see direct.lua
 --   state         names of further fields to compare after the forward pass
+--   finish        function(module) that runs last, and returns a list of further tensors to compare
 --   tolerance     relative to the largest value; 1e-4 unless given
 --   contiguous, noGradInput, noDifferences, keepParameters
 --                 leave out: the run on scattered tensors, gradInput, finite differences, all to do with parameters

@@ -4,6 +4,7 @@
 --   forward       function(THNN, self, input, target) sets self.output, or for a criterion self.loss
 --   backward      function(THNN, self, input, gradOutput or target) sets self.gradInput
 --   accumulate    function(THNN, self, input, gradOutput, scale)
+--   methods       further methods of the module, each a function(THNN, self, ...)
 --   criterion     true for one
 --
 -- `self.buffer`, `self.buffer2` and `self.indices` are spare ClTensors.
@@ -27,6 +28,9 @@ return function(description)
    end
    function self.accGradParameters(_, input, gradOutput, scale)
       if description.accumulate then description.accumulate(THNN, self, input, gradOutput, scale) end
+   end
+   for name, method in pairs(description.methods or {}) do
+      self[name] = function(_, ...) return method(THNN, self, ...) end
    end
    return self
 end

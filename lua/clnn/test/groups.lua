@@ -6,4 +6,5 @@ return {
    'convolutions',
    'pooling',
    'resampling',
+   'sparse',
 }

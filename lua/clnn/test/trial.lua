@@ -99,6 +99,7 @@ function Trial:run()
       local added = values.snapshot(gradient):add(-1, before[i]):div(SCALE)
       table.insert(self.slopes, {'gradParameter' .. i, self.parameters[i], added})
    end
+   if self.case.finish then note('the finished state', self.case.finish(module)) end
    return results
 end
 

@@ -4,6 +4,7 @@ mod activations;
 mod classifiers;
 mod criteria;
 mod dense;
+mod sparse;
 mod spatial;
 
 use super::binding::Registry;
@@ -14,4 +15,5 @@ pub fn register(registry: &mut Registry) {
     spatial::register(registry);
     criteria::register(registry);
     dense::register(registry);
+    sparse::register(registry);
 }

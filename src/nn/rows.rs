@@ -1,0 +1,74 @@
+//! Rows of a matrix picked by a vector of indices, which count from 1: what embeddings and sparse layers are made of.
+
+use crate::error::{Result, ensure};
+use crate::op::{Expr, Gather, Scatter, Search};
+use crate::runtime;
+use crate::tensor::View;
+
+#[derive(Clone)]
+pub struct Rows {
+    pub indices: View,
+    /// Starts the message about an index that is out of range.
+    site: &'static str,
+}
+
+pub fn check_matrix(name: &str, view: &View) -> Result<()> {
+    ensure!(view.rank() == 2, "{name} must be a matrix, not of size {}", view.shape());
+    Ok(())
+}
+
+impl Rows {
+    pub fn new(indices: &View, site: &'static str) -> Result<Self> {
+        ensure!(!indices.is_empty(), "there are no indices");
+        Ok(Self { indices: indices.reshaped(&[indices.len()])?, site })
+    }
+
+    /// The bag of each of `count` entries, given where each bag starts; or with `first` 0, where each ends.
+    pub fn bags(bounds: &View, first: usize, count: usize, site: &'static str) -> Result<Self> {
+        ensure!(count <= 1 << 24, "a ClTensor cannot hold indices past 2^24, and there are {count} entries");
+        let (bounds, positions) = (Self::new(bounds, site)?.indices, bounds.scratch(&[count])?);
+        positions.assign(Expr::position() + first as f64)?;
+        let passed = bounds.scratch(&[count])?;
+        runtime::run(Search::new(&passed, &bounds, 0, &positions, true)?)?;
+        Self::new(&passed.computed(passed.expr() + (1 - first) as f64)?, site)
+    }
+
+    pub fn count(&self) -> usize {
+        self.indices.len()
+    }
+
+    /// The indices, each repeated along a row of `table`.
+    fn spread(&self, table: &View) -> Result<View> {
+        check_matrix("the weight", table)?;
+        self.indices.along(0, &[self.count(), table.size(1)])
+    }
+
+    pub fn take_into(&self, picked: &View, table: &View) -> Result<()> {
+        runtime::run(Gather::new(picked, table, 0, &self.spread(table)?)?.named(self.site))
+    }
+
+    pub fn take(&self, table: &View) -> Result<View> {
+        let picked = table.scratch(self.spread(table)?.sizes())?;
+        self.take_into(&picked, table).map(|()| picked)
+    }
+
+    fn scatter(&self, table: &View, values: Option<&View>) -> Result<Scatter> {
+        Ok(Scatter::new(table, 0, &self.spread(table)?, values)?.named(self.site))
+    }
+
+    /// Adds up in the order of the indices, leaving out the row `skipped` unless that is 0.
+    pub fn add(&self, table: &View, values: &View, scale: f64, skipped: usize) -> Result<()> {
+        runtime::run(self.scatter(table, Some(values))?.adding().scaled(scale).skipping(skipped))
+    }
+
+    pub fn put(&self, table: &View, values: &View) -> Result<()> {
+        runtime::run(self.scatter(table, Some(values))?)
+    }
+
+    /// How often each of `rows` rows is picked, as a column.
+    pub fn tally(&self, rows: usize) -> Result<View> {
+        let counts = self.indices.scratch(&[rows, 1])?;
+        counts.assign(0.0)?;
+        runtime::run(self.scatter(&counts, None)?.adding()).map(|()| counts)
+    }
+}
