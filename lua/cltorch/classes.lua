@@ -15,6 +15,7 @@ local extensions = {
    require 'cltorch.methods.conversions',
    require 'cltorch.methods.serialization',
    require 'cltorch.methods.apply',
+   require 'cltorch.methods.lapack',
    require 'cltorch.methods.splitting',
 }
 

@@ -11,11 +11,16 @@ if not torch.getmetatable 'torch.ClTensor' then require('cltorch.classes').defin
 require('cltorch.interop').connect()
 require 'cltorch.printing'
 require 'cltorch.random'
+require 'cltorch.kernel'
 require 'cltorch.state'
 require 'cltorch.streams'
 require 'cltorch.threads'
 require 'cltorch.tune'
 require 'cltorch.profiling'
 for _, name in ipairs{'about', 'doctor'} do cltorch[name] = require('cltorch.doctor')[name] end
+
+function cltorch.test(names)
+   return require('cltorch.test.runner').run('cltorch', require 'cltorch.test.cases', names)
+end
 
 return cltorch

@@ -21,21 +21,22 @@ local function toCl(tensor)
    return tensor:type 'torch.ClTensor'
 end
 
--- The native library does not know half precision, so those copies go by way of floats.
-local function connectHalf(kind)
-   local Half, Cl = torch.getmetatable('torch.Half' .. kind), torch.getmetatable('torch.Cl' .. kind)
-   if not Half or wrappers[Half.copy] then return end
-   for class, otherName in pairs{[Half] = 'torch.Cl' .. kind, [Cl] = 'torch.Half' .. kind} do
+-- The native library knows neither half precision nor CUDA, so those copies go by way of floats on the host.
+local function connectByFloats(element, kind)
+   local foreignName, ownName = 'torch.' .. element .. kind, 'torch.Cl' .. kind
+   local Foreign, Own = torch.getmetatable(foreignName), torch.getmetatable(ownName)
+   if not Foreign or Foreign == Own or wrappers[Foreign.copy] then return end
+   for class, otherName in pairs{[Foreign] = ownName, [Own] = foreignName} do
       local plain = class.copy
-      function class.copy(destination, source)
+      function class.copy(destination, source, ...)
          if torch.typename(source) == otherName then source = torch['Float' .. kind](source:size()):copy(source) end
-         return plain(destination, source)
+         return plain(destination, source, ...)
       end
       wrappers[class.copy] = true
    end
    if kind == 'Tensor' then
-      Half.cl = toCl
-      function Cl:half() return self:type 'torch.HalfTensor' end
+      Foreign.cl = toCl
+      Own[element:lower()] = function(self) return self:type(foreignName) end
    end
 end
 
@@ -48,8 +49,25 @@ function interop.connect()
       wrapCopy(Tensor, 'torch.ClTensor')
       wrapCopy(torch.getmetatable('torch.' .. element .. 'Storage'), 'torch.ClStorage')
    end
-   connectHalf 'Tensor'
-   connectHalf 'Storage'
+   for _, element in ipairs{'Half', 'Cuda'} do
+      connectByFloats(element, 'Tensor')
+      connectByFloats(element, 'Storage')
+   end
 end
+
+-- cutorch replaces the CPU classes' `copy` outright, so they are connected again when it has loaded.
+local function searchCutorch(name)
+   for _, searcher in ipairs(name == 'cutorch' and package.loaders or {}) do
+      local load = searcher ~= searchCutorch and searcher(name)
+      if type(load) == 'function' then
+         return function(...)
+            local cutorch = load(...)
+            interop.connect()
+            return cutorch
+         end
+      end
+   end
+end
+table.insert(package.loaders, 1, searchCutorch)
 
 return interop

@@ -1,0 +1,45 @@
+-- Makes one call of the table of operations, on the host or on the device.
+
+local inputs = require 'cltorch.test.inputs'
+
+local evaluate = {}
+
+--- The call's arguments. A way has a `layout`, and for the device a `class`; with `hostIndices` those stay behind.
+function evaluate.arguments(call, way)
+   local arguments = {}
+   for i = 2, #call do
+      local argument = call[i]
+      if inputs.isInput(argument) then
+         local staysBehind = way.hostIndices and i > 2 and argument.hostType ~= 'Double'
+         local class = not staysBehind and way.class or torch[argument.hostType .. 'Tensor']
+         argument = inputs.layouts[way.layout](class, argument.sizes):copy(inputs.values(argument, i))
+      end
+      arguments[i - 1] = argument
+   end
+   return arguments
+end
+
+--- The list of what the call returns.
+function evaluate.results(call, arguments, asMethod)
+   local results = {(asMethod and arguments[1] or torch)[call[1]](unpack(arguments))}
+   if torch.type(results[1]) == 'table' then results = results[1] end
+   return {unpack(results, 1, call.keep or #results)}
+end
+
+--- What Torch's CPU tensors give, in double precision.
+function evaluate.onHost(call)
+   return evaluate.results(call, evaluate.arguments(call, {layout = 'contiguous'}), call.method)
+end
+
+--- As in "add(3x5, 0.75)".
+function evaluate.describe(call)
+   local words = {}
+   for i = 2, #call do
+      local argument = call[i]
+      words[i - 1] = inputs.isInput(argument) and table.concat(argument.sizes, 'x')
+         or type(argument) == 'function' and 'function' or tostring(argument)
+   end
+   return ('%s(%s)'):format(call[1], table.concat(words, ', '))
+end
+
+return evaluate
