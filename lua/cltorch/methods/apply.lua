@@ -3,7 +3,8 @@
 local function onHost(tensor)
    local dense = torch.typename(tensor) == 'torch.ClTensor' and tensor:float() or tensor:contiguous()
    -- The FFI loads floats unchecked, and LuaJIT would take a NaN with stray bits for one of its own objects.
-   return dense:maskedFill(dense:ne(dense), 0 / 0)
+   dense:maskedFill(dense:ne(dense), 0 / 0)
+   return dense
 end
 
 local function method(name, arity)

@@ -22,6 +22,8 @@ end
 --- The list of what the call returns.
 function evaluate.results(call, arguments, asMethod)
    local results = {(asMethod and arguments[1] or torch)[call[1]](unpack(arguments))}
+   -- Torch7's returns its last argument.
+   if call[1] == 'maskedFill' then results = {arguments[1]} end
    if torch.type(results[1]) == 'table' then results = results[1] end
    return {unpack(results, 1, call.keep or #results)}
 end

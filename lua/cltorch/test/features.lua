@@ -74,10 +74,10 @@ local function statements()
 end
 
 local function kernels()
-   local kernel = torch.ClKernel{input = {a = 'ClTensor', scale = 'float'}, inout = {b = 'ClTensor'}, src = [[
+   local kernel = torch.ClKernel{input = {a = 'ClTensor', scale = 'float'}, inout = {b = 'ClTensor'}, src = [=[
       uint i = get_global_id(0);
       if (i < b_info->sizes[0]) b_data[b_info->offset + i] += scale * a_data[a_info->offset + i * a_info->strides[0]];
-   ]]}
+   ]=]}
    local a, b = T():range(1, 200):view(100, 2):select(2, 2), T(101):fill(1)
    kernel:run{a = a, b = b:narrow(1, 2, 100), scale = 0.5}
    compare(b, torch.range(1, 101))

@@ -64,7 +64,7 @@ end
 inputs.layouts = {}
 
 function inputs.layouts.contiguous(class, sizes)
-   return class(torch.LongStorage(sizes))
+   return class():resize(unpack(sizes))
 end
 
 -- The dimensions lie in reverse order, with a margin on every side.
@@ -72,7 +72,7 @@ function inputs.layouts.strided(class, sizes)
    local padded, order = {}, {}
    for dim, size in ipairs(sizes) do padded[#sizes + 1 - dim], order[dim] = size + 2, #sizes + 1 - dim end
    padded[#sizes + 1] = 2
-   local tensor = class(torch.LongStorage(padded)):fill(1):select(#sizes + 1, 2):permute(unpack(order))
+   local tensor = class():resize(unpack(padded)):fill(1):select(#sizes + 1, 2):permute(unpack(order))
    for dim, size in ipairs(sizes) do tensor = tensor:narrow(dim, 2, size) end
    return tensor
 end

@@ -1,0 +1,77 @@
+local passes = require('spec.runtime.support').passes
+
+-- luacheck: read globals cutorch
+
+describe('cltorch.cuda', function()
+   it('serves the names of cutorch and cunn', function()
+      passes('', function()
+         local compare, D = require 'cltorch.test.compare', torch.DoubleTensor
+         assert(torch.CudaTensor == nil and not pcall(require, 'cutorch'))
+         require 'cltorch.cuda'
+         assert(require 'cutorch' == cutorch and require 'cunn')
+         cutorch.setDevice(1)
+         cutorch.manualSeed(1)
+         local x = torch.CudaTensor{1, 2}:add(1)
+         compare(x, D{2, 3})
+         assert(rawequal(x:cuda(), x) and rawequal(x:type 'torch.CudaTensor', x) and torch.isTypeOf(x, 'torch.CudaTensor'))
+         assert(torch.type(D{1}:type 'torch.CudaTensor') == 'torch.ClTensor')
+         compare(x:index(1, torch.LongTensor{2}:cudaLong()), D{3})
+         compare(x[torch.CudaByteTensor{1, 0}], D{2})
+
+         local net = nn.Sequential():add(nn.Linear(2, 3))
+         local expected = net:forward(x:double()):clone()
+         local flat = net:type('torch.CudaTensor'):getParameters()
+         compare(net:cuda():forward(x), expected)
+         assert(torch.pointer(flat:storage()) == torch.pointer(net:get(1).weight:storage()))
+         cutorch.synchronize()
+      end)
+   end)
+
+   it('loads files that hold CUDA tensors', function()
+      passes('', function()
+         require 'cltorch.cuda'
+         local compare = require 'cltorch.test.compare'
+         local saved = torch.load 'spec/fixtures/checkpoints/convnet-cuda-names.t7'
+         compare(saved.net:forward(saved.input:cuda()), saved.output, 1e-4)
+         compare(saved.net:backward(saved.input:cuda(), saved.output:cuda()), saved.gradInput, 1e-4)
+
+         local function asCuda(longs)
+            local text = torch.serialize(longs, 'ascii'):gsub('(%d+)\ntorch%.Long', function(length)
+               return length + 4 .. '\ntorch.CudaLong'
+            end)
+            return torch.deserialize(text, 'ascii')
+         end
+         compare(asCuda(torch.LongTensor{7, 2^24}):cl(), torch.DoubleTensor{7, 2^24}, 0)
+         assert(asCuda(torch.LongTensor(torch.LongStorage():resize(0), 1)):nElement() == 0)
+         assert(select(2, pcall(asCuda, torch.LongTensor{2^24 + 1})):find 'past 2^24')
+      end)
+   end)
+
+   it('refuses beside the real cutorch, with which plain cltorch works', function()
+      passes('', function()
+         -- Like the real one, this replaces `copy` with a function that knows nothing of ClTensors.
+         function package.preload.cutorch()
+            local Cuda = torch.class 'torch.CudaTensor'
+            function Cuda:resize(sizes) self.values = torch.FloatTensor(sizes) return self end
+            function Cuda:size() return self.values:size() end
+            function Cuda:nElement() return self.values:nElement() end
+            function Cuda:copy(source) assert(torch.type(source) ~= 'torch.ClTensor'); self.values:copy(source) return self end
+            for _, class in ipairs{torch.FloatTensor, torch.DoubleTensor, torch.FloatStorage} do
+               local plain = class.copy
+               function class.copy(destination, source)
+                  assert(not torch.type(source):find '^torch%.Cl', 'cutorch cannot copy this')
+                  return plain(destination, torch.type(source) == 'torch.CudaTensor' and source.values or source)
+               end
+            end
+            return {}
+         end
+         require 'cutorch'
+         local compare, x = require 'cltorch.test.compare', torch.ClTensor{1, 2}
+         compare(torch.FloatTensor(2):copy(x), torch.DoubleTensor{1, 2})
+         assert(tostring(x):find 'ClTensor of size 2' and torch.FloatStorage(2):copy(x:storage())[2] == 2)
+         assert(torch.type(x:cuda()) == 'torch.CudaTensor')
+         compare(torch.ClTensor(2):copy(x:cuda()), x)
+         assert(select(2, pcall(require, 'cltorch.cuda')):find 'the real one is loaded')
+      end)
+   end)
+end)
