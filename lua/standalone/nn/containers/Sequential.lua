@@ -1,14 +1,31 @@
+local common = require 'nn.support.common'
+
 local Sequential, parent = torch.class('nn.Sequential', 'nn.Container')
 
-function Sequential:__len()
-   return #self.modules
+-- Programs loop to `#net`, but a stock LuaJIT ignores __len on tables. So the object gets an array part of that length.
+local function mirrorLength(self)
+   for i = #self + 1, #self.modules do self[i] = false end
+   return common.truncate(self, #self.modules)
+end
+
+function Sequential:write(file)
+   local fields = {}
+   for name, value in pairs(self) do
+      if type(name) ~= 'number' then fields[name] = value end
+   end
+   file:writeObject(fields)
+end
+
+function Sequential:read(file)
+   parent.read(self, file)
+   mirrorLength(self)
 end
 
 local function exposeEnds(self)
    local first, last = self.modules[1], self.modules[#self.modules]
    self.gradInput = first and first.gradInput or torch.Tensor()
    self.output = last and last.output or torch.Tensor()
-   return self
+   return mirrorLength(self)
 end
 
 function Sequential:add(module)
