@@ -14,20 +14,14 @@ description = {
 
 dependencies = { "lua == 5.1" }
 
-local compile = "cargo build --release --locked --target-dir "
-local target = '"${CARGO_TARGET_DIR:-target}"'
-
 local function installAs(extension)
-   return "cp " .. target .. "/release/libcltorch_native." .. extension .. ' "$(LIBDIR)/cltorch_native.so"'
-      .. ' && cp -R lua/cltorch lua/standalone "$(LUADIR)"'
+   return 'cp "${CARGO_TARGET_DIR:-target}"/release/libcltorch_native.' .. extension
+      .. ' "$(LIBDIR)/cltorch_native.so" && cp -R lua/cltorch lua/standalone "$(LUADIR)"'
 end
 
 build = {
    type = "command",
-   -- sudo drops rustup's folder from PATH.
-   build_command = 'PATH="$PATH:$HOME/.cargo/bin"; command -v cargo >/dev/null'
-      .. ' || { echo "cltorch needs cargo, from Rust 1.88 or later: see https://rustup.rs" >&2; exit 1; }; '
-      .. compile .. target,
+   build_command = "sh rockspecs/build cltorch",
    install_command = installAs("so"),
    install = {
       lua = { ["cltorch.commands.doctor"] = "bin/cltorch-doctor" },
@@ -38,7 +32,7 @@ build = {
       macosx = { install_command = installAs("dylib") },
       windows = {
          install = { bin = { ["cltorch-doctor"] = "bin/cltorch-doctor" } },
-         build_command = compile .. "target",
+         build_command = "cargo build --release --locked --target-dir target",
          install_command = [[copy target\release\cltorch_native.dll "$(LIBDIR)"]]
             .. [[ && xcopy /e /i lua\cltorch "$(LUADIR)\cltorch" && xcopy /e /i lua\standalone "$(LUADIR)\standalone"]],
       },

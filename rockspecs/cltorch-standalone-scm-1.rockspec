@@ -14,8 +14,9 @@ description = {
 dependencies = { "lua == 5.1", "cltorch" }
 
 build = {
-   type = "none",
+   type = "command",
+   build_command = 'sh rockspecs/build standalone "$(PREFIX)"',
    install = { lua = { ["cltorch.commands.th"] = "bin/th" }, bin = { th = "rockspecs/launcher" } },
    copy_directories = {},
-   platforms = { windows = { install = { bin = { th = "bin/th" } } } },
+   platforms = { windows = { build_command = "rem", install = { bin = { th = "bin/th" } } } },
 }

@@ -22,6 +22,13 @@ local function withLibraryPath(folder)
    return folder .. ':' .. (os.getenv 'LD_LIBRARY_PATH' or '')
 end
 
+-- A library path on which these names cannot be loaded.
+local function hiding(...)
+   local folder = support.newFolder()
+   for _, name in ipairs{...} do support.write(folder .. '/' .. name, 'damaged') end
+   return withLibraryPath(folder)
+end
+
 support.describe(require 'busted', 'the search for drivers', function()
    local cpu, gpu, mixed
    setup(function()
@@ -48,9 +55,14 @@ support.describe(require 'busted', 'the search for drivers', function()
       end)
 
       it('drivers when the loader is unusable', function()
-         local folder = support.newFolder()
-         for _, name in ipairs{'libOpenCL.so.1', 'libOpenCL.so'} do support.write(folder .. '/' .. name, 'damaged') end
-         assert.equal('Card 4090;', listed{OCL_ICD_VENDORS = vendors(gpu), LD_LIBRARY_PATH = withLibraryPath(folder)})
+         assert.equal('Card 4090;',
+            listed{OCL_ICD_VENDORS = vendors(gpu), LD_LIBRARY_PATH = hiding('libOpenCL.so.1', 'libOpenCL.so')})
+      end)
+
+      it('a loader that has only the name libOpenCL.so.1', function()
+         local variables = {OCL_ICD_VENDORS = vendors(gpu), LD_LIBRARY_PATH = hiding 'libOpenCL.so'}
+         variables.CLTORCH_LOG = 'debug'
+         contains(listed(variables), 'loader libOpenCL.so.1: loaded, 1 platform', 'Card 4090;')
       end)
 
       it('a driver whose .icd file has a byte order mark and CRLF', function()
@@ -112,6 +124,12 @@ support.describe(require 'busted', 'the search for drivers', function()
       it('a loader that is not there', function()
          contains(complaint{CLTORCH_OPENCL_LIBRARY = '/no/such.so'}, 'no OpenCL loader', '/no/such.so')
          contains(complaint{CLTORCH_OPENCL_LIBRARY = 'libm.so.6'}, 'no OpenCL loader', 'not an OpenCL library')
+      end)
+
+      local hasOtherLoader = paths.dirp '/usr/local/cuda' or paths.dirp '/opt/rocm' or paths.dirp '/opt/intel'
+      local withOneLoader = hasOtherLoader and pending or it
+      withOneLoader('a machine with nothing of OpenCL (needs one without a vendor toolkit)', function()
+         contains(complaint{LD_LIBRARY_PATH = hiding('libOpenCL.so.1', 'libOpenCL.so')}, 'no OpenCL loader', 'Install')
       end)
 
       it('a loader without a driver', function()
