@@ -32,6 +32,11 @@ local function batched(self, tensor)
    return batch:contiguous()
 end
 
+-- A single value for each feature has no variance. One image has, and instance normalisation counts on that.
+local function measures(self, batch)
+   return self.train and batch:nElement() > batch:size(2)
+end
+
 local function statistics(self)
    local mean, var = self.running_mean, self.running_var
    return mean:cdata(), var:cdata(), common.slot(self, 'save_mean', mean):resizeAs(mean):cdata(),
@@ -42,7 +47,7 @@ function BatchNormalization:updateOutput(input)
    local normalize, batch = input.THNN.BatchNormalization_updateOutput, batched(self, input)
    local mean, var, batchMean, batchStd = statistics(self)
    normalize(batch:cdata(), self.output:resizeAs(batch):cdata(), optional(self.weight), optional(self.bias), mean, var,
-      batchMean, batchStd, self.train, self.momentum, self.eps)
+      batchMean, batchStd, measures(self, batch), self.momentum, self.eps)
    return self.output
 end
 
@@ -51,8 +56,8 @@ local function backward(self, input, gradOutput, scale, gradInput, gradWeight, g
    local batch, gradient = batched(self, input), batched(self, gradOutput)
    local mean, var, batchMean, batchStd = statistics(self)
    differentiate(batch:cdata(), gradient:cdata(), optional(gradInput and gradInput:resizeAs(batch)),
-      optional(gradWeight), optional(gradBias), optional(self.weight), mean, var, batchMean, batchStd, self.train,
-      scale or 1, self.eps)
+      optional(gradWeight), optional(gradBias), optional(self.weight), mean, var, batchMean, batchStd,
+      measures(self, batch), scale or 1, self.eps)
    return self.gradInput
 end
 
