@@ -107,5 +107,6 @@ function ClKernel:getRawKernel() return self.source end
 function ClKernel:getRenderedKernel() return self.rendered end
 
 function ClKernel:print()
-   print(('Original source\n===============\n%s\n\nGenerated source\n================\n%s'):format(self.source, self.rendered))
+   print('Original source\n===============\n' .. self.source .. '\n')
+   print('Generated source\n================\n' .. self.rendered)
 end

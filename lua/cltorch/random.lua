@@ -111,7 +111,8 @@ for name, sized in pairs{uniform = 'rand', normal = 'randn'} do
    -- With ClTensor as the default type, torch.uniform() must still give a number.
    local function fill(self, ...)
       if torch.typename(self) ~= 'torch.ClTensor' then return torch.DoubleTensor.torch[name](self, ...) end
-      local values = torch.getdefaulttensortype() == 'torch.DoubleTensor' and torch.DoubleTensor() or torch.FloatTensor()
+      local isDouble = torch.getdefaulttensortype() == 'torch.DoubleTensor'
+      local values = isDouble and torch.DoubleTensor() or torch.FloatTensor()
       return self:copy(values[name](values:resize(self:nElement()), ...))
    end
    define(name, fill)

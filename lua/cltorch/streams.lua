@@ -5,7 +5,7 @@ local reserved, current = 0, 0
 
 local function checked(name, stream)
    if type(stream) == 'number' and stream % 1 == 0 and stream >= 0 and stream <= reserved then return stream end
-   error(('cltorch.%s: there is no stream %s: they are numbered from 0 to %d'):format(name, tostring(stream), reserved), 3)
+   error(('cltorch.%s: there is no stream %s: they go from 0 to %d'):format(name, tostring(stream), reserved), 3)
 end
 
 function cltorch.reserveStreams(count)

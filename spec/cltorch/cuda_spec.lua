@@ -13,7 +13,8 @@ describe('cltorch.cuda', function()
          cutorch.manualSeed(1)
          local x = torch.CudaTensor{1, 2}:add(1)
          compare(x, D{2, 3})
-         assert(rawequal(x:cuda(), x) and rawequal(x:type 'torch.CudaTensor', x) and torch.isTypeOf(x, 'torch.CudaTensor'))
+         assert(rawequal(x:cuda(), x) and rawequal(x:type 'torch.CudaTensor', x))
+         assert(torch.isTypeOf(x, 'torch.CudaTensor'))
          assert(torch.type(D{1}:type 'torch.CudaTensor') == 'torch.ClTensor')
          compare(x:index(1, torch.LongTensor{2}:cudaLong()), D{3})
          compare(x[torch.CudaByteTensor{1, 0}], D{2})
@@ -55,7 +56,11 @@ describe('cltorch.cuda', function()
             function Cuda:resize(sizes) self.values = torch.FloatTensor(sizes) return self end
             function Cuda:size() return self.values:size() end
             function Cuda:nElement() return self.values:nElement() end
-            function Cuda:copy(source) assert(torch.type(source) ~= 'torch.ClTensor'); self.values:copy(source) return self end
+            function Cuda:copy(source)
+               assert(torch.type(source) ~= 'torch.ClTensor', 'cutorch cannot copy this')
+               self.values:copy(source)
+               return self
+            end
             for _, class in ipairs{torch.FloatTensor, torch.DoubleTensor, torch.FloatStorage} do
                local plain = class.copy
                function class.copy(destination, source)

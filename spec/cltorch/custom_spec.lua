@@ -8,13 +8,15 @@ describe("a user's source", function()
    it("gives the compiler's message at once when it is wrong", function()
       local x = T{1, 2}
       assert.error_matches(function() x:apply_on_gpu 'x = misspelt + 1' end, 'apply_on_gpu: .*misspelt')
-      assert.error_matches(function() torch.ClKernel{output = {a = 'ClTensor'}, src = '\n\nmissing();'} end, ':3:.*missing')
+      local _, message = pcall(torch.ClKernel, {output = {a = 'ClTensor'}, src = '\n\nmissing();'})
+      assert.matches(':3:.*missing', message)
       compare(x:add(1), D{2, 3})
    end)
 
    it('may be a kernel with options, in the order of the calls around it', function()
       local kernel = torch.ClKernel{
-         name = 'shape', inputs = {base = 'int'}, inouts = {a = 'torch.ClTensor'}, funcs = 'int twice(int n) { return 2 * n; }',
+         name = 'shape', inputs = {base = 'int'}, inouts = {a = 'torch.ClTensor'},
+         funcs = 'int twice(int n) { return 2 * n; }',
          src = 'a_data[get_global_id(0)] += twice(base) + get_group_id(0);',
       }
       local a = T(4):fill(1)
@@ -25,7 +27,7 @@ describe("a user's source", function()
 
       assert.error_matches(function() kernel:run{a = a} end, "'base' must be a number, not nil")
       assert.error_matches(function() kernel:run{a = T(), base = 1} end, 'tensor is empty')
-      assert.error_matches(function() kernel:run({a = a, base = 1}, {workgroupSize = 2^30}) end, 'workgroupSize must be')
+      assert.error_matches(function() kernel:run({a = a, base = 1}, {workgroupSize = 2^30}) end, 'workgroupSize must')
    end)
 
    it('is refused with a definition that makes no kernel', function()

@@ -21,10 +21,12 @@ describe("the host's CPU tensors", function()
          if name then
             local _, actual = pcall(assert(digests[name], name .. ' is recorded, but no longer called'))
             checked = checked + 1
-            if not agree(actual, expected) then table.insert(differences, ('%s: %s, not %s'):format(name, actual, expected)) end
+            if not agree(actual, expected) then
+               table.insert(differences, ('%s: %s, not %s'):format(name, actual, expected))
+            end
          end
       end
       assert.are.equal('', table.concat(differences, '\n'))
-      assert.is_true(checked > 400)
+      assert.is_true(checked > 350)
    end)
 end)

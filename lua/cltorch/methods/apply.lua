@@ -19,7 +19,7 @@ local function method(name, arity)
                :format(name, self:nElement(), arguments[i]:nElement()), 2)
          end
       end
-      if type(visit) ~= 'function' then error(('%s: expected a function, not %s'):format(name, torch.type(visit)), 2) end
+      if type(visit) ~= 'function' then error(name .. ': expected a function, not ' .. torch.type(visit), 2) end
       if self:nElement() == 0 then return self end
 
       local dense = {}

@@ -2,7 +2,7 @@
 
 local function splitter(name, lengthOf)
    local function split(pieces, tensor, amount, dim)
-      if not torch.isTensor(tensor) then error(('%s: expected a tensor, not %s'):format(name, torch.type(tensor)), 2) end
+      if not torch.isTensor(tensor) then error(name .. ': expected a tensor, not ' .. torch.type(tensor), 2) end
       if not (type(amount) == 'number' and amount >= 1) then
          error(('%s: expected a number from 1 up, not %s'):format(name, tostring(amount)), 2)
       end

@@ -21,7 +21,7 @@ end
 return function(actual, expected, tolerance, what)
    tolerance, what = tolerance or 1e-5, what or 'the result'
    local areTensors = torch.isTensor(actual) and torch.isTensor(expected)
-   if areTensors and describe(actual) ~= describe(expected) or not (areTensors or agree(actual, expected, tolerance)) then
+   if not (areTensors and describe(actual) == describe(expected) or agree(actual, expected, tolerance)) then
       error(('%s is %s, and should be %s'):format(what, describe(actual), describe(expected)), 0)
    end
    if not areTensors then return end

@@ -4,6 +4,9 @@ local inputs = require 'cltorch.test.inputs'
 
 local evaluate = {}
 
+-- Torch7's do, by accident, so what is compared is the tensor that they change.
+local RETURN_THEIR_LAST_ARGUMENT = {maskedFill = true, indexFill = true, indexCopy = true, indexAdd = true}
+
 --- The call's arguments. A way has a `layout`, and for the device a `class`; with `hostIndices` those stay behind.
 function evaluate.arguments(call, way)
    local arguments = {}
@@ -22,8 +25,7 @@ end
 --- The list of what the call returns.
 function evaluate.results(call, arguments, asMethod)
    local results = {(asMethod and arguments[1] or torch)[call[1]](unpack(arguments))}
-   -- Torch7's returns its last argument.
-   if call[1] == 'maskedFill' then results = {arguments[1]} end
+   if RETURN_THEIR_LAST_ARGUMENT[call[1]] then results = {arguments[1]} end
    if torch.type(results[1]) == 'table' then results = results[1] end
    return {unpack(results, 1, call.keep or #results)}
 end

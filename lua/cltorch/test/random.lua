@@ -59,7 +59,7 @@ table.insert(cases, {'multinomial', function()
       compare(once[{{}, row}]:histc(6, 1, 6) / SAMPLES, chances:gt(0):double(), 0, 'the shares of all three draws')
    end
    local drawn = torch.multinomialAlias(T(SAMPLES), torch.multinomialAliasSetup(weights[1]))
-   compare(drawn:double():histc(6, 1, 6) / SAMPLES, weights[1]:double() / 8, MARGIN, 'the shares through an alias table')
+   compare(drawn:double():histc(6, 1, 6) / SAMPLES, weights[1]:double() / 8, MARGIN, 'the shares by alias')
 end})
 
 table.insert(cases, {'manualSeed', function()

@@ -8,9 +8,10 @@ use crate::tensor::{Dims, Layout, Place, Storage, Tensor, View};
 use crate::{cpu, runtime};
 
 type Contents = (Option<Arc<Storage>>, Layout);
+type Source = fn(&Call) -> Result<Contents>;
 
 /// The forms that the constructor and `set` share.
-const SOURCES: [(&str, fn(&Call) -> Result<Contents>); 4] = [
+const SOURCES: [(&str, Source); 4] = [
     ("", |_| Ok(Contents::default())),
     ("source:tensor", |call| Ok(call.tensor("source").parts())),
     ("storage offset:number? size:longs? stride:longs?", |call| {

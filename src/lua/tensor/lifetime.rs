@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::error::Result;
 use crate::lua::binding::Registry;
 use crate::lua::binding::Scope::{Method, Storage};
 use crate::tensor::Layout;
 
 pub fn register(registry: &mut Registry) {
-    registry.add(Method, "retain", "tensor", |call| Ok(retain(call.tensor(0), &call.tensor(0).retained)));
-    registry.add(Storage, "retain", "storage", |call| Ok(retain(call.storage(0), &call.storage(0).retained)));
+    registry.add(Method, "retain", "tensor", |call| retain(call.tensor(0), &call.tensor(0).retained));
+    registry.add(Storage, "retain", "storage", |call| retain(call.storage(0), &call.storage(0).retained));
 
     // With nothing retained, Torch would leave a dangling object. Ours gives up its memory and stays valid.
     registry.add(Method, "free", "tensor", |call| {
@@ -23,9 +24,10 @@ pub fn register(registry: &mut Registry) {
     });
 }
 
-fn retain<T>(object: &Arc<T>, retained: &AtomicUsize) {
+fn retain<T>(object: &Arc<T>, retained: &AtomicUsize) -> Result<()> {
     std::mem::forget(object.clone());
     retained.fetch_add(1, Ordering::Release);
+    Ok(())
 }
 
 /// Undoes a `retain`, if there is one to undo.
