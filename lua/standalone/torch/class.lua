@@ -1,5 +1,6 @@
 -- Torch's class system. A class is a metatable, entered both ways in the Lua registry as C code expects.
 
+local ffi = require 'ffi'
 local native = require 'cltorch_native'
 
 local registry = debug.getregistry()
@@ -43,7 +44,8 @@ function torch.setenv(object, environment) debug.setfenv(object, environment) en
 function torch.pointer(object)
    local kind = type(object)
    if kind == 'userdata' and typename(object) then return native.pointer(object) end
-   if kind == 'table' or kind == 'function' or kind == 'thread' or kind == 'cdata' or kind == 'string' then
+   if kind == 'cdata' then return tonumber(ffi.cast('uintptr_t', object)) end
+   if kind == 'table' or kind == 'function' or kind == 'thread' or kind == 'string' then
       return tonumber(('%p'):format(object))
    end
    error('torch.pointer: Torch object, table, thread or function expected, got ' .. kind, 2)

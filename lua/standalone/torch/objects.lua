@@ -215,6 +215,12 @@ readers[TABLE] = function(file, memory, index)
    return entries
 end
 
+local ADVICE = {
+   Cl = "require 'cltorch' first",
+   Cuda = "require 'cltorch.cuda' first, to load it on the OpenCL device",
+   Half = 'half precision needs Torch7',
+}
+
 local function findFactory(memory, name)
    if torch.factory(name) then return torch.factory(name) end
    if #name > 200 or not name:find '^[%w_.]+$' then fail(memory, 'the file is corrupt: a class name is garbled') end
@@ -223,7 +229,8 @@ local function findFactory(memory, name)
    local home = package.loaded[packageName]
    local _, explanation = pcall(function() return type(home) == 'table' and home[key] end)
    if type(explanation) ~= 'string' then
-      explanation = name:find '^torch%.Cl' and "require 'cltorch' first" or 'require the package that defines it first'
+      local advice = ADVICE[name:match '^torch%.(%u%l+)'] or 'require the package that defines it first'
+      explanation = advice .. ' (or the file is corrupt)'
    end
    return torch.factory(name) or fail(memory, 'unknown Torch class <%s>: %s', name, explanation)
 end

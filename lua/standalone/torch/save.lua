@@ -48,6 +48,8 @@ local function readAll(file, description)
    local done, result = pcall(file.readObject, file)
    local problem = not done and (diagnose(file) or tostring(result))
    file:close()
+   -- A message that starts with a place comes from a class that did not find what it expected to read.
+   if problem and problem:find '^%S+%.lua:%d+:' then problem = 'the file may be corrupt: ' .. problem end
    if problem then error(('cannot load %s: %s'):format(description, problem), 3) end
    return result
 end

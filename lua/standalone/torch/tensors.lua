@@ -15,7 +15,7 @@ end
 for _, element in ipairs(require 'torch.types') do
    classes.define(element.name)
    local Tensor, Storage = torch[element.name .. 'Tensor'], torch[element.name .. 'Storage']
-   Tensor.__tostring__ = format.tensor
+   Tensor.__tostring__, Tensor.isTensor = format.tensor, torch.isTensor
    Storage.__tostring__ = format.storage
    if ffi.sizeof(element.ctype) == 1 then Storage.string = storageString end
 end
@@ -80,10 +80,11 @@ setmetatable(torch, {__index = function(_, name)
 end})
 
 for name in ('all any chunk expand expandAs permute repeatTensor split totable view viewAs'):gmatch '%S+' do
-   torch[name] = torch[name] or function(object, ...)
+   torch[name] = torch[name] or function(first, ...)
+      local object = type(first) == 'table' and ... or first -- split and chunk may be given a table to fill
       local method = type(object) == 'userdata' and object[name]
-      if not method then error(('torch.%s: a tensor expected, got %s'):format(name, torch.type(object)), 2) end
-      return method(object, ...)
+      if not method then error(('torch.%s: a tensor expected, got %s'):format(name, torch.type(first)), 2) end
+      return method(first, ...)
    end
 end
 
