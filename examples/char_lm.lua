@@ -1,7 +1,7 @@
 -- Trains a character-level language model on any UTF-8 text, and writes new text with it. See docs/examples.md.
-package.path = (arg[0]:match('^.*[/\\]') or '') .. '?.lua;' .. package.path
 require 'clnn'
 require 'optim'
+package.path = paths.dirname(paths.thisfile()) .. '/?.lua;' .. package.path
 local LanguageModel = require 'char_lm.model'
 local stop = require 'char_lm.stop'
 local text = require 'char_lm.text'

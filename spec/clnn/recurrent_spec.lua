@@ -1,5 +1,5 @@
 require 'clnn'
-local reference = dofile('spec/clnn/recurrent_reference.lua')
+local reference = require 'spec.clnn.recurrent_reference'
 
 local function random(...)
    return torch.randn(...):float():cl()

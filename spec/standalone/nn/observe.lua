@@ -116,8 +116,8 @@ function observe.name(case)
    return type(case) == 'table' and table.concat(case, ' on ') or case
 end
 
-if arg and arg[0]:find('observe%.lua$') then
-   local cases = dofile('spec/standalone/nn/cases.lua')
+if not ... then
+   local cases = require 'spec.standalone.nn.cases'
    io.write('# Printed by spec/standalone/nn/observe.lua in Torch7 (torch7 814ea4a, nn 8726825, optim a5ceed7).\n')
    for _, kind in ipairs{'computed', 'delegated', 'optimisers'} do
       for _, case in ipairs(cases[kind]) do io.write(observe.name(case), '\t', observe[kind](case), '\n') end

@@ -1,6 +1,6 @@
 require 'cltorch.host'
-local observe = dofile('spec/standalone/nn/observe.lua')
-local cases = dofile('spec/standalone/nn/cases.lua')
+local observe = require 'spec.standalone.nn.observe'
+local cases = require 'spec.standalone.nn.cases'
 
 local recorded = {}
 for line in io.lines('spec/fixtures/torch7-nn.tsv') do
