@@ -60,46 +60,71 @@ T measure(uint pairing, uint powered, float power, T a, T b) {
   }
 
 #if CPU_STYLE
+#define VECTORS 4
+
+// Sums `count` steps of whole, adjacent vectors: the case that nearly all the time goes to.
+#define SUM_VECTORS(value) \
+  for (uint step = 0; step < count; step++, a += x_jump, b += y_jump) { \
+    _Pragma("unroll") for (uint v = 0; v < VECTORS; v++) { \
+      T x = vload8(v, a), y = y_step == 0 ? (T)*b : vload8(v, b); \
+      held[v] += value; \
+    } \
+  }
+
 // A work-item takes one chunk: of one result, along which its lanes lie, or of as many results as it has lanes.
 kernel void reduce(PARAMETERS) {
-  uint per_row = job.across ? (job.kept.size[0] + LANES - 1) / LANES : job.kept.size[0];
-  uint column = get_group_id(0) % per_row * (job.across ? LANES : 1);
+  uint wide = VECTORS * LANES, per_row = job.across ? (job.kept.size[0] + wide - 1) / wide : job.kept.size[0];
+  uint column = get_group_id(0) % per_row * (job.across ? wide : 1);
   uint result = get_group_id(0) / per_row * job.kept.size[0] + column;
   uint part = get_group_id(1), start = part * job.chunk, end = min(job.depth, start + job.chunk);
   global const float *xs = AT(x) + DISTANCE(job.kept, 0, result), *ys = AT(y) + DISTANCE(job.kept, 1, result);
   uint x_step = job.across ? job.kept.stride[0][0] : job.folded.stride[0][0];
   uint y_step = job.across ? job.kept.stride[1][0] : job.folded.stride[1][0];
-  uint lanes_kept = min((uint)LANES, job.kept.size[0] - column);
+  uint results = job.across ? min(wide, job.kept.size[0] - column) : 1;
+  // What one step takes of the folded range, and how far it moves.
+  uint taken = job.across ? 1 : wide, x_jump = taken * job.folded.stride[0][0], y_jump = taken * job.folded.stride[1][0];
+  bool is_plain = job.fold == SUM && x_step == 1 && y_step <= 1 && (!job.across || results == wide) &&
+                  (job.powered ? job.power == 2.0f && job.pairing != TIMES : job.pairing != MINUS);
 
-  T held = IDENTITY;
-  U held_at = UINT_MAX;
+  T held[VECTORS];
+  U held_at[VECTORS];
+  for (uint v = 0; v < VECTORS; v++) held[v] = IDENTITY, held_at[v] = UINT_MAX;
   for (uint i = start; i < end;) {
     global const float *a = xs + DISTANCE(job.folded, 0, i), *b = ys + DISTANCE(job.folded, 1, i);
     uint row_end = min(end, i - i % job.folded.size[0] + job.folded.size[0]);
-    while (i < row_end) {
-      uint n = job.across ? lanes_kept : min((uint)LANES, row_end - i), taken = job.across ? 1 : n;
-      T next = load_lanes(a, x_step, n);
-      next = MEASURE(next, job.pairing == ALONE ? next : load_lanes(b, y_step, n));
-      U next_at = job.across ? (U)i : i + LANE_NUMBERS;
-      if (n < LANES) {
-        next = LANE_NUMBERS < n ? next : (T)IDENTITY;
-        next_at = LANE_NUMBERS < n ? next_at : (U)UINT_MAX;
+    uint count = is_plain ? (row_end - i) / taken : 0;
+    if (job.pairing == TIMES) SUM_VECTORS(x * y)
+    else if (job.pairing == MINUS) SUM_VECTORS((x - y) * (x - y))
+    else if (job.powered) SUM_VECTORS(x * x)
+    else SUM_VECTORS(x)
+
+    for (i += count * taken; i < row_end; i = min(row_end, i + taken), a += x_jump, b += y_jump) {
+      uint lanes = job.across ? results : min(wide, row_end - i);
+      for (uint v = 0; v * LANES < lanes; v++) {
+        uint n = min((uint)LANES, lanes - v * LANES);
+        T next = load_lanes(a + v * LANES * x_step, x_step, n);
+        next = MEASURE(next, job.pairing == ALONE ? next : load_lanes(b + v * LANES * y_step, y_step, n));
+        U next_at = job.across ? (U)i : i + v * LANES + LANE_NUMBERS;
+        if (n < LANES) {
+          next = LANE_NUMBERS < n ? next : (T)IDENTITY;
+          next_at = LANE_NUMBERS < n ? next_at : (U)UINT_MAX;
+        }
+        FOLD(held[v], held_at[v], next, next_at)
       }
-      FOLD(held, held_at, next, next_at)
-      a += taken * job.folded.stride[0][0];
-      b += taken * job.folded.stride[1][0];
-      i += taken;
     }
   }
 
-  float values[LANES];
-  uint places[LANES];
-  vstore8(held, 0, values);
-  vstore8(held_at, 0, places);
+  float values[VECTORS * LANES];
+  uint places[VECTORS * LANES];
+  for (uint v = 0; v < VECTORS; v++) {
+    if (!job.across && v > 0) { FOLD(held[0], held_at[0], held[v], held_at[v]) }
+    vstore8(held[job.across ? v : 0], job.across ? v : 0, values);
+    vstore8(held_at[job.across ? v : 0], job.across ? v : 0, places);
+  }
   for (uint lane = 1; !job.across && lane < LANES; lane++) {
     FOLD(values[0], places[0], values[lane], places[lane])
   }
-  for (uint lane = 0; lane < (job.across ? lanes_kept : 1); lane++) FINISH(result + lane, part, values[lane], places[lane])
+  for (uint lane = 0; lane < results; lane++) FINISH(result + lane, part, values[lane], places[lane])
 }
 
 #else

@@ -19,6 +19,7 @@ if flattenBuffers then flattenBuffers['torch.ClTensor'] = torch.FloatTensor.new 
 
 require 'clnn.StatefulTimer'
 require 'clnn.modules.linear'
+require 'clnn.modules.tables'
 require 'clnn.modules.margins'
 require 'clnn.modules.selection'
 require 'clnn.modules.sparse'

@@ -11,6 +11,8 @@ static REDUCE: Family =
     Family::new("reduce", &[include_str!("../../kernels/lanes.cl"), include_str!("../../kernels/reduce.cl")]);
 
 const RANK: usize = 3;
+/// `VECTORS` in the kernel.
+const CPU_VECTORS: usize = 4;
 /// Some devices allow no more work-groups in a grid's second dimension.
 const MOST_CHUNKS: usize = 65535;
 
@@ -58,9 +60,9 @@ impl Spread {
         let (row, [row_stride, ..]) = kept.dim(0);
         let across = row > 1 && (depth == 1 || row_stride < folded.dim(0).1[0]);
         if profile.style == Style::Cpu {
-            let groups = results / row * if across { row.div_ceil(profile.lanes()) } else { row };
+            let groups = results / row * if across { row.div_ceil(CPU_VECTORS * profile.lanes()) } else { row };
             // Short chunks keep float sums accurate, and the rows that neighbouring results share in the cache.
-            return Self { across, width: 1, groups, group_size: 1, chunk: if across { 256 } else { 8192 } };
+            return Self { across, width: 1, groups, group_size: 1, chunk: if across { 128 } else { 16384 } };
         }
         let group_size = profile.group_limit;
         let width = if across { group_size / results.next_power_of_two().min(32) } else { group_size };

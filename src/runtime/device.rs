@@ -12,7 +12,7 @@ use super::queue::Queue;
 use super::settings::Settings;
 use crate::codegen::Profile;
 use crate::error::{Result, ensure, invalid};
-use crate::opencl;
+use crate::opencl::{self, DeviceKind};
 use crate::tensor::Place;
 
 /// A device stays open for the life of the process, and all threads share it.
@@ -88,7 +88,7 @@ pub(super) fn open_with(index: usize, settings: Settings, slot: usize) -> Result
     }
     let driver = opencl::Device::open(index)?;
     let (profile, executor) = (settings.profile(driver.info()), Mutex::new(Executor::new(&driver)?));
-    let (queue, builds, watermark) = Default::default();
+    let (queue, (builds, watermark)) = (Queue::new(driver.info().kind == DeviceKind::Cpu), Default::default());
     let has_threads = !driver.info().name.contains("Oclgrind");
     let device = Device { index: slot, driver, profile, settings, has_threads, queue, executor, builds, watermark };
     SETTLE.with(|_| Ok(*DEVICES[slot].get_or_init(|| Box::leak(Box::new(device)))))

@@ -1,8 +1,10 @@
-//! The deferred queue. Calls are recorded into a run; a long run is handed to a second thread, which submits it while
+//! The deferred queue. Calls are recorded into a run; an ended run is handed to a second thread, which submits it while
 //! Lua goes on. A thread that needs a result submits all that is left itself.
 
 use std::collections::VecDeque;
 use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
@@ -13,62 +15,113 @@ use crate::error::Result;
 use crate::op::{Access, Map};
 use crate::schedule::Task;
 
-/// A run that has this many tasks, or writes this many elements, ends after its next kernel, where no fusion is lost.
-const LONG_RUN: usize = 128;
+/// A run this long ends where a chain of [`CHAIN`] maps does: little fusion is lost there, and a loop is cut at the
+/// same places in each pass, so its plans are reused.
+const SHORT_RUN: usize = 12;
+const CHAIN: usize = 4;
+/// A run that has this many tasks, or writes this many elements, ends after its next kernel.
+const LONG_RUN: usize = 48;
 const HEAVY_RUN: usize = 1 << 22;
-/// A run of nothing but maps and uploads ends here.
+/// A run of nothing but maps ends here.
 const LONGEST_RUN: usize = 512;
 /// Past this, the recording thread helps to submit.
-const MOST_WAITING_RUNS: usize = 16;
+const MOST_WAITING_RUNS: usize = 256;
+/// Waking a thread takes as long as ten launches, so where cores are to spare it first polls for this long.
+const POLLING: Duration = Duration::from_micros(500);
 
 #[derive(Default)]
 struct Runs {
     recording: Vec<Task>,
     elements_written: usize,
+    /// How many maps the recording ends in.
+    chain: usize,
     waiting: VecDeque<Vec<Task>>,
-}
-
-impl Runs {
-    fn end_run(&mut self) {
-        if !self.recording.is_empty() {
-            self.waiting.push_back(std::mem::replace(&mut self.recording, Vec::with_capacity(LONG_RUN / 2)));
-            self.elements_written = 0;
-        }
-    }
 }
 
 pub struct Queue {
     runs: Mutex<Runs>,
+    /// The length of `waiting`, for polling without the lock.
+    waiting: AtomicUsize,
     run_waits: Condvar,
     submitter: Once,
+    may_poll: bool,
 }
 
-impl Default for Queue {
-    fn default() -> Self {
-        Self { runs: Mutex::default(), run_waits: Condvar::new(), submitter: Once::new() }
+impl Queue {
+    pub fn new(device_is_cpu: bool) -> Self {
+        let may_poll = !device_is_cpu && std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 2);
+        let (runs, waiting, run_waits) = Default::default();
+        Self { runs, waiting, run_waits, submitter: Once::new(), may_poll }
     }
-}
 
-impl Device {
-    /// Every operand must be on this device.
-    pub(super) fn record(&'static self, task: Task) {
-        let mut runs = self.queue.runs.lock();
+    fn end_run(&self, runs: &mut Runs) {
+        if !runs.recording.is_empty() {
+            runs.waiting.push_back(std::mem::replace(&mut runs.recording, Vec::with_capacity(LONG_RUN)));
+            (runs.elements_written, runs.chain) = (0, 0);
+            self.waiting.store(runs.waiting.len(), Ordering::Relaxed);
+        }
+    }
+
+    /// Says whether the task ended a run.
+    fn push(&self, task: Task) -> bool {
+        let mut runs = self.runs.lock();
+        let is_map = matches!(task, Task::Map(_));
+        let ends_before = !is_map && runs.chain >= CHAIN && runs.recording.len() >= SHORT_RUN;
+        if ends_before {
+            self.end_run(&mut runs);
+        }
         task.each_operand(|view, access| {
             if access != Access::Read {
                 runs.elements_written += view.len();
                 allocation(view).note_write(&task);
             }
         });
-        let is_long = runs.recording.len() >= LONG_RUN || runs.elements_written >= HEAVY_RUN;
-        let ends_run = (is_long && !matches!(task, Task::Map(_))) || runs.recording.len() >= LONGEST_RUN;
+        runs.chain = if is_map { runs.chain + 1 } else { 0 };
         runs.recording.push(task);
-        if !ends_run && self.settings.fuse {
+        let is_long = runs.recording.len() >= LONG_RUN || runs.elements_written >= HEAVY_RUN;
+        let ends_after = (is_long && !is_map) || runs.recording.len() >= LONGEST_RUN;
+        if ends_after {
+            self.end_run(&mut runs);
+        }
+        ends_before || ends_after
+    }
+
+    fn next_run(&self) -> Option<Vec<Task>> {
+        let mut runs = self.runs.lock();
+        let run = runs.waiting.pop_front();
+        self.waiting.store(runs.waiting.len(), Ordering::Relaxed);
+        run
+    }
+
+    /// Tries until there is a result, for as long as polling is worth it.
+    fn poll<T>(&self, attempt: impl Fn() -> Option<T>) -> Option<T> {
+        let first = attempt();
+        if first.is_some() || !self.may_poll {
+            return first;
+        }
+        let start = Instant::now();
+        let pauses = std::iter::repeat_with(std::hint::spin_loop);
+        pauses.take_while(|()| start.elapsed() < POLLING).find_map(|()| attempt())
+    }
+
+    fn wait_for_run(&self) {
+        if self.poll(|| (self.waiting.load(Ordering::Relaxed) > 0).then_some(())).is_none() {
+            self.run_waits.wait_while(&mut self.runs.lock(), |runs| runs.waiting.is_empty());
+        }
+    }
+}
+
+impl Device {
+    /// Every operand must be on this device.
+    pub(super) fn record(&'static self, task: Task) {
+        let ended_run = self.queue.push(task);
+        if !self.settings.fuse {
+            return self.submit();
+        }
+        if !ended_run {
             return;
         }
-        runs.end_run();
-        let is_behind = runs.waiting.len() > MOST_WAITING_RUNS;
-        drop(runs);
-        if is_behind || !self.settings.fuse || !self.has_threads {
+        if self.queue.waiting.load(Ordering::Relaxed) > MOST_WAITING_RUNS || !self.has_threads {
             return drop(self.submit_waiting());
         }
         // Without the thread, runs are submitted when they pile up or are needed.
@@ -87,26 +140,22 @@ impl Device {
 
     fn submit_forever(&'static self) {
         loop {
-            self.queue.run_waits.wait_while(&mut self.queue.runs.lock(), |runs| runs.waiting.is_empty());
+            self.queue.wait_for_run();
             drop(self.submit_waiting());
         }
     }
 
     /// A run leaves the queue only under the executor's lock, which keeps runs in order.
     fn submit_waiting(&'static self) -> MutexGuard<'static, Executor> {
-        let mut executor = self.executor.lock();
-        while let Some(run) = self.next_run() {
+        let mut executor = self.queue.poll(|| self.executor.try_lock()).unwrap_or_else(|| self.executor.lock());
+        while let Some(run) = self.queue.next_run() {
             executor.run(self, run);
         }
         executor
     }
 
-    fn next_run(&self) -> Option<Vec<Task>> {
-        self.queue.runs.lock().waiting.pop_front()
-    }
-
     pub(super) fn submit_all(&'static self) -> MutexGuard<'static, Executor> {
-        self.queue.runs.lock().end_run();
+        self.queue.end_run(&mut self.queue.runs.lock());
         self.submit_waiting()
     }
 
