@@ -33,10 +33,10 @@ end
 -- <gradOutput, output - bias> = <gradInput, input> = <gradWeight, weight>.
 local function checkConvolution(name, layer, input)
    local output = layer:forward(input):clone()
-   local corner = 1 + layer.dW - layer.padW
+   local corner = 1 + 2 * layer.dW - layer.padW
    local patch = input[{-1, {}, {corner, corner + layer.kH - 1}, {corner, corner + layer.kW - 1}}]:double()
    local expected = layer.weight:double():view(layer.nOutputPlane, -1) * patch:view(-1) + layer.bias:double()
-   measure.check(name, output[{-1, {}, 2, 2}], expected, 1e-4)
+   measure.check(name, output[{-1, {}, 3, 3}], expected, 1e-4)
 
    local linear = output:add(-1, layer.bias:view(1, -1, 1, 1):expandAs(output))
    layer:zeroGradParameters()
