@@ -130,7 +130,8 @@ local function multinomial(result, ...)
       fail('multinomial', 'cannot draw %d of %d categories without replacement', samples, sizes[#sizes])
    end
    sizes[#sizes] = samples
-   return overwrite(result:resize(sizes), writeCategories, state, nans.tamedCopy(weights, weights.new), samples, replace)
+   local scratch = nans.tamedCopy(weights, weights.new)
+   return overwrite(result:resize(sizes), writeCategories, state, scratch, samples, replace)
 end
 
 -- The function form of a method: its first argument, the result, is optional.
