@@ -85,4 +85,4 @@ if contents then
    train(model, text.encode(contents, model.vocabulary, options.text), options)
    print(('Saved %s%s'):format(options.checkpoint, options.length > 0 and '. A sample:\n' or ''))
 end
-if options.length > 0 then print(options.prime .. model:sample(prime, options.length, options.temperature)) end
+if options.length > 0 then io.write(options.prime, model:sample(prime, options.length, options.temperature), '\n') end
