@@ -14,6 +14,9 @@ pub fn register(registry: &mut Registry) {
     for name in ["synchronize", "finish", "synchronizeAll"] {
         registry.add(Module, name, "", |_| runtime::open_devices().try_for_each(|device| device.synchronize()));
     }
+    registry.add(Internal, "submit", "", |_| {
+        runtime::device(Place::Device(runtime::current_device()?)).map(runtime::Device::submit)
+    });
     registry.add(Module, "stats", "", |_| {
         runtime::open_devices().for_each(|device| device.submit());
         let counters = [

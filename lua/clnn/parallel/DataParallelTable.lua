@@ -1,5 +1,6 @@
 -- nn.DataParallelTable(dimension):add(module, devices) splits each batch among copies of a module on several devices.
 -- The module itself is on the first. It alone is saved and seen by `parameters`, and it receives every gradient.
+local native = require 'cltorch_native'
 local batch = require 'clnn.parallel.batch'
 local placement = require 'clnn.parallel.placement'
 
@@ -27,7 +28,7 @@ function DataParallelTable:add(module, devices)
    end
    if #self.gpuAssignments == 0 then error('nn.DataParallelTable:add needs at least one device', 0) end
    self.modules[1] = self.modules[1] or module
-   return self:type(self.modules[1]._type or self._type)
+   return self:type(placement.typeOf(self.modules[1]))
 end
 
 -- One {module, device} for each device, cloned on first use.
@@ -74,7 +75,7 @@ local function run(self, method, factor)
       local replica = state.replicas[i]
       cltorch.withDevice(replica.device, function()
          results[i] = replica.module[method](replica.module, replica.input, replica.gradOutput, factor)
-         cltorch.stats() -- Hands the recorded work to the driver without waiting for it.
+         native.internal.submit()
       end)
    end
    return results
@@ -146,11 +147,7 @@ for method, does in pairs{
    end
 end
 
-DataParallelTable.accUpdateGradParameters = function(self, input, gradOutput, learningRate)
-   self:zeroGradParameters()
-   self:accGradParameters(input, gradOutput, 1)
-   self:updateParameters(learningRate)
-end
+DataParallelTable.accUpdateGradParameters = nn.Module.sharedAccUpdateGradParameters
 
 for _, method in ipairs{'training', 'evaluate', 'apply'} do
    DataParallelTable[method] = function(self, visit)

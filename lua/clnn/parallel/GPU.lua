@@ -11,7 +11,8 @@ function GPU:__init(module, device, outdevice)
    self.device = placement.checkDevice(self, device)
    self.outdevice = placement.checkDevice(self, outdevice or device)
    self:add(module)
-   if module._type and module._type ~= self._type then self:type(module._type) end
+   self._type = torch.type(self.output)
+   if placement.typeOf(module) ~= self._type then self:type(placement.typeOf(module)) end
 end
 
 -- Calls a method of the wrapped module: on its device if it is on one, and otherwise just as it is.

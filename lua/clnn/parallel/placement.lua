@@ -17,6 +17,12 @@ function placement.resolve(typeName)
    return torch.type(torch.Tensor():type(typeName))
 end
 
+-- The 2016 fork's modules do not record their type.
+function placement.typeOf(module)
+   local tensor = (module:parameters() or {})[1]
+   return module._type or torch.type(tensor or torch.Tensor())
+end
+
 -- `buffer`, or a new tensor if it is not a ClTensor on `device`, with the given size.
 function placement.buffer(buffer, device, size)
    if isOnDevice(buffer) and buffer:getDevice() == device then return buffer:resize(size) end
