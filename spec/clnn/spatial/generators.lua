@@ -1,4 +1,5 @@
--- For each layer, a function that makes one with a random geometry, and the sizes of an input without its batch.
+-- For each layer, a function that makes one with a random geometry. It also gives the sizes of an input, and 'single'
+-- if no batch dimension may be added to them.
 
 local generators = {}
 
@@ -134,8 +135,11 @@ function g.VolumetricConvolution() return nn.VolumetricConvolution(2, 3, draw(3,
 function g.VolumetricDilatedConvolution()
    return nn.VolumetricDilatedConvolution(2, 3, draw(3, KERNEL, STRIDE, PAD, DILATION)), image(2, 3)
 end
+-- The nn of 2016 wants batches of squares.
 function g.VolumetricFullConvolution()
-   return adjusted(nn.VolumetricFullConvolution(2, 3, draw(3, KERNEL, STRIDE, PAD))), {2, draw(3, {3, 4})}
+   local kT, size, dT, stride, padT, pad = draw(2, KERNEL, STRIDE, PAD)
+   local module = nn.VolumetricFullConvolution(2, 3, kT, size, size, dT, stride, stride, padT, pad, pad)
+   return adjusted(module), {n(1, 2), 2, draw(3, {3, 4})}, 'single'
 end
 
 return generators

@@ -21,7 +21,9 @@ end
 
 describe('layers with a geometry', function()
    it('give values worked out by hand', function()
-      assert.are.same({2, 1, 2, 3, 2}, flat(nn.SpatialReflectionPadding(1, 1, 0, 0):cl():forward(T{{{1, 2, 3}}})))
+      local padded = torch.ClTensor()
+      THNN.SpatialReflectionPadding_updateOutput(T{{{1, 2, 3}}}, padded, 1, 1, 0, 0)
+      assert.are.same({2, 1, 2, 3, 2}, flat(padded))
       local transposed = unit(nn.SpatialFullConvolution(1, 1, 2, 2, 2, 2))
       assert.are.same({1, 1, 2, 2, 1, 1, 2, 2}, flat(transposed:forward(T{{{1, 2}}})))
       assert.are.same({7, 7, 7, 7}, flat(nn.SpatialUpSamplingNearest(2):cl():forward(T{{{7}}})))
@@ -85,8 +87,9 @@ describe('layers with a geometry', function()
       refuses('is too large', forward, nn.SpatialMaxPooling(2, 2, 2^32 + 1, 1), 1, 4, 4)
       refuses('expected a 3D or 4D (batch mode) input, got 4x4', forward, nn.SpatialMaxPooling(2, 2), 4, 4)
       refuses('expected an input of 3 planes', forward, nn.SpatialConvolution(3, 1, 2, 2), 2, 4, 4)
-      refuses('must be less than the side of 4', forward, nn.SpatialReflectionPadding(4, 0, 0, 0), 1, 4, 4)
-      refuses('leaves nothing', forward, nn.SpatialReplicationPadding(-2, -2, 0, 0), 1, 4, 4)
+      refuses('must be less than the side of 4', THNN.SpatialReflectionPadding_updateOutput, ones(1, 4, 4), ones(1),
+         4, 0, 0, 0)
+      refuses('leaves nothing', THNN.SpatialReplicationPadding_updateOutput, ones(1, 4, 4), ones(1), -2, -2, 0, 0)
       refuses('indices past 2^24', THNN.SpatialMaxPooling_updateOutput, ones(1, 1, 1):expand(1, 4097, 4096), ones(1),
          ones(1), 2, 2, 2, 2, 0, 0, false)
       refuses('gradOutput must be of size 1x2x2', THNN.SpatialUpSamplingNearest_updateGradInput, ones(1, 1, 1),
