@@ -5,6 +5,8 @@ require 'clnn'
 assert(not torch._standalone, 'the values must come from Torch7: set TORCH7_PREFIX')
 local check = require 'clnn.test.check'
 
+local HEADING = "-- Written by scripts/record-layers.lua from torch/nn's CPU modules (8726825), in double precision.\n"
+
 local function entry(case)
    local lines = {}
    for i, digest in ipairs(check.digests(check.onCpu(case))) do
@@ -15,8 +17,7 @@ local function entry(case)
 end
 
 for _, group in ipairs(#arg > 0 and arg or require 'clnn.test.groups') do
-   local text = {"-- Written by scripts/record-layers.lua from torch/nn's CPU modules (8726825), in double precision.\n",
-      'return {\n'}
+   local text = {HEADING, 'return {\n'}
    for _, case in ipairs(require('clnn.test.cases.' .. group)) do
       for _, variant in ipairs(check.variants(case)) do
          local ran, result = pcall(entry, variant)

@@ -22,6 +22,8 @@ pub struct Margins<'a> {
     pub input: View,
     pub target: View,
     pub averages: bool,
+    /// The 2016 fork of nn always sums over the samples, and takes `averages` to be about the classes.
+    pub is_legacy: bool,
 }
 
 impl Margins<'_> {
@@ -40,7 +42,8 @@ impl Margins<'_> {
         ensure!((1..=2).contains(&input.rank()), "the input must have 1 or 2 dimensions, not size {}", input.shape());
         let (scores, result) = (input.contiguous()?, input.scratch(input.sizes())?);
         let (elements, classes) = (input.len(), input.size(input.rank() - 1));
-        let (samples, scale) = (elements / classes, 1.0 / if self.averages { elements } else { classes } as f64);
+        let [summed, averaged] = if self.is_legacy { [1, classes] } else { [classes, elements] };
+        let (samples, scale) = (elements / classes, 1.0 / if self.averages { averaged } else { summed } as f64);
 
         match &self.hinge {
             Hinge::Single { power, margin, weights } => {

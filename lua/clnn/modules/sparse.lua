@@ -32,7 +32,17 @@ local function gathered(parts)
    return torch.ClTensor(whole:nElement()):copy(whole)
 end
 
-override.methods('nn.IndexLinear', {
+local stockIndexLinear
+stockIndexLinear = override.methods('nn.IndexLinear', {
+   -- The CPU needs these to be LongTensors, and makes them anew.
+   type = function(self, name, ...)
+      if name and name ~= 'torch.ClTensor' then
+         self:clearState()
+         self.running.cumSumSizes, self.running.counter = {}, 1
+         self.cumSumSizes, self.sizesCache, self.cumSumSizesCache = nil, {}, {}
+      end
+      return stockIndexLinear.type(self, name, ...)
+   end,
    longTensor = function(_, ...) return torch.ClTensor(...) end,
    flattenInputs = function(self, input)
       local keys, values, sizes = self:reshapeInput(input)

@@ -29,17 +29,17 @@ function check.variants(case)
    return variants
 end
 
-local function builder(case)
+function check.builder(case)
    return case.build or function()
       local name, arguments = case.name:match '^[^/]*', case.arguments or {}
-      if not rawget(nn, name) then error('this nn has no ' .. name, 0) end
+      if not rawget(nn, name) then error('it has no ' .. name, 0) end
       return nn[name](unpack(arguments, 1, table.maxn(arguments)))
    end
 end
 
 --- The results of Torch7's own module.
 function check.onCpu(case)
-   return Trial.new(case, builder(case), 'cpu'):run()
+   return Trial.new(case, check.builder(case), 'cpu'):run()
 end
 
 function check.digests(results)
@@ -85,12 +85,12 @@ function check.run(case, record)
    end
 
    -- The standalone host has no CPU layers, and an older nn may lack the class or take other arguments.
-   local works, outcome = pcall(torch._standalone and builder(case) or check.onCpu, case)
-   if not works then return not case.direct and tostring(outcome) or nil end
+   local works, outcome = pcall(torch._standalone and check.builder(case) or check.onCpu, case)
+   if not works then return not case.direct and 'this nn cannot run it: ' .. tostring(outcome):match '[^\n]*' or nil end
    local cpu = not torch._standalone and outcome or nil
    assert(cpu or record, 'nothing is recorded')
    if cpu and record and againstRecord(case, cpu, record) then record = nil end
-   onDevice(case, builder(case), record, cpu)
+   onDevice(case, check.builder(case), record, cpu)
 end
 
 return check

@@ -4,15 +4,15 @@
 local check = require 'clnn.test.check'
 local runner = require 'cltorch.test.runner'
 
--- The cases of one class are one test, which is skipped only if none of them can run.
+-- The cases of one class are one test, which counts as skipped if this host cannot run one of them.
 local function runAll(variants)
-   local reason, ran
+   local reason
    for _, variant in ipairs(variants) do
       local passed, outcome = pcall(check.run, variant, variant.record)
       if not passed then error(('%s: %s'):format(variant.key, outcome), 0) end
-      reason, ran = outcome or reason, ran or not outcome
+      reason = reason or outcome and ('%s: %s'):format(variant.key, outcome)
    end
-   if not ran then return 'skipped', reason end
+   if reason then return 'skipped', reason end
 end
 
 local function collect()

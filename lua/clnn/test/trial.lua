@@ -69,14 +69,17 @@ end
 function Trial:run()
    local results, module = {}, self.module
    local function note(name, tensors)
-      for i, tensor in ipairs(tensors) do results[#results + 1] = {name .. (i > 1 and i or ''), values.snapshot(tensor)} end
+      for i, tensor in ipairs(tensors) do
+         results[#results + 1] = {name .. (i > 1 and i or ''), values.snapshot(tensor)}
+      end
    end
    note('output', self:forward())
    for _, field in ipairs(self.case.state or {}) do note(field, {module[field]}) end
 
    -- Each slope is {name, the tensor, the loss's derivative by it}.
    self.slopes, self.weights = {}, {torch.DoubleTensor{1}}
-   local before, gradInput = values.map(self.gradients, values.snapshot)
+   local before = values.map(self.gradients, values.snapshot)
+   local gradInput
    if self.isCriterion then
       gradInput = module:backward(self.placedInput, self.placedTarget)
    else

@@ -51,6 +51,6 @@ fn margins<'a>(call: &Call<'a>) -> Result<Margins<'a>> {
     } else {
         Hinge::Multiple { is_target: call.value("isTarget").as_tensor().map(|tensor| &**tensor) }
     };
-    let input = call.view("input")?;
-    Ok(Margins { hinge, target: call.operand("target", &input)?, input, averages: call.flag("sizeAverage") })
+    let (input, is_legacy) = (call.view("input")?, !call.has("margin") && !call.has("isTarget"));
+    Ok(Margins { hinge, target: call.operand("target", &input)?, input, averages: call.flag("sizeAverage"), is_legacy })
 }

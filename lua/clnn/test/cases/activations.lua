@@ -3,7 +3,7 @@ local SHAPES = {{19}, {3, 4, 5}}
 local cases = {
    {name = 'Sqrt', inputs = SHAPES, range = {0.2, 3}},
    {name = 'PReLU/shared', inputs = SHAPES},
-   {name = 'PReLU/planes', arguments = {4}, inputs = {{4}, {3, 4}, {2, 4, 3, 5}}},
+   {name = 'PReLU/planes', arguments = {4}, inputs = {{4}, {3, 4}, {4, 4, 3}, {2, 4, 3, 5}}},
    {name = 'GatedLinearUnit', inputs = {{10}, {3, 4, 6}}},
    {name = 'GatedLinearUnit/middle', arguments = {2}, input = {3, 4, 5}},
    {
@@ -24,7 +24,8 @@ local cases = {
 
 for _, layer in ipairs{
    {'Abs'}, {'Square'}, {'Tanh'}, {'Sigmoid'}, {'LogSigmoid'}, {'ReLU'}, {'ReLU6'}, {'ReLU/inplace', true},
-   {'Threshold', 0.3, -0.7}, {'Threshold/inplace', 0.3, -0.7, true}, {'LeakyReLU', 0.2}, {'LeakyReLU/inplace', 0.2, true},
+   {'Threshold', 0.3, -0.7}, {'Threshold/inplace', 0.3, -0.7, true},
+   {'LeakyReLU', 0.2}, {'LeakyReLU/inplace', 0.2, true},
    {'ELU', 0.6}, {'ELU/inplace', 0.6, true}, {'HardTanh', -0.4, 1.2}, {'HardTanh/inplace', -0.4, 1.2, true},
    {'HardShrink', 0.6}, {'SoftShrink', 0.6}, {'SoftPlus', 1.5}, {'SoftPlus/steep', 15},
 } do

@@ -31,7 +31,9 @@ end
 local multiLabel = {
    criterion = true,
    forward = function(THNN, c, x, t) THNN.MultiLabelMarginCriterion_updateOutput(x, t, c.loss, c.buffer, true) end,
-   backward = function(THNN, c, x, t) THNN.MultiLabelMarginCriterion_updateGradInput(x, t, c.gradInput, c.buffer, true) end,
+   backward = function(THNN, c, x, t)
+      THNN.MultiLabelMarginCriterion_updateGradInput(x, t, c.gradInput, c.buffer, true)
+   end,
 }
 
 local function labels(rows)
@@ -39,7 +41,8 @@ local function labels(rows)
 end
 
 local cases = {
-   {name = 'BCECriterion/weights', build = weighted('BCECriterion', 4), input = {3, 4}, target = {3, 4}, range = {0.1, 0.9}},
+   {name = 'BCECriterion/weights', build = weighted('BCECriterion', 4), input = {3, 4}, target = {3, 4},
+      range = {0.1, 0.9}},
    {
       name = 'L1Cost', inputs = {{12}, {3, 4}},
       direct = {
@@ -61,22 +64,23 @@ local cases = {
    {name = 'SpatialClassNLLCriterion', build = weighted('SpatialClassNLLCriterion', 3), input = {2, 3, 4, 5},
       target = classes({2, 4, 5}, 3)},
 
-   {name = 'MultiMarginCriterion', input = {6, 21}, target = classes({6}, 21)},
+   {name = 'MultiMarginCriterion', input = {6, 21}, target = labels{21, 1, 8, 9, 8, 17}},
    {name = 'MultiMarginCriterion/single', input = {5}, target = 2},
    {name = 'MultiMarginCriterion/squared', build = summed('MultiMarginCriterion', 2, weights(5), 0.5), input = {6, 5},
-      target = classes({6}, 5)},
+      target = labels{5, 1, 2, 2, 4, 3}},
    {name = 'MultiLabelMarginCriterion', input = {4, 4}, direct = multiLabel,
       target = labels{{2, 4, 0, 1}, {0, 3, 0, 0}, {1, 1, 3, 0}, {4, 3, 2, 1}}},
    {name = 'MultiLabelMarginCriterion/single', input = {5}, target = labels{5, 2, 0, 0, 0}, direct = multiLabel},
 }
 
 for _, criterion in ipairs{
-   {'MSECriterion'}, {'AbsCriterion'}, {'SmoothL1Criterion'}, {'DistKLDivCriterion'}, {'BCECriterion', range = {0.1, 0.9}},
-   {'MarginCriterion', target = signs}, {'SoftMarginCriterion', target = signs},
+   {'MSECriterion'}, {'AbsCriterion'}, {'SmoothL1Criterion'}, {'DistKLDivCriterion'},
+   {'BCECriterion', range = {0.1, 0.9}}, {'MarginCriterion', target = signs}, {'SoftMarginCriterion', target = signs},
 } do
    local name, target, range = criterion[1], criterion.target, criterion.range
    cases[#cases + 1] = {name = name, input = {3, 4}, target = target or {3, 4}, range = range}
-   cases[#cases + 1] = {name = name .. '/sum', build = summed(name), input = {12}, target = target or {12}, range = range}
+   cases[#cases + 1] =
+      {name = name .. '/sum', build = summed(name), input = {12}, target = target or {12}, range = range}
 end
 
 return cases

@@ -42,7 +42,8 @@ end
 
 local function stockGru()
    local function candidate()
-      return joined(nn.CAddTable(), block(1, 3), joined(nn.CMulTable(), gate(1, nn.Sigmoid()), block(2, 3))):add(nn.Tanh())
+      local recalled = joined(nn.CMulTable(), gate(1, nn.Sigmoid()), block(2, 3))
+      return joined(nn.CAddTable(), block(1, 3), recalled):add(nn.Tanh())
    end
    local change = joined(nn.CSubTable(), nn.SelectTable(3), candidate())
    return joined(nn.CAddTable(), candidate(), joined(nn.CMulTable(), gate(2, nn.Sigmoid()), change))
@@ -73,7 +74,8 @@ return {
    {name = 'BatchNormalization/evaluate', build = evaluating('BatchNormalization', 6), input = {4, 6}},
    {name = 'SpatialBatchNormalization', arguments = {3}, inputs = {{11, 3, 5, 7}, {70, 3, 2, 2}, {2, 3, 91, 91}},
       state = RUNNING},
-   {name = 'SpatialBatchNormalization/evaluate', build = evaluating('SpatialBatchNormalization', 3), input = {2, 3, 4, 5}},
+   {name = 'SpatialBatchNormalization/evaluate', build = evaluating('SpatialBatchNormalization', 3),
+      input = {2, 3, 4, 5}},
    {name = 'VolumetricBatchNormalization', arguments = {2}, input = {3, 2, 3, 4, 5}, state = RUNNING},
 
    {

@@ -37,7 +37,8 @@ for mode, reduction in pairs{[0] = 'Sum', 'Mean'} do
       direct = {
          parameters = {{6, 4}},
          forward = function(THNN, m, x)
-            THNN.LookupTableBag_updateOutput(x, torch.ClTensor{unpack(STARTS, 1, 3)}, m.weight, m.output, m.indices, mode)
+            local offsets = torch.ClTensor{unpack(STARTS, 1, 3)}
+            THNN.LookupTableBag_updateOutput(x, offsets, m.weight, m.output, m.indices, mode)
          end,
          accumulate = function(THNN, m, x, g, scale)
             THNN.LookupTableBag_accGradParameters(x, g, m.gradWeight, m.indices, nil, nil, nil, false, mode, nil, scale)
@@ -62,7 +63,8 @@ for format, names in pairs{
    local function call(THNN, number, ...) THNN['SparseLinear_' .. names[number]](...) end
    local function entries() return torch.ClTensor(format == 'list' and COORDINATES or PAIRS) end
    local function input()
-      return format == 'list' and {torch.DoubleTensor(PAIRS[1]), torch.DoubleTensor(PAIRS[2])} or torch.DoubleTensor(PAIRS)
+      local batch = torch.DoubleTensor(PAIRS)
+      return format == 'list' and {batch[1], batch[2]} or batch
    end
    local direct = {
       parameters = {{4, 9}, {4}},
@@ -81,6 +83,26 @@ for format, names in pairs{
    add{name = 'SparseLinear/step-' .. format, arguments = {9, 4}, input = input, direct = direct, contiguous = true,
       finish = stepped, noDifferences = true}
 end
+
+-- The 2016 fork of nn passes one sample, and asks for a gradInput. With every feature listed, the layer is nn.Linear.
+local function allFeatures(input)
+   return torch.cat(torch.ClTensor():range(1, 9), input, 2)
+end
+
+cases[#cases + 1] = {
+   name = 'SparseLinear/single', build = function() return nn.Linear(9, 4) end, input = {9},
+   direct = {
+      parameters = {{4, 9}, {4}},
+      forward = function(THNN, m, x) THNN.SparseLinear_updateOutput(allFeatures(x), m.output, m.weight, m.bias) end,
+      backward = function(THNN, m, x, g)
+         THNN.SparseLinear_updateGradInput(allFeatures(x), g, m.buffer, m.weight)
+         m.gradInput = m.buffer:select(2, 2)
+      end,
+      accumulate = function(THNN, m, x, g, scale)
+         THNN.SparseLinear_accGradParameters(allFeatures(x), g, m.gradWeight, m.gradBias, m.weight, m.bias, 0, scale)
+      end,
+   },
+}
 
 local function keyed(draw)
    return {values.indices(draw, {9}, 5), draw({9}, -2, 2), torch.LongTensor{4, 2, 3}}
@@ -110,8 +132,8 @@ for _, outputs in ipairs{1, 3} do
       direct = {
          parameters = {{5, outputs}, {outputs}}, forward = indexForward,
          accumulate = function(THNN, m, x, g, scale)
-            THNN.IndexLinear_accUpdateGradParameters(x[1], -1, x[2], x[3], x[3]:cumsum(), g, m.gradWeight, m.gradBias, 0,
-               -scale)
+            THNN.IndexLinear_accUpdateGradParameters(x[1], -1, x[2], x[3], x[3]:cumsum(), g, m.gradWeight, m.gradBias,
+               0, -scale)
          end,
       },
    }

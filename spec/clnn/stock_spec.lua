@@ -1,0 +1,58 @@
+-- Every class of Torch7's nn, on the device against the CPU.
+
+local support = require 'spec.clnn.support'
+local check = require 'clnn.test.check'
+local Trial = require 'clnn.test.trial'
+
+local withTorch7 = support.needing(it, pending)
+
+local byClass, classes = {}, {}
+local function gather(cases)
+   for _, case in ipairs(cases) do
+      local class = case.name:match '^[^/]*'
+      if not byClass[class] then byClass[class], classes[#classes + 1] = {}, class end
+      for _, variant in ipairs(check.variants(case)) do table.insert(byClass[class], variant) end
+   end
+end
+
+gather(require 'spec.clnn.stock_cases')
+local own = #classes
+for _, group in ipairs(require 'clnn.test.groups') do gather(require('clnn.test.cases.' .. group)) end
+
+describe('stock nn', function()
+   for _, class in ipairs{unpack(classes, 1, own)} do
+      withTorch7(class .. ' gives what the CPU gives', function()
+         for _, case in ipairs(byClass[class]) do assert.is_nil(support.quietly(check.run, case)) end
+      end)
+   end
+
+   withTorch7('has a case for every layer and criterion, here or in clnn.test', function()
+      local untested = {}
+      for name in pairs(nn) do
+         local class = torch.getmetatable('nn.' .. name)
+         if class and class.cl and not byClass[name] and not name:find '^Cl%u' then untested[#untested + 1] = name end
+      end
+      table.sort(untested)
+      -- Base classes, and clnn's own, which have their own specs.
+      assert.are.same({'Container', 'Criterion', 'DataParallelTable', 'Module'}, untested)
+   end)
+
+   withTorch7('goes back to the CPU after running on the device, and keeps nothing of it', function()
+      local faults = {}
+      for _, class in ipairs(classes) do
+         local case = byClass[class][1]
+         if torch.getmetatable('nn.' .. class) and not class:find '^Cl%u' then
+            local ran, problem = pcall(support.quietly, function()
+               local trial = Trial.new(case, check.builder(case), 'device')
+               trial:run()
+               trial.module:double()
+               assert(not torch.serialize(trial.module):find('torch.Cl', 1, true), 'it holds a ClTensor')
+               trial.place = function(tensor) return tensor:clone() end
+               trial:run()
+            end)
+            if not ran then faults[#faults + 1] = class .. ': ' .. problem:match '[^\n]*' end
+         end
+      end
+      assert.are.same({}, faults)
+   end)
+end)
