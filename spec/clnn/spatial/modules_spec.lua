@@ -30,6 +30,23 @@ describe('layers with a geometry', function()
       assert.are.same({3, 5}, flat(unit(nn.TemporalConvolution(1, 1, 2)):forward(T{{1}, {2}, {3}})))
    end)
 
+   it('convolve oblong planes depthwise, with the outputs of one plane together', function()
+      local output = torch.ClTensor()
+      THNN.SpatialDepthWiseConvolution_updateOutput(T{{{1, 2, 3}}, {{4, 5, 6}}}, output, T{{1, 0, 0, 1}, {1, 1, 2, 0}},
+         T{{0, 100}, {10, 0}}, nil, nil, 2, 1, 1, 1, 0, 0)
+      assert.are.same({1, 2, 13, 15, 105, 106, 8, 10}, flat(output))
+   end)
+
+   it('adjust a dilated transposed convolution by more than its stride', function()
+      local input, weight, output, gradInput = T{{{1, 2}}}, T{{{{1, 10}}}}, torch.ClTensor(), torch.ClTensor()
+      local geometry = {2, 1, 1, 1, 0, 0, 3, 1, 2, 0}
+      THNN.SpatialFullDilatedConvolution_updateOutput(input, output, weight, T{100}, nil, nil, unpack(geometry))
+      assert.are.same({101, 102, 100, 110, 120, 100, 100}, flat(output))
+      local gradOutput = T{{{1, 2, 3, 4, 5, 6, 7}}}
+      THNN.SpatialFullDilatedConvolution_updateGradInput(input, gradOutput, gradInput, weight, nil, unpack(geometry))
+      assert.are.same({41, 52}, flat(gradInput))
+   end)
+
    it('keep pooling indices on the device, as positions in the plane, and take the first of equal maxima', function()
       local pooling = nn.SpatialMaxPooling(2, 2):cl()
       assert.are.same({5, 8}, flat(pooling:forward(T{{{1, 5, 2, 3}, {5, 0, 4, 8}}})))
