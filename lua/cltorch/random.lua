@@ -89,13 +89,29 @@ local function isGenerator(value)
    return torch.typename(value) == 'torch.Generator'
 end
 
+-- The key is not one of the caller's arguments, so a message must not list it.
+local function withoutKey(ok, result)
+   if ok then return result end
+   result = result:gsub('^cltorch', 'ClTensor'):gsub('key: number, ', '')
+   error(result:gsub('(arguments:? %(?)[%d.e]+,? ?', '%1'), 0)
+end
+
 -- A torch.Generator, in front or after the result, supplies the key in place of the device's state.
-local function keyed(draw)
+local function keyed(name)
+   local draw = internal[name]
    return function(...)
       local first, second = ...
-      if isGenerator(first) then return draw(torch.random(first), select(2, ...)) end
-      if isGenerator(second) then return draw(torch.random(second), first, select(3, ...)) end
-      return draw(random.key(), ...)
+      if isGenerator(first) then return withoutKey(pcall(draw, torch.random(first), select(2, ...))) end
+      if isGenerator(second) then return withoutKey(pcall(draw, torch.random(second), first, select(3, ...))) end
+      return withoutKey(pcall(draw, random.key(), ...))
+   end
+end
+
+local function fromHost(name)
+   return function(self, ...)
+      local isDouble = torch.getdefaulttensortype() == 'torch.DoubleTensor'
+      local values = isDouble and torch.DoubleTensor() or torch.FloatTensor()
+      return self:copy(values[name](values:resize(self:nElement()), ...))
    end
 end
 
@@ -103,28 +119,30 @@ local function define(name, method)
    Tensor[name], Tensor.torch[name] = method, method
 end
 
-for name in ('bernoulli cauchy exponential geometric logNormal multinomial random randperm'):gmatch '%S+' do
-   define(name, keyed(internal[name]))
+local SIZED = {uniform = 'rand', normal = 'randn'}
+
+for name in ('bernoulli cauchy exponential geometric logNormal normal random uniform'):gmatch '%S+' do
+   local fill = (SIZED[name] and fromHost or keyed)(name)
+   Tensor[name] = fill
+   -- With ClTensor as the default type, torch.uniform() comes here, and must still give a number.
+   Tensor.torch[name] = function(...)
+      return (torch.isTensor((...)) and fill or torch.DoubleTensor.torch[name])(...)
+   end
 end
 
-for name, sized in pairs{uniform = 'rand', normal = 'randn'} do
-   -- With ClTensor as the default type, torch.uniform() must still give a number.
-   local function fill(self, ...)
-      if torch.typename(self) ~= 'torch.ClTensor' then return torch.DoubleTensor.torch[name](self, ...) end
-      local isDouble = torch.getdefaulttensortype() == 'torch.DoubleTensor'
-      local values = isDouble and torch.DoubleTensor() or torch.FloatTensor()
-      return self:copy(values[name](values:resize(self:nElement()), ...))
+for name, sized in pairs(SIZED) do
+   local function make(result, first, ...)
+      if isGenerator(first) then return Tensor[name](result:resize(...), first) end
+      return Tensor[name](result:resize(first, ...))
    end
-   define(name, fill)
    define(sized, function(...)
-      local function make(result, first, ...)
-         if isGenerator(first) then return fill(result:resize(...), first) end
-         return fill(result:resize(first, ...))
-      end
       if torch.typename((...)) == 'torch.ClTensor' then return make(...) end
       return make(Tensor.new(), ...)
    end)
 end
+
+define('multinomial', keyed 'multinomial')
+define('randperm', keyed 'randperm')
 
 -- A search of the running sum is as quick here as an alias table, so the table is just the weights.
 define('multinomialAliasSetup_', function(weights, aliases, table)

@@ -38,6 +38,18 @@ describe('results', function()
       assert.are.equal('3.5\n[torch.ClTensor of 0 dimensions]\n', tostring(T():sum(T{1, 2.5})))
    end)
 
+   it('are ClTensors, or plain numbers, when that is the default type', function()
+      local before = torch.getdefaulttensortype()
+      finally(function() torch.setdefaulttensortype(before) end)
+      torch.setdefaulttensortype 'torch.ClTensor'
+      for _, number in ipairs{torch.uniform(), torch.random(5), torch.bernoulli(0.5), torch.sqrt(4)} do
+         assert.is_number(number)
+      end
+      for _, tensor in ipairs{torch.rand(2), torch.randperm(4), torch.range(1, 3), torch.eye(2)} do
+         assert.are.equal('torch.ClTensor', torch.type(tensor))
+      end
+   end)
+
    it('follow a torch.Generator that is passed', function()
       local function draw()
          local generator = torch.Generator()
@@ -83,7 +95,7 @@ describe('a mistake', function()
       ['range: steps of 0 do not lead'] = function() return x:range(1, 2, 0) end,
       ['weights must be finite, and not negative'] = function() return T{1, -1}:multinomial(1) end,
       ['needs 2 or more positive weights'] = function() return T{1, 0}:multinomial(2) end,
-      ['bernoulli: the probability must be from 0 to 1'] = function() return x:bernoulli(2) end,
+      ['bernoulli: the probability must be .*%(arguments: ClTensor 2x3, 2%)'] = function() return x:bernoulli(2) end,
       ['histc: the bins cannot span'] = function() return x:histc(4, 2, 1) end,
       ['mul: expected a number, or a point tensor'] = function() return x:mul(x) end,
       ['only tensors of an integer type'] = function() return x:cbitand(x) end,

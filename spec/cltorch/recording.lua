@@ -46,6 +46,8 @@ torch.cat{L{1}, L(), L{2, 3}}
 L{5, 6, 7}[B{1, 0, 1}]
 L{5, 6, 7}:index(1, L{3, 3})
 L{5, 6}:apply(function(x) return x / 2 end)
+torch.sqrt(4), torch.pow(2, 3), torch.lerp(1, 2, 0.25), torch.atan2(1, -1), torch.round(-2.5)
+(pcall(torch.cat, {}))
 F{1, 2}:lt(F{2, 2})
 F{1, 2}:lt(F{2, 2}):float():topk(1)
 ]]

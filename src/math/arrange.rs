@@ -16,6 +16,7 @@ pub fn reshape(out: &Tensor, x: &View, sizes: &[usize]) -> Result<()> {
 
 /// Joins the parts that are not empty along `dim`, by default the last. Missing dimensions count as of size 1.
 pub fn concatenate(out: &Tensor, mut parts: Vec<View>, dim: Option<usize>) -> Result<()> {
+    ensure!(!parts.is_empty(), "the list of tensors is empty");
     parts.retain(|part| !part.is_empty());
     let Some(rank) = parts.iter().map(|part| part.rank()).max() else { return out.resize(&[]) };
     let dim = dim.unwrap_or(rank - 1);

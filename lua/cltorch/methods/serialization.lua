@@ -13,6 +13,8 @@ return function(Tensor, Storage, element)
       local size = file:readLong()
       if size < 0 then error('the file is corrupt: a storage has a negative size', 0) end
       if size == 0 then return self:resize(0) end
+      -- The standalone host has checked the length against the file, so its own storages are read in place.
+      if element ~= 'Cl' then return file[readValues](file, self:resize(size)) end
       local values = file[readValues](file, size)
       self:resize(size):copy(values)
    end

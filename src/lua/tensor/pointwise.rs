@@ -3,13 +3,13 @@
 use smallvec::SmallVec;
 
 use super::FIRST;
-use crate::cpu;
 use crate::error::{Result, ensure};
-use crate::lua::binding::Scope::{Internal, Maths};
+use crate::lua::binding::Scope::{Function, Internal, Maths};
 use crate::lua::binding::{Call, Registry, Reply};
 use crate::math::pointwise::{ROWS, Row, check_counts};
 use crate::op::Expr;
-use crate::tensor::View;
+use crate::tensor::{DType, Place, View};
+use crate::{cpu, runtime};
 
 type Bitwise = fn(i64, i64) -> i64;
 
@@ -18,6 +18,11 @@ const BITWISE: [(&str, Bitwise); 3] = [("bitand", |a, b| a & b), ("bitor", |a, b
 pub fn register(registry: &mut Registry) {
     for row in ROWS {
         registry.add(Maths, row.name, row.form, |call| apply(row, call));
+        // Torch's functions of real numbers also take plain numbers.
+        if matches!((row.name, row.form), (_, "out src") | ("pow", "out src number") | ("atan2" | "lerp", _)) {
+            let numbers = "number ".repeat(row.form.split(' ').count() - 1);
+            registry.add(Function, row.name, &numbers, |call| of_numbers(row, call));
+        }
     }
     registry.add(Maths, "fill", "tensor number", |call| call.view(0)?.assign(call.number(1)?).map(|()| FIRST));
     registry.add(Maths, "zero", "tensor", |call| call.view(0)?.assign(0.0).map(|()| FIRST));
@@ -50,6 +55,12 @@ fn apply(row: &Row, call: &Call) -> Result<()> {
     let mut inputs = inputs.into_iter();
     let expr = (row.build)(&mut || inputs.next().expect("a row has a parameter for each slot"));
     call.tensor(0).result_like(&first.expect("a row has a tensor among its slots"))?.assign(expr)
+}
+
+fn of_numbers(row: &Row, call: &Call) -> Result<f64> {
+    let (result, mut slots) = (runtime::scratch(DType::Double, Place::Host, &[1])?, 0..);
+    result.assign((row.build)(&mut || slots.next().map_or(1.0, |slot: usize| call.number_or(slot, 1.0)).into()))?;
+    result.first()
 }
 
 /// As in Torch and cutorch, tensors of floats have these functions but refuse them.
