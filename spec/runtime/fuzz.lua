@@ -6,7 +6,8 @@ require 'clnn'
 local CALLS, SEED, PATTERN = tonumber(arg[1] or 40), tonumber(arg[2] or 1), arg[3] or ''
 -- These print, write files, take minutes, or change what later calls do.
 local LEFT_OUT = 'test tune doctor about dumpProfiling dumpTimings saveTrace setTrace setProfiling setTiming '
-   .. 'setEnableTiming setDetailedTimings setAddFinish __gc'
+   .. 'setEnableTiming setDetailedTimings setAddFinish __gc '
+   .. 'apply_on_gpu apply2_on_gpu apply3_on_gpu map_on_gpu map2_on_gpu'
 
 math.randomseed(SEED)
 local random = math.random
