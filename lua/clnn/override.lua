@@ -3,12 +3,13 @@
 
 local override = {}
 
-local typename = torch.typename
+-- Comparing metatables costs compiled code nothing, where torch.typename is a call into C.
+local ClTensor = torch.getmetatable 'torch.ClTensor'
 
 --- Whether a value is a ClTensor, or a table that starts with one.
 function override.isCl(value)
    while type(value) == 'table' do value = value[1] end
-   return typename(value) == 'torch.ClTensor'
+   return getmetatable(value) == ClTensor
 end
 
 local isCl = override.isCl
@@ -36,7 +37,7 @@ end
 
 --- The ClTensor in `module[field]`, which replaces whatever else was there, such as a CPU run's LongTensor.
 function override.buffer(module, field)
-   if typename(module[field]) ~= 'torch.ClTensor' then module[field] = torch.ClTensor() end
+   if getmetatable(module[field]) ~= ClTensor then module[field] = torch.ClTensor() end
    return module[field]
 end
 

@@ -2,11 +2,11 @@
 
 local override = require 'clnn.override'
 
-local THNN, typename = torch.ClTensor.THNN, torch.typename
+local THNN, Linear = torch.ClTensor.THNN, torch.getmetatable 'nn.Linear'
 
 -- Subclasses may count on the buffer.
 local function applies(module, input)
-   return typename(input) == 'torch.ClTensor' and typename(module) == 'nn.Linear'
+   return getmetatable(module) == Linear and override.isCl(input)
 end
 
 override.methods('nn.Linear', {
@@ -15,10 +15,11 @@ override.methods('nn.Linear', {
       return self.output
    end,
    updateGradInput = function(self, input, gradOutput)
-      THNN.Linear_updateGradInput(input, gradOutput, self.gradInput, self.weight)
+      THNN.Linear_updateGradInput(input, gradOutput, self.gradInput or nil, self.weight)
       return self.gradInput
    end,
    accGradParameters = function(self, input, gradOutput, scale)
-      THNN.Linear_accGradParameters(input, gradOutput, nil, nil, self.bias, self.gradWeight, self.gradBias, nil, scale or 1)
+      THNN.Linear_accGradParameters(input, gradOutput, nil, nil, self.bias, self.gradWeight, self.gradBias, nil,
+         scale or 1)
    end,
 }, applies)
