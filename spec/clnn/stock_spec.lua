@@ -26,6 +26,13 @@ describe('stock nn', function()
       end)
    end
 
+   withTorch7('CriterionTable gives the number and the gradient that the CPU gives', function()
+      local cpu, device = nn.CriterionTable(nn.MSECriterion()), nn.ClCriterionTable(nn.MSECriterion())
+      local input, target = torch.randn(4, 5), torch.randn(4, 5)
+      assert.is_near(cpu:forward{input, target}, device:forward{input:cl(), target:cl()}, 1e-5)
+      support.near(cpu:updateGradInput{input, target}[1], device:updateGradInput{input:cl(), target:cl()}[1])
+   end)
+
    withTorch7('has a case for every layer and criterion, here or in clnn.test', function()
       local untested = {}
       for name in pairs(nn) do
