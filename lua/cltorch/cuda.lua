@@ -57,7 +57,7 @@ function Storage:read(file, ...)
    local integers = torch[storedAs[self] .. 'Storage']()
    integers:read(file)
    local values = torch.DoubleTensor(torch.DoubleStorage(integers:size()):copy(integers))
-   if not values:equal(values:float():double()) then
+   if values:nElement() > 0 and values:ne(values:float():double()):any() then
       error('cltorch.cuda: the file holds CUDA integers past 2^24, which a ClTensor cannot hold', 0)
    end
    self:resize(integers:size()):copy(integers)

@@ -34,6 +34,10 @@ describe('results', function()
       compare(T{{3, -7}, {1, 0}}:norm(math.huge, 2), D{{7}, {1}})
    end)
 
+   it('of operators take a number on either side', function()
+      compare((10 - 2 * T{1, 7}) % 3, D{2, 2})
+   end)
+
    it('print as a point when they are one', function()
       assert.are.equal('3.5\n[torch.ClTensor of 0 dimensions]\n', tostring(T():sum(T{1, 2.5})))
    end)

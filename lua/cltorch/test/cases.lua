@@ -7,6 +7,8 @@ local inputs = require 'cltorch.test.inputs'
 local CONTIGUOUS = {class = torch.ClTensor, layout = 'contiguous', hostIndices = true}
 local STRIDED = {class = torch.ClTensor, layout = 'strided'}
 
+local IS_RECENT_HOST = torch.DoubleTensor.lerp ~= nil
+
 local function firstTensor(arguments)
    for _, argument in ipairs(arguments) do
       if torch.isTensor(argument) then return argument end
@@ -51,7 +53,12 @@ for _, call in ipairs(require 'cltorch.test.operations') do
    if not callsOf[name] then
       callsOf[name] = {}
       cases[#cases + 1] = {name = name, run = function()
-         for _, each in ipairs(callsOf[name]) do check(each) end
+         if not (torch.DoubleTensor[name] or torch.ByteTensor[name]) then
+            return 'skipped', 'this Torch7 has no such function to compare with'
+         end
+         for _, each in ipairs(callsOf[name]) do
+            if IS_RECENT_HOST or not each.recent then check(each) end
+         end
       end}
    end
    table.insert(callsOf[name], call)

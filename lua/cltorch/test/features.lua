@@ -27,7 +27,7 @@ local function elements()
 end
 
 local function operators()
-   local function formula(a, b, v) return (-(a + 1) * b / 4 - 2 * a * b) * v % 3 - v * v end
+   local function formula(a, b, v) return (-(a + 1) * b / 4 - a * 2 * b) * v - v * v end
    local a, b, v = D{{1, 2}, {3, 5}}, D{{2, -1}, {0, 4}}, D{3, 1}
    compare(formula(a:cl(), b:cl(), v:cl()), formula(a, b, v))
 end

@@ -2,6 +2,7 @@
 --
 -- A call is `torch.name(...)`, or with `method` `first:name(...)`. `results` says how many result tensors it may also
 -- be given, `keep` compares only so many of those it returns, and `tolerance` replaces the usual one.
+-- `recent` marks a call that the Torch7 of 2016 refuses, or computes otherwise.
 
 local internal = require('cltorch_native').internal
 local inputs = require 'cltorch.test.inputs'
@@ -68,7 +69,7 @@ for _, name in ipairs{'sum', 'mean', 'max', 'min', 'var', 'std'} do
 end
 for _, name in ipairs{'sum', 'max', 'min'} do add{name, cycle({1, inf, -3}, 1, 9)} end
 for _, name in ipairs{'var', 'std'} do
-   add{name, between(1000, 1001, 5, 7), true, tolerance = 1e-4}
+   add{name, between(1000, 1001, 5, 7), true, tolerance = 1e-4, recent = true}
    add{name, real(5, 7), 2, true}
 end
 add{'prod', between(0.5, 1.5, 5, 7)}
@@ -129,9 +130,10 @@ yielding(2, {'sort', distinct(4099)})
 add{'sort', distinct(70001), true}
 add{'sort', whole(3, 301), keep = 1}
 add{'sort', cycle({1, inf, -inf, 0}, 1, 19), keep = 1}
-yielding(1, {'histc', real(5, 701), 16, -1, 1})
-add{'histc', whole(301), 3}
-add{'histc', cycle({2}, 1, 5), 4}
+yielding(1, {'histc', real(5, 701), 16, -1, 1, recent = true})
+add{'histc', whole(301), 3, recent = true}
+add{'histc', cycle({2}, 1, 5), 4, recent = true}
+add{'histc', whole(301), 7, -3.5, 3.5}
 add{'bhistc', real(5, 71), 8, -2, 2}
 
 -- Indices, many of them repeated, and masks.

@@ -66,7 +66,7 @@ table.insert(cases, {'manualSeed', function()
    local function draw() return T(64):bernoulli():double() end
    cltorch.manualSeed(5)
    local first, state, second = draw(), cltorch.getRNGState(), draw()
-   compare(first:equal(second), false, 0, 'whether two draws are equal')
+   compare(first:ne(second):any(), true, 0, 'whether two draws differ')
    cltorch.setRNGState(state)
    compare(draw(), second, 0, 'the draw after setRNGState')
    torch.manualSeed(5)

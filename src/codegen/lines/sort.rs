@@ -8,6 +8,9 @@ use crate::tensor::View;
 
 static SORT: Family = Family::new("sort", &[CELLS, include_str!("../../../kernels/lines/sort.cl")]);
 
+/// How many results of a merge a CPU's work-item produces.
+const CPU_CHUNK: usize = 256;
+
 impl Lower for Sort {
     fn lower(&self, target: &dyn Target) -> Result<()> {
         let x = as_lines(target, &self.x, self.dim)?;
@@ -25,7 +28,7 @@ pub fn sort(target: &dyn Target, results: [&View; 2], x: &View, descending: bool
     let (first_ways, later_ways) = match target.profile().style {
         Style::Gpu if x.len() <= 1 << 16 => (64, 8),
         Style::Gpu => (16, 4),
-        Style::Cpu => (4, 2),
+        Style::Cpu => (2, 2),
     };
     let (mut run, mut values, mut origin) = (1, x.clone(), None);
     loop {
@@ -34,8 +37,14 @@ pub fn sort(target: &dyn Target, results: [&View; 2], x: &View, descending: bool
         let [out, positions] =
             results.map(|result| if is_last { Ok(result.clone()) } else { target.scratch(x.sizes()) });
         let (out, positions) = (out?, positions?);
-        let kernel = over(target, &SORT, "merge", x.sizes()).lines_out(&out).lines_out(&positions);
-        target.launch(kernel.lines_in(&values).lines_in(&origin).uint(run).uint(ways).uint(descending.into()))?;
+        let merge = |grid: &[usize]| {
+            let kernel = over(target, &SORT, "merge", grid).lines_out(&out).lines_out(&positions);
+            kernel.lines_in(&values).lines_in(&origin).uint(run).uint(descending.into())
+        };
+        target.launch(match target.profile().style {
+            Style::Gpu => merge(x.sizes()).uint(ways),
+            Style::Cpu => merge(&[x.size(0), x.size(1).div_ceil(CPU_CHUNK), x.size(2)]).uint(x.size(1)).uint(CPU_CHUNK),
+        })?;
         if is_last {
             return Ok(());
         }
