@@ -29,23 +29,20 @@ local function measurement(row, seconds)
    return duration(seconds)
 end
 
-function report.table(device, rows)
-   local lines = {
-      ('Device: %s. A ratio is the peer\'s time over ours.\n'):format(device),
-      '| Workload | cltorch | Peak memory | Peers | Target ratio |',
-      '|---|---|---|---|---|',
-   }
-   for _, row in ipairs(rows) do
-      local peers = {}
-      for i, peer in ipairs(row.peers) do
-         peers[i] = ('%s %s (%.2f)'):format(peer.name, measurement(row, peer.seconds), peer.ratio)
-      end
-      lines[#lines + 1] = ('| %s | %s | %s | %s | %s |'):format(
-         row.name, measurement(row, row.seconds), row.peak and ('%.0f MB'):format(row.peak / 1e6) or '',
-         table.concat(peers, '; '),
-         row.met == nil and '' or ('%.2f, %s'):format(row.target, row.met and 'met' or 'missed'))
+function report.heading(device)
+   return ("Device: %s. A ratio is the peer's time over ours.\n\n"):format(device)
+      .. '| Workload | cltorch | Peak memory | Peers (ratio) | Target ratio |\n|---|---|---|---|---|\n'
+end
+
+function report.line(row)
+   local peers = {}
+   for i, peer in ipairs(row.peers) do
+      peers[i] = ('%s %s (%.2f)'):format(peer.name, measurement(row, peer.seconds), peer.ratio)
    end
-   return table.concat(lines, '\n') .. '\n\n'
+   local peak = row.peak and ('%.0f MB'):format(row.peak / 1e6) or ''
+   local verdict = row.met == nil and '' or ('%.2f, %s'):format(row.target, row.met and 'met' or 'missed')
+   local cells = {row.name, measurement(row, row.seconds), peak, table.concat(peers, '; '), verdict}
+   return '| ' .. table.concat(cells, ' | ') .. ' |\n'
 end
 
 local function encode(value)

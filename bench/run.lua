@@ -21,17 +21,25 @@ torch.manualSeed(1)
 options.device = cltorch.getDeviceProperties(cltorch.getDevice())
 options.small = options.small or options.device.deviceType == 'CPU'
 
-local rows = {}
+local suites = {}
 for name in options.suites:gmatch '[^,]+' do
    if not (',' .. SUITES .. ','):find(',' .. name .. ',', 1, true) then
       error(("there is no suite '%s'; there are %s"):format(name, SUITES), 0)
    end
-   io.stderr:write(name, '...\n')
-   require('bench.suites.' .. name)(options, function(row) rows[#rows + 1] = report.complete(row) end)
+   suites[#suites + 1] = require('bench.suites.' .. name)
+end
+
+local rows = {}
+io.write(report.heading(options.device.deviceName))
+for _, suite in ipairs(suites) do
+   suite(options, function(row)
+      rows[#rows + 1] = report.complete(row)
+      io.write(report.line(row))
+      io.flush()
+   end)
    collectgarbage()
 end
 
-io.write(report.table(options.device.deviceName, rows))
 local output = options.json == '' and io.stdout or assert(io.open(options.json, 'w'))
 output:write(report.json(options.device.deviceName, rows))
 output:flush()

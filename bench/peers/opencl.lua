@@ -59,7 +59,9 @@ local opencl = {}
 --- The seconds that the simplest kernel takes to copy the tensor, or false.
 function opencl.copy(tensor, calls)
    if not device then return false end
-   local source = 'kernel void copy(global float4 *to, global float4 *from) { to[get_global_id(0)] = from[get_global_id(0)]; }'
+   local source = [[kernel void copy(global float4 *to, global float4 *from) {
+      to[get_global_id(0)] = from[get_global_id(0)];
+   }]]
    local program = cl.clCreateProgramWithSource(context, 1, ffi.new('const char *[1]', {source}), nil, nil)
    check(cl.clBuildProgram(program, 0, nil, '', nil, nil))
    local kernel, buffers = cl.clCreateKernel(program, 'copy', nil), {buffer(tensor), buffer(tensor)}

@@ -8,7 +8,7 @@ local script = debug.getinfo(1, 'S').source:sub(2):gsub('lua$', 'py')
 return function(options, suite, cases)
    local words, seconds = {}, {}
    for i, case in ipairs(cases) do words[i] = table.concat(case, ',') end
-   local command = ('%s %s %s %s 2>/dev/null'):format(options.python, measure.quote(script), suite, table.concat(words, ' '))
+   local command = table.concat({options.python, measure.quote(script), suite, unpack(words)}, ' ') .. ' 2>/dev/null'
    local printed = options.device.deviceName:find 'NVIDIA' and '\n' .. measure.output(command) or ''
    for i, word in ipairs(words) do seconds[i] = tonumber(printed:match('\n' .. word .. ' (%S+)')) or false end
    return seconds

@@ -39,11 +39,13 @@ def convnets(batch, *features):
     net, planes = nn.Sequential(), 3
     for start in range(0, len(features), 4):
         outputs, *geometry = features[start : start + 4]
-        net += nn.Sequential(nn.Conv2d(planes, outputs, *geometry), nn.ReLU(True)) if outputs else nn.Sequential(nn.MaxPool2d(*geometry))
+        net.extend([nn.Conv2d(planes, outputs, *geometry), nn.ReLU(True)] if outputs else [nn.MaxPool2d(*geometry)])
         planes = outputs or planes
-    net += nn.Sequential(nn.Flatten(), nn.LazyLinear(4096), nn.ReLU(True), nn.Linear(4096, 4096), nn.ReLU(True))
-    net.append(nn.Linear(4096, 1000))
     images, gradient = uniform(batch, 3, 224, 224).requires_grad_(), uniform(batch, 1000)
+    net.append(nn.Flatten())
+    for inputs in net(images).size(1), 4096:
+        net.extend([nn.Linear(inputs, 4096), nn.ReLU(True)])
+    net.append(nn.Linear(4096, 1000))
     return seconds(lambda: net(images).backward(gradient), 1)
 
 

@@ -18,7 +18,8 @@ local function trainer(layers, width, batch, steps, vocabulary)
    net:add(nn.View(batch * steps, width)):add(nn.Linear(width, vocabulary)):cl()
    local parameters, gradients = net:getParameters()
    local text = torch.Tensor(batch, steps + 1):random(vocabulary):cl()
-   local symbols, targets = text:narrow(2, 1, steps):clone():view(batch, steps, 1), text:narrow(2, 2, steps):clone():view(-1)
+   local symbols = text:narrow(2, 1, steps):clone():view(batch, steps, 1)
+   local targets = text:narrow(2, 2, steps):clone():view(-1)
    local input, state = torch.ClTensor(batch, steps, vocabulary), {learningRate = 2e-3, alpha = 0.95}
 
    local function evaluate()

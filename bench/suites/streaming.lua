@@ -40,7 +40,8 @@ return function(options, add)
          work()
          cltorch.stats()
       end, CALLS)
-      add{name = name, seconds = seconds, bytes = 4 * case.floats * side * side, target = case.target,
+      add{name = name, seconds = seconds, bytes = 4 * case.floats * side * side,
+         target = not options.small and case.target,
          peers = {{'copy limit', copySeconds and copySeconds * case.floats / 2}}}
    end
 
@@ -50,5 +51,5 @@ return function(options, add)
       calls = calls + 1
    end, 2000)
    measure.check('a small call', small:min(), calls, 0)
-   add{name = 'a call on 50 x 128', seconds = seconds, peers = {{'budget', 1.5e-6}}, target = 1}
+   add{name = 'a call on 50 x 128', seconds = seconds, peers = {{'budget', not options.small and 1.5e-6}}, target = 1}
 end

@@ -20,7 +20,9 @@ local function number() return random() < 0.8 and random(3) or pick(ODD_NUMBERS)
 local usual
 local function shape()
    local sizes = {}
-   for dim = 1, random() < 0.6 and usual.rank or random(5) do sizes[dim] = random() < 0.85 and usual.size or random(4) end
+   for dim = 1, random() < 0.6 and usual.rank or random(5) do
+      sizes[dim] = random() < 0.85 and usual.size or random(4)
+   end
    return torch.LongStorage(sizes)
 end
 
@@ -42,14 +44,18 @@ local function tensor(class)
 end
 
 local makers = {
-   ClTensor = function() return random() < 0.1 and torch.type(usual.last) == 'torch.ClTensor' and usual.last or tensor() end,
+   ClTensor = function()
+      return random() < 0.1 and torch.type(usual.last) == 'torch.ClTensor' and usual.last or tensor()
+   end,
    ClStorage = function() return tensor():storage() or torch.ClStorage() end,
    ['any tensor'] = function() return tensor(pick{false, false, 'torch.LongTensor', 'torch.ByteTensor'} or nil) end,
    LongStorage = function() return random() < 0.8 and shape() or torch.LongStorage{pick{0, -1, 2^40}, 2} end,
    number = number,
    bool = function() return random() < 0.5 end,
    string = function() return pick{'', 'U', 'L', 'torch.FloatTensor', '\0\255'} end,
-   table = function() return pick{{}, {number(), number()}, {{number(), number()}}, {{1}, {2, 3}}, {tensor(), tensor()}} end,
+   table = function()
+      return pick{{}, {number(), number()}, {{number(), number()}}, {{1}, {2, 3}}, {tensor(), tensor()}}
+   end,
    other = function() return pick{print, io.stdout, newproxy(), 1LL, nn.Identity()} end,
    none = function() end,
 }

@@ -65,11 +65,8 @@ pub fn set_current_device(index: usize) -> Result<()> {
 }
 
 fn check_exists(index: usize) -> Result<()> {
-    let count = opencl::devices().len().min(MOST_DEVICES);
-    if count == 0 {
-        opencl::default_device()?;
-    }
-    ensure!(index < count, "there is no OpenCL device {}: cltorch.getDeviceCount() is {count}", index + 1);
+    opencl::info(index)?;
+    ensure!(index < MOST_DEVICES, "only the first {MOST_DEVICES} devices can be used");
     Ok(())
 }
 

@@ -54,8 +54,6 @@ impl Executor {
             self.fail(Error::new(Kind::Driver, "internal error while submitting work"));
             tasks.iter().for_each(|task| track_loss(task, true));
         }
-        // A flush only hurries the work along, and the next wait reports a driver that is in trouble.
-        let _ = device.driver.flush();
     }
 
     fn run_planned(&mut self, device: &'static Device, tasks: &mut [Task]) {

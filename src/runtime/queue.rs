@@ -16,7 +16,7 @@ use crate::op::{Access, Map};
 use crate::schedule::Task;
 
 /// A run this long ends where a chain of [`CHAIN`] maps does: little fusion is lost there, and a loop is cut at the
-/// same places in each pass, so its plans are reused.
+/// same places in each pass, so its plans are reused. A thread that polls takes shorter runs too, and lone kernels.
 const SHORT_RUN: usize = 12;
 const CHAIN: usize = 4;
 /// A run that has this many tasks, or writes this many elements, ends after its next kernel.
@@ -56,7 +56,7 @@ impl Queue {
 
     fn end_run(&self, runs: &mut Runs) {
         if !runs.recording.is_empty() {
-            runs.waiting.push_back(std::mem::replace(&mut runs.recording, Vec::with_capacity(LONG_RUN)));
+            runs.waiting.push_back(std::mem::replace(&mut runs.recording, Vec::new()));
             (runs.elements_written, runs.chain) = (0, 0);
             self.waiting.store(runs.waiting.len(), Ordering::Relaxed);
         }
@@ -66,7 +66,7 @@ impl Queue {
     fn push(&self, task: Task) -> bool {
         let mut runs = self.runs.lock();
         let is_map = matches!(task, Task::Map(_));
-        let ends_before = !is_map && runs.chain >= CHAIN && runs.recording.len() >= SHORT_RUN;
+        let ends_before = !is_map && runs.chain >= CHAIN && (self.may_poll || runs.recording.len() >= SHORT_RUN);
         if ends_before {
             self.end_run(&mut runs);
         }
@@ -79,7 +79,8 @@ impl Queue {
         runs.chain = if is_map { runs.chain + 1 } else { 0 };
         runs.recording.push(task);
         let is_long = runs.recording.len() >= LONG_RUN || runs.elements_written >= HEAVY_RUN;
-        let ends_after = (is_long && !is_map) || runs.recording.len() >= LONGEST_RUN;
+        let is_lone = self.may_poll && runs.recording.len() == 1;
+        let ends_after = ((is_long || is_lone) && !is_map) || runs.recording.len() >= LONGEST_RUN;
         if ends_after {
             self.end_run(&mut runs);
         }
@@ -122,7 +123,7 @@ impl Device {
             return;
         }
         if self.queue.waiting.load(Ordering::Relaxed) > MOST_WAITING_RUNS || !self.has_threads {
-            return drop(self.submit_waiting());
+            return self.hurry(self.submit_waiting());
         }
         // Without the thread, runs are submitted when they pile up or are needed.
         let spawn = || _ = std::thread::Builder::new().name("cltorch submit".into()).spawn(|| self.submit_forever());
@@ -141,7 +142,7 @@ impl Device {
     fn submit_forever(&'static self) {
         loop {
             self.queue.wait_for_run();
-            drop(self.submit_waiting());
+            self.hurry(self.submit_waiting());
         }
     }
 
@@ -161,7 +162,12 @@ impl Device {
 
     /// Hands everything recorded to the driver, without waiting for it to run.
     pub fn submit(&'static self) {
-        drop(self.submit_all());
+        self.hurry(self.submit_all());
+    }
+
+    /// Has the driver start on what it was given. If it cannot, the next wait says so.
+    fn hurry(&self, _executor: MutexGuard<Executor>) {
+        let _ = self.driver.flush();
     }
 
     /// Waits for everything recorded, and raises what went wrong since the last read.

@@ -38,7 +38,10 @@ pub fn upload(to: &View, values: Vec<f32>) -> Result<()> {
         return cpu::write(to, &values);
     }
     let dense = if to.is_contiguous() { to.clone() } else { to.scratch(to.sizes())? };
-    device(to.place())?.record(Task::Upload(dense.clone(), values));
+    let device = device(to.place())?;
+    // A map just before would only be overwritten.
+    device.retract(|map| map.out.is(&dense));
+    device.record(Task::Upload(dense.clone(), values));
     to.assign(dense)
 }
 
