@@ -62,4 +62,22 @@ describe('stock nn', function()
       end
       assert.are.same({}, faults)
    end)
+
+   withTorch7('loads and runs without clnn after float()', function()
+      local net, file = nn.Sequential():add(nn.LookupTable(9, 6)):add(nn.View(-1, 1, 5, 6)), os.tmpname()
+      finally(function() os.remove(file) end)
+      net:add(nn.SpatialConvolution(1, 2, 2, 3)):add(nn.SpatialBatchNormalization(2)):add(nn.ReLU(true))
+      net:add(nn.SpatialMaxPooling(2, 2, 1, 1)):add(nn.Max(2)):add(nn.Reshape(8)):add(nn.Linear(8, 3)):cl()
+      local criterion, input = nn.ClCrossEntropyCriterion(), torch.LongTensor(4, 5):random(9)
+      local loss = criterion:forward(net:forward(input:cl()), torch.ClTensor{1, 2, 3, 1})
+      net:backward(input:cl(), criterion:backward(net.output, torch.ClTensor{1, 2, 3, 1}))
+      torch.save(file, {net:float(), criterion:float(), input})
+
+      local status, output = require('spec.runtime.support').run('', '-e', ([[require 'nn'
+         local net, criterion, input = unpack(torch.load %q)
+         io.write(tostring(clnn), ' ', criterion:forward(net:forward(input), torch.FloatTensor{1, 2, 3, 1}))
+      ]]):format(file))
+      assert(status == 0, output)
+      assert.is_near(loss, tonumber(output:match '^nil (%S+)'), 1e-5)
+   end)
 end)
