@@ -11,7 +11,7 @@ kernel void multi_margin(IN(scores), IN(targets), IN(weights), OUT(result), uint
     T partial = 0;
     EACH_STEP(classes) {
       for (uint other = at; other < at + n; other++) {
-        if (other == chosen) continue;
+        if (other == (uint)chosen) continue;
         float z = bar + AT(scores)[row * classes + other];
         float share = !(z > 0.0f) ? 0.0f : is_gradient ? (squares ? 2.0f * z : 1.0f) : squares ? z * z : z;
         AT(result)[row * classes + other] = weight * share;

@@ -15,7 +15,7 @@
        at += members * LANES, n = min((uint)LANES, end - at))
 
 #if CPU_STYLE
-#define JOIN_TEAMS(width) const uint members = 1, teams = 1, member = 0, team = 0;
+#define JOIN_TEAMS(width) uint members = 1, teams = 1, member = 0, team = 0;
 #define TEAM_SUM(value) fold_lanes(value, false)
 #define TEAM_MAX(value) fold_lanes(value, true)
 // Zero in the lanes past the end of a row.

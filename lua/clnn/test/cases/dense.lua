@@ -67,7 +67,7 @@ return {
    {name = 'Linear', arguments = {7, 5}, inputs = {{7}, {1, 7}, {9, 7}}},
    {name = 'Linear/noBias', arguments = {7, 5, false}, inputs = {{7}, {9, 7}}},
 
-   {name = 'BatchNormalization', arguments = {6}, inputs = {{4, 6}, {300, 6}}, state = RUNNING},
+   {name = 'BatchNormalization', arguments = {19}, inputs = {{4, 19}, {300, 19}}, state = RUNNING},
    {name = 'BatchNormalization/plain', arguments = {6, 1e-3, 0.3, false}, input = {9, 6}, state = RUNNING},
    {name = 'BatchNormalization/offset', arguments = {3}, input = {200, 3}, range = {60, 62}, tolerance = 1e-3,
       state = RUNNING, noDifferences = true},
