@@ -54,6 +54,7 @@ impl Tensor {
     }
 
     fn resize_in(&self, sizes: &[usize], place: Option<Place>) -> Result<()> {
+        let sizes = Layout::before_zero(sizes);
         if self.inspect(|layout| layout.sizes() == sizes) {
             return Ok(());
         }

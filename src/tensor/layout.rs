@@ -35,10 +35,15 @@ impl fmt::Display for Shape<'_> {
 }
 
 impl Layout {
-    /// Checks that nothing overflows. Like Torch, it drops the dimensions from the first zero size on.
+    /// Like Torch, layouts drop the dimensions from the first zero size on.
+    pub fn before_zero(sizes: &[usize]) -> &[usize] {
+        &sizes[..sizes.iter().position(|&size| size == 0).unwrap_or(sizes.len())]
+    }
+
+    /// Checks that nothing overflows.
     pub fn new(sizes: &[usize], strides: &[usize], offset: usize) -> Result<Self> {
         ensure!(sizes.len() == strides.len(), "{} sizes do not go with {} strides", sizes.len(), strides.len());
-        let rank = sizes.iter().position(|&size| size == 0).unwrap_or(sizes.len());
+        let rank = Self::before_zero(sizes).len();
         ensure!(rank <= MOST_DIMENSIONS, "a tensor has at most {MOST_DIMENSIONS} dimensions, not {rank}");
         let (mut count, mut last) = (1usize, offset);
         for (&size, &stride) in sizes[..rank].iter().zip(strides) {
@@ -52,7 +57,7 @@ impl Layout {
 
     /// Row-major, without gaps.
     pub fn dense(sizes: &[usize], offset: usize) -> Result<Self> {
-        let sizes = &sizes[..sizes.iter().position(|&size| size == 0).unwrap_or(sizes.len())];
+        let sizes = Self::before_zero(sizes);
         let mut strides = Dims::from_elem(1, sizes.len());
         for d in (1..sizes.len()).rev() {
             strides[d - 1] = strides[d].saturating_mul(sizes[d]);

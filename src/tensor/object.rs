@@ -109,7 +109,7 @@ impl Tensor {
         self.inspect(Layout::clone)
     }
 
-    /// Looks at the layout without copying it.
+    /// Looks at the layout without copying it. The tensor is locked meanwhile, so `look` must use no tensor.
     pub fn inspect<R>(&self, look: impl FnOnce(&Layout) -> R) -> R {
         look(&self.contents.lock().1)
     }
@@ -124,8 +124,9 @@ impl Tensor {
 
     /// A new tensor on the same storage.
     pub fn derive(&self, change: impl FnOnce(&Layout) -> Result<Layout>) -> Result<Arc<Self>> {
-        let contents = self.contents.lock();
-        Ok(Self::new(self.class, contents.0.clone(), change(&contents.1)?))
+        // Not under the lock: `change` may look at this very tensor, if only to describe it in an error.
+        let (storage, layout) = self.parts();
+        Ok(Self::new(self.class, storage, change(&layout)?))
     }
 
     /// Where the elements are, if there is a storage.

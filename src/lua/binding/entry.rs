@@ -101,14 +101,19 @@ impl Bound {
         ensure!(given <= MOST_ARGUMENTS, "too many arguments");
         let mut values = Values::new();
         for index in 1..=given {
-            values.push(stack.read(index, 0)?);
+            values.push(stack.read(index)?);
         }
         let listed =
             |values: &[Value]| values[..given as usize].iter().map(Value::to_string).collect::<Vec<_>>().join(", ");
 
         let mut binding = Binding::new();
         let forms = &self.function.forms;
-        let Some((form, body)) = forms.iter().find(|(form, _)| form.bind(&values, self.class, &mut binding)) else {
+        let mut find = |values: &[Value]| forms.iter().find(|(form, _)| form.bind(values, self.class, &mut binding));
+        let found = find(&values).or_else(|| {
+            values.iter_mut().for_each(Value::read_numeral);
+            find(&values)
+        });
+        let Some((form, body)) = found else {
             let expected: String =
                 forms.iter().map(|(form, _)| format!("\n  ({})", form.describe(self.class))).collect();
             return Err(invalid!("invalid arguments ({}); expected{expected}", listed(&values)));
@@ -182,7 +187,7 @@ fn deliver(stack: Stack, position: usize, passed: &Value, stand_in: &Tensor) -> 
         Value::Tensor(tensor) => tensor.resize(values.sizes())?,
         _ => _ = stack.hook(Hook::Resize, index, values.sizes())?,
     }
-    let resized = stack.read(index, 0)?;
+    let resized = stack.read(index)?;
     resized.as_tensor().map_or(Ok(()), |tensor| runtime::copy(&tensor.view()?, &values))
 }
 

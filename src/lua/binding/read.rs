@@ -12,6 +12,9 @@ use crate::tensor::{Block, Class, DType, Dims, HostMemory, Layout, Memory, Place
 
 pub const CONTEXT: c_int = ffi::lua_upvalueindex(1);
 const DEEPEST_TABLE: usize = 64;
+/// Rows that are one shared table, and holes, let a table stand for far more items than it takes memory. An argument
+/// may have this many more than would fit in Lua's heap.
+const MOST_UNSTORED_ITEMS: usize = 1 << 24;
 
 /// The stack of a running function whose first upvalue is the context table.
 #[derive(Clone, Copy)]
@@ -33,7 +36,13 @@ impl Stack {
     }
 
     /// `index` is counted from the bottom of the stack.
-    pub fn read(self, index: c_int, depth: usize) -> Result<Value> {
+    pub fn read(self, index: c_int) -> Result<Value> {
+        self.value(index, 0, &mut 0)
+    }
+
+    /// `items` counts those of all the tables met so far.
+    #[inline]
+    fn value(self, index: c_int, depth: usize, items: &mut usize) -> Result<Value> {
         // SAFETY: the index is valid, and each accessor is used on a value of its type, where it cannot raise an error.
         unsafe {
             Ok(match ffi::lua_type(self.0, index) {
@@ -42,7 +51,7 @@ impl Stack {
                 ffi::LUA_TNIL => Value::Nil,
                 ffi::LUA_TBOOLEAN => Value::Bool(ffi::lua_toboolean(self.0, index) != 0),
                 ffi::LUA_TSTRING => Value::Text(self.text(index)),
-                ffi::LUA_TTABLE => return self.list(index, depth),
+                ffi::LUA_TTABLE => return self.list(index, depth, items),
                 other => Value::Other(CStr::from_ptr(ffi::lua_typename(self.0, other)).to_str().unwrap_or_default()),
             })
         }
@@ -61,17 +70,24 @@ impl Stack {
         }
     }
 
-    fn list(self, index: c_int, depth: usize) -> Result<Value> {
+    fn list(self, index: c_int, depth: usize, items: &mut usize) -> Result<Value> {
         // SAFETY: the value is a table, raw accesses cannot raise an error, and each item pushed is popped.
         unsafe {
             ensure!(depth < DEEPEST_TABLE && ffi::lua_checkstack(self.0, 8) != 0, "the table is nested too deeply");
+            let len = ffi::lua_objlen(self.0, index);
+            *items += len;
+            let storable = || ffi::lua_gc(self.0, ffi::LUA_GCCOUNT, 0) as usize * (1024 / size_of::<f64>());
+            ensure!(
+                *items <= MOST_UNSTORED_ITEMS || *items - MOST_UNSTORED_ITEMS <= storable(),
+                "the table is too large: with its repeated rows and its holes, it has {items} items or more"
+            );
             let item = |position: usize| {
                 ffi::lua_rawgeti_(self.0, index, position as c_int);
-                let item = self.read(ffi::lua_gettop(self.0), depth + 1);
+                let item = self.value(ffi::lua_gettop(self.0), depth + 1, items);
                 ffi::lua_pop(self.0, 1);
                 item
             };
-            (1..=ffi::lua_objlen(self.0, index)).map(item).collect::<Result<_>>().map(Value::List)
+            (1..=len).map(item).collect::<Result<_>>().map(Value::List)
         }
     }
 

@@ -27,8 +27,21 @@ impl Value {
         if let Self::Tensor(tensor) | Self::Foreign(tensor) = self { Some(tensor) } else { None }
     }
 
+    /// As in Lua and Torch, a string that spells a number will do: a field of a CSV file, say.
     pub fn as_number(&self) -> Result<f64> {
-        if let Self::Number(number) = self { Ok(*number) } else { Err(invalid!("expected a number, not {self}")) }
+        match self {
+            Self::Number(number) => Some(*number),
+            Self::Text(text) => text.trim().parse().ok(),
+            _ => None,
+        }
+        .ok_or_else(|| invalid!("expected a number, not {self}"))
+    }
+
+    /// Turns a string that spells a number into that number.
+    pub(super) fn read_numeral(&mut self) {
+        if let (Self::Text(_), Ok(number)) = (&*self, self.as_number()) {
+            *self = Self::Number(number);
+        }
     }
 
     /// Like Torch, it drops a fraction.
@@ -44,6 +57,7 @@ impl fmt::Display for Value {
         match self {
             Self::Nil => f.write_str("nil"),
             Self::Bool(value) => value.fmt(f),
+            Self::Number(value) if value.abs() < 1e15 && value.fract() == 0.0 => value.fmt(f),
             Self::Number(value) if value.abs() < 1e15 => write!(f, "{}", *value as f32),
             Self::Number(value) => write!(f, "{value:e}"),
             Self::Text(text) => write!(f, "'{text:.40}'"),

@@ -84,7 +84,7 @@ fn strided(sizes: &[usize], given: &[i64], offset: usize) -> Result<Layout> {
         sizes.len(),
         given.len()
     );
-    let sizes = &sizes[..sizes.iter().position(|&size| size == 0).unwrap_or(sizes.len())];
+    let sizes = Layout::before_zero(sizes);
     let (mut strides, mut span) = (Dims::from_elem(0, sizes.len()), 1usize);
     for dim in (0..sizes.len()).rev() {
         strides[dim] = given.get(dim).and_then(|&stride| stride.try_into().ok()).unwrap_or(span);

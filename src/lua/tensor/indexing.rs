@@ -37,7 +37,7 @@ fn part(call: &Call) -> Result<(Arc<Tensor>, bool)> {
     let mut is_element = false;
     let part = call.tensor(0).derive(|whole| {
         ensure!(keys.len() <= whole.rank(), "too many indices for a tensor of size {}", whole.shape());
-        is_element = keys.len() == whole.rank() && keys.iter().all(|key| matches!(key, Value::Number(_)));
+        is_element = keys.len() == whole.rank() && keys.iter().all(|key| !matches!(key, Value::List(_)));
         // From the last dimension back, so that dropping one leaves the numbers of the others alone.
         keys.iter().enumerate().try_rfold(whole.clone(), |part, (dim, key)| pick(whole, &part, dim, key))
     })?;
