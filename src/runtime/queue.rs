@@ -56,7 +56,7 @@ impl Queue {
 
     fn end_run(&self, runs: &mut Runs) {
         if !runs.recording.is_empty() {
-            runs.waiting.push_back(std::mem::replace(&mut runs.recording, Vec::new()));
+            runs.waiting.push_back(std::mem::take(&mut runs.recording));
             (runs.elements_written, runs.chain) = (0, 0);
             self.waiting.store(runs.waiting.len(), Ordering::Relaxed);
         }
