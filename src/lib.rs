@@ -2,6 +2,7 @@
 
 pub mod codegen;
 pub mod cpu;
+pub mod environment;
 pub mod error;
 #[cfg(not(test))] // A test program has no Lua to link against.
 mod lua;

@@ -1,7 +1,7 @@
 //! Says what to do about a driver that is missing or out of reach, on this system.
 
 use super::search::Search;
-use super::setting;
+use crate::environment::setting;
 use std::fs;
 use std::path::PathBuf;
 

@@ -1,6 +1,5 @@
 //! Keeps built programs on disk. Nothing here can fail: a file that cannot be read or written only costs a build.
 
-use super::setting;
 use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -10,11 +9,6 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 const MOST_BYTES: u64 = 256 << 20;
 const MOST_FILES: usize = 4096;
 const EXTENSION: &str = "clbin";
-
-/// Where cltorch keeps what it can make again.
-pub fn cache_directory() -> Option<PathBuf> {
-    setting("CLTORCH_CACHE_DIR").map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("cltorch")))
-}
 
 /// The place of one binary. The file holds a checksum, then the driver's bytes.
 pub struct Entry {

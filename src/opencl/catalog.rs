@@ -1,8 +1,9 @@
 //! The numbered list of devices, made once for the process.
 
+use super::advice;
 use super::info::{DeviceInfo, DeviceKind};
 use super::search::Search;
-use super::{advice, setting};
+use crate::environment::setting;
 use crate::error::{Error, Kind, Result, invalid};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -7,7 +7,7 @@ use super::pool::{Buffer, MemoryUsage, Pool, size_class};
 use super::program::{Arg, Kernel, Program};
 use super::queue::{Place, Queue};
 use super::recorder::{Switch, Track, timed, trace};
-use super::setting;
+use crate::environment::setting;
 use crate::error::{Error, Kind, Result, ensure, invalid};
 use bytesize::ByteSize;
 use opencl3::error_codes::CL_OUT_OF_RESOURCES;

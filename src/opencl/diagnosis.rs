@@ -1,7 +1,8 @@
 //! The OpenCL part of the doctor's report: what was tried, what was found, and whether it computes.
 
 use super::catalog::{default_device, devices, search};
-use super::{Arg, Device, DeviceInfo, DeviceKind, advice, cache_directory};
+use super::{Arg, Device, DeviceInfo, DeviceKind, advice};
+use crate::environment::cache_directory;
 use crate::error::{Error, Kind, Result};
 use bytesize::ByteSize;
 

@@ -15,15 +15,9 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-pub use cache::cache_directory;
 pub use catalog::{allow_non_gpus, default_device, devices, info};
 pub use device::Device;
 pub use diagnosis::diagnose;
 pub use info::{DeviceInfo, DeviceKind};
 pub use pool::{Buffer, MemoryUsage};
 pub use program::{Arg, Kernel, Program};
-
-/// An environment variable; an empty one counts as unset.
-fn setting(name: &str) -> Option<std::ffi::OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
-}

@@ -1,9 +1,10 @@
 //! Builds programs, and makes kernels of them.
 
 use super::api::{Handle, Owned, Status, call, create, query};
-use super::cache::{Entry, cache_directory};
+use super::cache::Entry;
 use super::info::{Address, DeviceInfo};
 use super::pool::Buffer;
+use crate::environment::cache_directory;
 use crate::error::{Error, Kind, Result, invalid};
 use opencl3::kernel::CL_KERNEL_WORK_GROUP_SIZE;
 use opencl3::program::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES, CL_PROGRAM_BUILD_LOG};

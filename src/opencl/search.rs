@@ -5,7 +5,7 @@
 
 use super::api::{Api, Handle, call, check, list};
 use super::info::{Address, DeviceInfo};
-use super::setting;
+use crate::environment::setting;
 use crate::error::{Error, Kind, Result};
 use libloading::Library;
 use opencl3::device::CL_DEVICE_TYPE_ALL;

@@ -1,6 +1,7 @@
 //! The environment variables that steer a device; docs/configuration.md describes them.
 
 use crate::codegen::{Profile, Style};
+use crate::environment::setting;
 use crate::error::{Result, invalid};
 use crate::opencl::{DeviceInfo, DeviceKind};
 
@@ -22,7 +23,7 @@ pub struct Settings {
 
 /// The meaning of a variable's value, if it is set.
 fn variable<T>(name: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
-    let value = std::env::var(name).ok().filter(|value| !value.is_empty());
+    let value = setting(name).map(|value| value.to_string_lossy().into_owned());
     value.map(|value| parse(&value).ok_or_else(|| invalid!("{name} must be {expected}, not '{value}'"))).transpose()
 }
 

@@ -12,8 +12,8 @@ use super::matrix::Addressing;
 use super::tile::Core::{self, Blocked, General, Portable, Split, Tf32};
 use super::tile::Tile;
 use crate::codegen::{Profile, Style};
+use crate::environment::cache_directory;
 use crate::error::{Result, invalid};
-use crate::opencl::cache_directory;
 
 /// Tiles that stand in for one another. The first that the device allows serves until another has been measured.
 pub struct Kind {
