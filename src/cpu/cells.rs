@@ -16,10 +16,10 @@ pub struct Cells<'a> {
 
 /// `count` elements, `stride` apart.
 #[derive(Clone, Copy)]
-struct Run {
-    first: usize,
-    stride: usize,
-    count: usize,
+pub(super) struct Run {
+    pub first: usize,
+    pub stride: usize,
+    pub count: usize,
 }
 
 impl<'a> Cells<'a> {
@@ -52,7 +52,7 @@ impl<'a> Cells<'a> {
         assert!(run.first + (run.count - 1) * run.stride < self.len, "a host access is out of bounds");
     }
 
-    fn gather<V: Element>(self, run: Run, values: &mut [V]) {
+    pub(super) fn gather<V: Element>(self, run: Run, values: &mut [V]) {
         self.check(run);
         with_element!(self.dtype, T => for (i, value) in values[..run.count].iter_mut().enumerate() {
             // SAFETY: `check` found the run inside the block, whose elements are of type `T`.
@@ -60,7 +60,7 @@ impl<'a> Cells<'a> {
         });
     }
 
-    fn scatter<V: Element>(self, run: Run, values: &[V]) {
+    pub(super) fn scatter<V: Element>(self, run: Run, values: &[V]) {
         self.check(run);
         with_element!(self.dtype, T => for (i, &value) in values[..run.count].iter().enumerate() {
             // SAFETY: `check` found the run inside the block, whose elements are of type `T`.

@@ -1,9 +1,10 @@
 //! Gathering and scattering.
 
+use super::cells::Run;
 use super::{Cells, Compute, offsets};
 use crate::error::{Result, ensure};
 use crate::op::{Gather, Scatter};
-use crate::tensor::View;
+use crate::tensor::{View, zeroed};
 
 /// Checks that every element of a host view is an index from 1 to `limit`.
 pub fn check_indices(index: &View, limit: usize, what: &str) -> Result<()> {
@@ -32,8 +33,17 @@ fn targets<'a>(indexed: &View, dim: usize, index: &'a View) -> Result<impl Itera
 impl Compute for Gather {
     fn compute(&self) -> Result<()> {
         let (out, source) = (Cells::of(&self.out)?, Cells::of(&self.source)?);
-        for (to, (_, from)) in offsets(&self.out).zip(targets(&self.source, self.dim, &self.index)?) {
-            out.set(to, source.get(from));
+        // Where one index serves a whole row, as in `index`, the row moves at once.
+        let last = self.out.rank() - 1;
+        let count = if self.dim != last && self.index.stride(last) == 0 { self.out.size(last) } else { 1 };
+        let heads = |view: &View| if count > 1 { view.narrow(last, 0, 1) } else { Ok(view.clone()) };
+        let (to_stride, from_stride, index) = (self.out.stride(last), self.source.stride(last), heads(&self.index)?);
+        let mut row = zeroed::<f64>(count)?;
+        for (to, (_, from)) in
+            offsets(heads(&self.out)?.layout()).zip(targets(&heads(&self.source)?, self.dim, &index)?)
+        {
+            source.gather(Run { first: from, stride: from_stride, count }, &mut row);
+            out.scatter(Run { first: to, stride: to_stride, count }, &row);
         }
         Ok(())
     }
