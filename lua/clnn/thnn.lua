@@ -9,6 +9,28 @@ local function missing(_, name)
    error(('clnn has no operation %s: run this layer on the CPU, between two nn.Copy modules'):format(name), 2)
 end
 
+local ClTensor = torch.getmetatable 'torch.ClTensor'
+
+local function holdsClTensor(...)
+   for i = 1, select('#', ...) do
+      if getmetatable((select(i, ...))) == ClTensor then return true end
+   end
+end
+
+-- A layer on the device that is given a host input passes its ClTensors to the CPU's operation. The FFI would take them
+-- for pointers to host tensors, and the process would crash.
+for typeName, operations in pairs(kernels) do
+   for name, operation in pairs(operations) do
+      operations[name] = function(...)
+         if holdsClTensor(...) then
+            error(('nn.%s: the input is a %s, but other arguments are on the device: call :cl() on the input')
+               :format(name, typeName), 2)
+         end
+         return operation(...)
+      end
+   end
+end
+
 kernels['torch.ClTensor'] = setmetatable(THNN, {__index = missing})
 torch.ClTensor.THNN = THNN
 -- Before THNN, operations took the module itself, and were kept here.
