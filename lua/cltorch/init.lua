@@ -15,6 +15,7 @@ require('cltorch.interop').connect()
 require 'cltorch.printing'
 require 'cltorch.random'
 require 'cltorch.kernel'
+require 'cltorch.optim'
 require 'cltorch.state'
 require 'cltorch.streams'
 require 'cltorch.threads'

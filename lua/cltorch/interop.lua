@@ -1,6 +1,7 @@
 -- Teaches the host's CPU classes about ClTensor: `:cl()`, and `copy` from the device.
 
 local bridge = require 'cltorch.bridge'
+local whenLoaded = require 'cltorch.whenLoaded'
 
 local interop = {}
 
@@ -56,18 +57,6 @@ function interop.connect()
 end
 
 -- cutorch replaces the CPU classes' `copy` outright, so they are connected again when it has loaded.
-local function searchCutorch(name)
-   for _, searcher in ipairs(name == 'cutorch' and package.loaders or {}) do
-      local load = searcher ~= searchCutorch and searcher(name)
-      if type(load) == 'function' then
-         return function(...)
-            local cutorch = load(...)
-            interop.connect()
-            return cutorch
-         end
-      end
-   end
-end
-table.insert(package.loaders, 1, searchCutorch)
+whenLoaded('cutorch', interop.connect)
 
 return interop

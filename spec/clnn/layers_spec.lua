@@ -147,6 +147,26 @@ describe('optim.rprop', function()
       end
       near(ends[1], ends[2])
    end)
+
+   support.needing(it, pending)('reads nothing back', function()
+      local x, state = T{1, -2, 0.25}, {niter = 3}
+      local cost = support.cost(function() require('optim').rprop(function(at) return 0, at * 2 end, x, state) end)
+      assert.are.equal(0, cost.readbacks)
+   end)
+end)
+
+describe('a layer on the device', function()
+   it('says to convert an input that was left on the host, and works once it is', function()
+      local layers = {nn.SpatialConvolution(2, 2, 3, 3), nn.ReLU(), nn.SpatialMaxPooling(2, 2), nn.LogSoftMax()}
+      for _, layer in ipairs(layers) do
+         local image = torch.ones(2, 4, 4)
+         layer:cl()
+         for _, input in ipairs{image, image:float()} do
+            assert.matches('call :cl()', support.raised(layer.forward, layer, input), nil, true)
+         end
+         assert.are.equal('torch.ClTensor', layer:forward(image:cl()):type())
+      end
+   end)
 end)
 
 describe('the nn.Cl constructors', function()
