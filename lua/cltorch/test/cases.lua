@@ -56,8 +56,16 @@ for _, call in ipairs(require 'cltorch.test.operations') do
          if not (torch.DoubleTensor[name] or torch.ByteTensor[name]) then
             return 'skipped', 'this Torch7 has no such function to compare with'
          end
+         local leftOut = {}
          for _, each in ipairs(callsOf[name]) do
-            if IS_RECENT_HOST or not each.recent then check(each) end
+            if each.recent and not IS_RECENT_HOST then
+               table.insert(leftOut, evaluate.describe(each))
+            else
+               check(each)
+            end
+         end
+         if #leftOut > 0 then
+            return 'skipped', 'this Torch7 is too old to check these calls: ' .. table.concat(leftOut, ', ')
          end
       end}
    end
