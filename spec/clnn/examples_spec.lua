@@ -1,5 +1,5 @@
 require 'clnn'
-local support = require 'spec.standalone.support'
+local support = require 'spec.support'
 local quote = require('pl.utils').quote_arg
 
 local function example(name, ...)

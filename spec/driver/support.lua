@@ -1,9 +1,8 @@
 -- Shared by the driver specs. The search for drivers happens once in a process, so each case runs in its own.
 
-local shared = require 'spec.standalone.support'
-local quote = require('pl.utils').quote_arg
+local shared = require 'spec.support'
 
-local support = {write = shared.write, read = shared.read, shell = shared.shell, quote = quote}
+local support, quote = shared.extended(), shared.quote
 
 -- Like busted's `describe`, but with a scratch folder, and only where the stand-in libraries can be built.
 function support.describe(busted, name, body)

@@ -1,34 +1,26 @@
 require 'clnn'
 local support = require 'spec.runtime.support'
-
--- How much each count grows while `work` runs.
-local function growth(work)
-   local before = cltorch.stats()
-   work()
-   local counts = cltorch.stats()
-   for name, count in pairs(before) do counts[name] = counts[name] - count end
-   return counts
-end
+local cost = require('spec.support').cost
 
 describe('the queue', function()
    it('runs a chain of element-wise calls with several results as one launch', function()
       local x, y = torch.ClTensor{1, 2, 3}, torch.ClTensor(3)
-      assert.equal(1, growth(function() y:add(x:mul(2):add(1), 1):cmul(x) end).launches)
+      assert.equal(1, cost(function() y:add(x:mul(2):add(1), 1):cmul(x) end).launches)
       assert.same({{3, 5, 7}, {12, 30, 56}}, {x:totable(), y:totable()})
    end)
 
    it('fuses calls on the column ranges of one matrix', function()
       local gates = torch.ClTensor{{1, 2, 3, 4}, {5, 6, 7, 8}}
       local left, right = gates:narrow(2, 1, 2), gates:narrow(2, 3, 2)
-      assert.equal(1, growth(function() right:add(left:neg()) end).launches)
+      assert.equal(1, cost(function() right:add(left:neg()) end).launches)
       assert.same({{-1, -2, 2, 2}, {-5, -6, 2, 2}}, gates:totable())
    end)
 
    it('folds a fill or a bias copy into the product after it', function()
       local a, bias, out = torch.ClTensor{{1, 2}, {3, 4}}, torch.ClTensor{{10, 20}}, torch.ClTensor(2, 2)
-      assert.equal(1, growth(function() out:zero():addmm(a, a) end).launches)
+      assert.equal(1, cost(function() out:zero():addmm(a, a) end).launches)
       assert.same({{7, 10}, {15, 22}}, out:totable())
-      assert.equal(1, growth(function() out:copy(bias:expand(2, 2)):addmm(a, a) end).launches)
+      assert.equal(1, cost(function() out:copy(bias:expand(2, 2)):addmm(a, a) end).launches)
       assert.same({{17, 30}, {25, 42}}, out:totable())
    end)
 
@@ -41,7 +33,7 @@ describe('the queue', function()
 
    it('reads a small tensor once until it changes', function()
       local x = torch.ClTensor{1, 2, 3}:add(1)
-      assert.equal(1, growth(function() assert.equal(9, x[1] + x[2] + x[3]) end).readbacks)
+      assert.equal(1, cost(function() assert.equal(9, x[1] + x[2] + x[3]) end).readbacks)
       x[2] = 10
       assert.same({2, 10, 4}, x:totable())
    end)

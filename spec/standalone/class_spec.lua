@@ -1,5 +1,5 @@
 local torch = require 'cltorch.host'
-local raised = require('spec.standalone.support').raised
+local raised = require('spec.support').raised
 
 describe('classes', function()
    local zoo = {}

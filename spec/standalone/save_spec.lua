@@ -129,6 +129,29 @@ describe('torch.save and torch.load', function()
       assert.same({9, 'good'}, {status, torch.load(name)})
    end)
 
+   for format, bytes in pairs{b32 = 4, b64 = 8} do
+      local value = {torch.LongTensor{{-3, 2^31 - 1}}:t(), torch.FloatTensor{0.5}}
+      local function writeWithLongSize(to)
+         local file = torch.DiskFile(to, 'w'):binary():longSize(bytes)
+         file:writeObject(value)
+         file:close()
+      end
+
+      it(('read a file whose longs have %d bytes'):format(bytes), function()
+         writeWithLongSize(name)
+         local size = '\2' .. ('\0'):rep(bytes - 1)
+         assert.matches('torch.LongStorage' .. size .. '\253\255', support.read(name), nil, true)
+         local loaded = torch.load(name, format)
+         assert.same({{{-3}, {2^31 - 1}}, {0.5}}, {loaded[1]:totable(), loaded[2]:totable()})
+      end)
+
+      standaloneIt('write one in ' .. format, function()
+         writeWithLongSize(name .. '.wanted')
+         torch.save(name, value, format)
+         assert.equal(support.read(name .. '.wanted'), support.read(name))
+      end)
+   end
+
    it('write through a link, and keep permissions', function()
       torch.save(name, 'old')
       support.shell(('cd %s && chmod 640 *.t7 && ln -s *.t7 link'):format(folder))
