@@ -30,6 +30,8 @@ struct Samples {
     classes: usize,
     inner: usize,
     job: [u32; 6],
+    /// `None` if no target can be out of range.
+    site: Option<&'static str>,
 }
 
 impl Likelihood {
@@ -47,7 +49,9 @@ impl Likelihood {
         let [a, b, c] = [targets.len(), classes, inner].map(|word| word as u32);
         let ignored = (self.ignored as f32).to_bits();
         let job = [a, b, c, weights.is_some().into(), self.averages.into(), ignored];
-        Ok(Samples { targets, weights, classes, inner, job })
+        let is_good = |target: f32| (1.0..=classes as f64).contains(&target.into()) || target == self.ignored as f32;
+        let site = (!targets.is_known_to(is_good)).then_some(self.site);
+        Ok(Samples { targets, weights, classes, inner, job, site })
     }
 
     pub fn forward(&self, loss: &Tensor, total_weight: &Tensor) -> Result<()> {
@@ -59,7 +63,7 @@ impl Likelihood {
         let launch = |loss: &View, total: &View| {
             let kernel = Kernel::new(CLASSIFIER.program(), "likelihood", teams.grid).input(&scores);
             let kernel = kernel.input(&samples.targets).input(samples.weights.as_ref()).output(loss).output(total);
-            runtime::launch(kernel.words(samples.job).uint(parts).uint(CHUNK).uint(teams.width).faults(self.site))
+            runtime::launch(kernel.words(samples.job).uint(parts).uint(CHUNK).uint(teams.width).faults(samples.site))
         };
         if parts == 1 {
             return launch(&loss, &total);
@@ -78,7 +82,7 @@ impl Likelihood {
         grad_input.result_like(&self.input)?.write_densely(false, &inputs, |gradient| {
             let kernel = Kernel::new(CLASSIFIER.program(), "likelihood_gradient", teams.grid).input(&samples.targets);
             let kernel = kernel.input(samples.weights.as_ref()).input(&total).output(gradient);
-            runtime::launch(kernel.words(samples.job).uint(teams.width).faults(self.site))
+            runtime::launch(kernel.words(samples.job).uint(teams.width).faults(samples.site))
         })
     }
 }

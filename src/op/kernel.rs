@@ -150,8 +150,9 @@ impl Kernel {
     }
 
     /// For the `FAULTS` parameter. `what` starts the message, as in "nn.LookupTable: index".
-    pub fn faults(self, what: &'static str) -> Self {
-        self.argument(Argument::Faults(what))
+    /// `None` says that the indices are known to be good, which spares the next read a look at the flag.
+    pub fn faults(self, what: impl Into<Option<&'static str>>) -> Self {
+        self.argument(what.into().map_or(Argument::Absent, Argument::Faults))
     }
 
     pub fn tensors(&self) -> impl Iterator<Item = (&View, Access)> {

@@ -78,6 +78,12 @@ fn mirror(view: &View) -> Result<Arc<[f32]>> {
 }
 
 impl View {
+    /// Whether the host already knows every element of this device view, and `holds` accepts each.
+    pub fn is_known_to(&self, holds: impl Fn(f32) -> bool) -> bool {
+        let known = (self.place() != Place::Host && !self.is_empty()).then(|| allocation(self).mirror()).flatten();
+        known.is_some_and(|values| cpu::offsets(self).all(|index| holds(values[index])))
+    }
+
     /// The first element, wherever it is.
     pub fn first(&self) -> Result<f64> {
         ensure!(!self.is_empty(), "the tensor is empty");
