@@ -54,7 +54,8 @@ kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void map(EACH_OPERAND(
   FOR_EACH_ELEMENT {
     if (PLACE_IN_TILE(SLOT / TILE, SLOT % TILE)) { EACH_CROSSED_LOAD(LOAD_TILE) }
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+  // Global too: where a crossed operand is also a result, another work-item stores what this one has loaded.
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
   FOR_EACH_ELEMENT {
     WHERE_IN_RANGE { EACH_CROSSED_LOAD(TURN) }
   }

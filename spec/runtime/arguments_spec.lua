@@ -21,6 +21,13 @@ describe('arguments', function()
       assert.same({{1, 3}, {2, 4}}, T{{1, 2}, {3, 4}}:t():resize(2, 2, 0):totable())
    end)
 
+   it('may be two results in one storage that has to grow for them', function()
+      local storage = torch.ClStorage(1)
+      local values, indices = T(storage, 1, 1), T(storage, 3, 1)
+      torch.max(values, indices, T{{1, 5}, {7, 2}}, 2)
+      assert.same({5, 7, 2, 1}, storage:totable())
+   end)
+
    it('are refused if the indexed tensor is among its own indices', function()
       support.passes('timeout 60', function()
          local x = torch.ClTensor(3, 3)
