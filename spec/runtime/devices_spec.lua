@@ -2,7 +2,7 @@
 -- that reports races, stray accesses and divergent barriers. Oclgrind's --uninitialized is left out: in 21.10 it stops
 -- at the `freeze` instruction, which its own compiler makes of a quotient and a remainder.
 
-local shell = require('spec.standalone.support').shell
+local shell = require('spec.support').shell
 local support = require 'spec.runtime.support'
 
 -- Between them, these reach every family of kernels.

@@ -28,7 +28,7 @@ function check.variants(case)
    return tablex.filter(variants(case), function(variant) return not isLarge(variant.input) end)
 end
 
-local wanted, run = tablex.makeset{...}, runner.run
+local wanted, run = tablex.makeset{unpack(arg)}, runner.run
 local function isWanted(case) return not next(wanted) or wanted[case.name] end
 local unknown = tablex.copy(wanted)
 function runner.run(package, cases)
