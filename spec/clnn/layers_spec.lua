@@ -150,8 +150,8 @@ describe('optim.rprop', function()
 
    support.needing(it, pending)('reads nothing back', function()
       local x, state = T{1, -2, 0.25}, {niter = 3}
-      local cost = support.cost(function() require('optim').rprop(function(at) return 0, at * 2 end, x, state) end)
-      assert.are.equal(0, cost.readbacks)
+      local function step() require('optim').rprop(function(at) return 0, at * 2 end, x, state) end
+      assert.are.equal(0, support.cost(step).readbacks)
    end)
 end)
 

@@ -2,6 +2,7 @@
 
 require 'cltorch'
 local compare = require 'cltorch.test.compare'
+local passes = require('spec.runtime.support').passes
 
 local T, D = torch.ClTensor, torch.DoubleTensor
 
@@ -65,6 +66,32 @@ describe('a tensor', function()
          x:set()
       end
       assert.is_true(cltorch.memoryStats().inUse <= before)
+   end)
+
+   it('is freed when garbage fills the device (neural-style 404)', function()
+      passes('CLTORCH_MEMORY_LIMIT=16MiB', function()
+         for _ = 1, 2000 do torch.ClTensor(2^18):fill(1) end
+         assert(torch.ClTensor(2^18):fill(1):sum() == 2^18)
+      end)
+   end)
+
+   it('leaves the process no larger after many products (cltorch 5)', function()
+      if jit.os ~= 'Linux' then return pending "the process's size is read from /proc" end
+      passes('', function()
+         local a, c = torch.ClTensor(8, 8):fill(1), torch.ClTensor(8, 8)
+         local function kibAfterProducts()
+            for _ = 1, 1e5 do c:mm(a, a) end
+            assert(c:sum() == 512)
+            return tonumber(io.open('/proc/self/status'):read('*a'):match 'VmRSS:%s*(%d+)')
+         end
+         -- The driver's queue may grow once, by some megabytes; a leak grows in every round.
+         local size, leastGrowth = kibAfterProducts(), math.huge
+         for _ = 1, 3 do
+            local now = kibAfterProducts()
+            size, leastGrowth = now, math.min(leastGrowth, now - size)
+         end
+         assert(leastGrowth < 2048, leastGrowth .. ' KiB more after each round')
+      end)
    end)
 
    it('that is too large says so, and the device stays usable (neural-style 158)', function()
