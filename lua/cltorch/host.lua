@@ -17,7 +17,7 @@ end
 -- Torch7 is looked for, not tried, so that a broken one shows its own error.
 if not isInstalled('torch') then
    if not package.searchpath('standalone.torch', package.path) then
-      error('cltorch needs Torch7 or the cltorch-standalone rock, and neither is on the Lua path', 0)
+      error('cltorch finds neither Torch7 nor its own standalone host on the Lua path: install cltorch again', 0)
    end
    -- Ahead of the path searchers: a leftover nn or paths of Torch7 cannot run on the standalone tensors.
    table.insert(package.loaders, 2, searchStandalone)
