@@ -33,6 +33,7 @@ end
 
 --- Starts the count of peak device memory from what is still reachable.
 function measure.resetPeak()
+   jit.flush() -- compiled code keeps the closures of earlier rows alive
    collectgarbage()
    cltorch.synchronize()
    cltorch.resetPeakMemory()
