@@ -54,7 +54,8 @@ end
 --- The input's values, in a contiguous tensor of its host type.
 function inputs.values(input, seed)
    local tensor, draw, position = torch[input.hostType .. 'Tensor'](unpack(input.sizes)), generator(seed), 0
-   return tensor:apply(function()
+   -- Torch7's apply loads the old values through the FFI, where stray bits can pass for a Lua object and crash.
+   return tensor:zero():apply(function()
       position = position + 1
       return input.value(draw, position)
    end)
