@@ -167,6 +167,17 @@ describe('a layer on the device', function()
          assert.are.equal('torch.ClTensor', layer:forward(image:cl()):type())
       end
    end)
+
+   it('says the same of a linear layer, a criterion or a target, and only when that would help', function()
+      local x, host = T{{1, 2}}, torch.Tensor{{1, 2}}
+      for _, mistake in ipairs{
+         {nn.Linear(2, 2):cl(), host}, {nn.Linear(2, 2), x}, {nn.CrossEntropyCriterion(), x, T{1}},
+         {nn.MSECriterion():cl(), x, host},
+      } do
+         assert.matches('call :cl()', support.raised(mistake[1].forward, unpack(mistake)), nil, true)
+      end
+      assert.matches('; expected\n', support.raised(x.index, x, true, torch.LongTensor{1}))
+   end)
 end)
 
 describe('the nn.Cl constructors', function()

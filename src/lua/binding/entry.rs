@@ -114,9 +114,8 @@ impl Bound {
             find(&values)
         });
         let Some((form, body)) = found else {
-            let expected: String =
-                forms.iter().map(|(form, _)| format!("\n  ({})", form.describe(self.class))).collect();
-            return Err(invalid!("invalid arguments ({}); expected{expected}", listed(&values)));
+            let arguments = listed(&values);
+            return Err(invalid!("invalid arguments ({arguments}); {}", self.remedy(&mut values)));
         };
         let passed = binding.clone();
         self.supply_results(form, &mut values, &mut binding);
@@ -128,6 +127,28 @@ impl Bound {
             }
             outcome => outcome,
         }
+    }
+
+    /// What to do about arguments that fit no form. The usual mistake is a tensor that was left on the host.
+    #[cold]
+    fn remedy(self, values: &mut [Value]) -> String {
+        let forms = || self.function.forms.iter().map(|(form, _)| form);
+        let is_on_device = |value: &Value| value.as_tensor().is_some_and(|tensor| tensor.class == Class::Cl);
+        if values.iter().any(is_on_device) {
+            let mut has_moved = false;
+            for value in values.iter_mut().filter(|value| !is_on_device(value)) {
+                // On its way from Torch7's nn to THNN, a CPU tensor is a cdata.
+                if value.as_tensor().is_some() || matches!(value, Value::Other("cdata")) {
+                    (*value, has_moved) = (Value::Tensor(Tensor::empty(Class::Cl)), true);
+                }
+            }
+            if has_moved && forms().any(|form| form.bind(values, Class::Cl, &mut Binding::new())) {
+                return "some tensors are on the device and some on the host: \
+                        call :cl() on those, or on the module or criterion that holds them"
+                    .to_owned();
+            }
+        }
+        forms().fold("expected".to_owned(), |text, form| format!("{text}\n  ({})", form.describe(self.class)))
     }
 
     /// Makes the results that were left out, and stand-ins for those that the operation cannot write itself.

@@ -66,8 +66,6 @@ impl fmt::Display for Value {
             }
             Self::Storage(storage) => write!(f, "{}Storage of {}", storage.class.name(), storage.len()),
             Self::List(items) => write!(f, "table of {}", items.len()),
-            // What `cdata()` makes of a tensor in Torch7, on its way from nn to THNN.
-            Self::Other("cdata") => f.write_str("cdata [if a CPU tensor, call :cl() on it or on its module]"),
             Self::Other(name) => f.write_str(name),
         }
     }
