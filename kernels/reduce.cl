@@ -157,7 +157,8 @@ kernel void reduce(PARAMETERS) {
           for (uint j = 0; j < IN_FLIGHT; j++) a[j] = MEASURE(a[j], b[j]);
         }
         if (job.fold == SUM) {
-          held += ((a[0] + a[1]) + (a[2] + a[3])) + ((a[4] + a[5]) + (a[6] + a[7]));
+#pragma unroll
+          for (uint j = 0; j < IN_FLIGHT; j += 4) held += (a[j] + a[j + 1]) + (a[j + 2] + a[j + 3]);
           continue;
         }
 #pragma unroll

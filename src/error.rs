@@ -6,6 +6,8 @@ use std::fmt;
 pub enum Kind {
     /// The caller's arguments are wrong.
     Argument,
+    /// An earlier call was given a bad index, which the device has only now found.
+    Deferred,
     /// Memory ran out; freeing some and trying again may help.
     Memory,
     /// The driver is missing, or refused a call.

@@ -27,7 +27,7 @@ local function shape()
 end
 
 local function tensor(class)
-   local host = torch.FloatTensor(shape())
+   local host = torch.FloatTensor(shape()):zero()
    local wild = random() < 0.15
    host:apply(function() return wild and pick(ODD_NUMBERS) or random(2) end)
    local made = host:type(class or 'torch.ClTensor')

@@ -1,6 +1,6 @@
 //! The flag that a kernel sets when it meets a bad index: see `CHECKED_INDEX` in kernels/prelude.cl.
 
-use crate::error::{Result, invalid};
+use crate::error::{Error, Kind, Result};
 use crate::opencl::{self, Buffer};
 
 /// The site, the value and the limit.
@@ -40,7 +40,10 @@ impl Faults {
         }
         self.is_armed = false;
         what.map_or(Ok(()), |what| {
-            Err(invalid!("{what} {value} is out of range: it must be from 1 to {}", limit.to_bits()))
+            Err(Error::new(
+                Kind::Deferred,
+                format!("{what} {value} is out of range: it must be from 1 to {}", limit.to_bits()),
+            ))
         })
     }
 }

@@ -71,13 +71,14 @@ unsafe extern "C-unwind" fn enter(state: *mut ffi::lua_State) -> c_int {
     CALLER.set(outer);
     let message = match outcome {
         Ok(Ok(reply)) => return stack.push(reply),
-        Ok(Err(error)) => error.to_string(),
-        Err(_) => "internal error; please report it".to_owned(),
+        Ok(Err(error)) if error.kind == error::Kind::Deferred => error.to_string(),
+        Ok(Err(error)) => format!("{}: {error}", bound.name()),
+        Err(_) => format!("{}: internal error; please report it", bound.name()),
     };
     // SAFETY: the state is running, and nothing that needs dropping is alive when the error unwinds this frame.
     unsafe {
         ffi::luaL_where(state, 1);
-        stack.push(Reply::Text(bound.name() + ": " + &{ message }));
+        stack.push(Reply::Text(message));
         ffi::lua_concat(state, 2);
         ffi::lua_error(state)
     }
