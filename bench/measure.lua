@@ -34,7 +34,7 @@ end
 --- Starts the count of peak device memory from what is still reachable.
 function measure.resetPeak()
    jit.flush() -- compiled code keeps the closures of earlier rows alive
-   collectgarbage()
+   for _ = 1, 2 do collectgarbage() end -- a layer's workspace goes one cycle after the layer
    cltorch.synchronize()
    cltorch.resetPeakMemory()
 end

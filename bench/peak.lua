@@ -1,5 +1,7 @@
 -- Loaded into an application with `th -l bench.peak`: prints the peak device memory whenever a checkpoint is saved.
 
+require 'torch'
+
 local save = torch.save
 
 function torch.save(...)

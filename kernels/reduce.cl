@@ -1,4 +1,5 @@
 // Every reduction, steered by run-time parameters so that one build serves them all. Needs lanes.cl.
+// VECTORS and IN_FLIGHT come from src/codegen/reduce.rs.
 // The folded range is cut into chunks; with more than one, a second launch folds the partial results.
 
 enum { SUM, PRODUCT, MAX, MIN };
@@ -60,8 +61,6 @@ T measure(uint pairing, uint powered, float power, T a, T b) {
   }
 
 #if CPU_STYLE
-#define VECTORS 4
-
 // Sums `count` steps of whole, adjacent vectors: the case that nearly all the time goes to.
 #define SUM_VECTORS(value) \
   for (uint step = 0; step < count; step++, a += x_jump, b += y_jump) { \
@@ -128,8 +127,6 @@ kernel void reduce(PARAMETERS) {
 }
 
 #else
-#define IN_FLIGHT 8
-
 kernel void reduce(PARAMETERS) {
   local float values[GROUP_LIMIT];
   local uint places[GROUP_LIMIT];

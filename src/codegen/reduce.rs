@@ -11,8 +11,11 @@ static REDUCE: Family =
     Family::new("reduce", &[include_str!("../../kernels/lanes.cl"), include_str!("../../kernels/reduce.cl")]);
 
 const RANK: usize = 3;
-/// `VECTORS` in the kernel.
-const CPU_VECTORS: usize = 4;
+/// How many vectors a CPU's work-item takes at a time, and how many loads a GPU's has in flight.
+const VECTORS: usize = 4;
+const IN_FLIGHT: usize = 16;
+/// With that many loads in flight, this many work-groups on each compute unit keep the memory busy.
+const GROUPS_A_UNIT: usize = 3;
 /// Some devices allow no more work-groups in a grid's second dimension.
 const MOST_CHUNKS: usize = 65535;
 
@@ -60,7 +63,7 @@ impl Spread {
         let (row, [row_stride, ..]) = kept.dim(0);
         let across = row > 1 && (depth == 1 || row_stride < folded.dim(0).1[0]);
         if profile.style == Style::Cpu {
-            let groups = results / row * if across { row.div_ceil(CPU_VECTORS * profile.lanes()) } else { row };
+            let groups = results / row * if across { row.div_ceil(VECTORS * profile.lanes()) } else { row };
             // Short chunks keep float sums accurate, and the rows that neighbouring results share in the cache.
             return Self { across, width: 1, groups, group_size: 1, chunk: if across { 128 } else { 16384 } };
         }
@@ -68,8 +71,8 @@ impl Spread {
         let width = if across { group_size / results.next_power_of_two().min(32) } else { group_size };
         let width = width.min(depth.div_ceil(4).next_power_of_two()).max(1);
         let groups = results.div_ceil(group_size / width);
-        let to_fill = (16 * profile.compute_units).div_ceil(groups);
-        let chunk = depth.div_ceil(to_fill).clamp(64 * width, 4096 * width).next_multiple_of(8 * width);
+        let to_fill = (GROUPS_A_UNIT * profile.compute_units).div_ceil(groups);
+        let chunk = depth.div_ceil(to_fill).clamp(64 * width, 4096 * width).next_multiple_of(IN_FLIGHT * width);
         Self { across, width, groups, group_size, chunk }
     }
 }
@@ -107,7 +110,8 @@ impl Pass<'_> {
         let floats = [power.unwrap_or(1.0), alpha, beta].map(|value| (value as f32).to_bits());
 
         let grid = Grid::Groups { count: [spread.groups, parts, 1], size: spread.group_size };
-        let kernel = Kernel::new(REDUCE.program(), "reduce", grid).input(&op.x).input(self.y());
+        let program = REDUCE.with(&[("VECTORS", VECTORS as i64), ("IN_FLIGHT", IN_FLIGHT as i64)]);
+        let kernel = Kernel::new(program, "reduce", grid).input(&op.x).input(self.y());
         let kernel = if beta == 0.0 { kernel.output(self.out) } else { kernel.update(self.out) };
         target.launch(kernel.output(self.positions).words(counts.map(|count| count as u32).chain(floats)))
     }
