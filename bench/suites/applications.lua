@@ -4,6 +4,7 @@ local measure = require 'bench.measure'
 
 local LARGE = '-rnn_size 512 -num_layers 3 -batch_size 256 -train_frac 0.4'
 local FLOOR = '-gpuid -1 -rnn_size 2 -batch_size 2 -train_frac 0.005 -val_frac 0.001'
+local ONE_THREAD = 'OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1'
 local BRIEF = '-train_frac 0.028 -val_frac 0.003'
 local SETTLED, TURNS = 10, 3
 
@@ -61,12 +62,13 @@ local function benchCharRnn(options, add)
    local runs = inTurns(options, {
       small = {onDevice},
       large = onGpu and {onDevice .. LARGE},
-      cpu = hasCpu and not onGpu and {'-gpuid -1'} or nil,
-      floor = hasCpu and {FLOOR, 'OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1'},
+      floor = hasCpu and {FLOOR, ONE_THREAD},
    })
-   local reference = runs.cpu or charRnn(options, (hasCpu and '-gpuid -1 ' or onDevice) .. BRIEF, 'CLTORCH_FUSE=0')
+   local reference = charRnn(options, (hasCpu and '-gpuid -1 ' or onDevice) .. BRIEF, 'CLTORCH_FUSE=0')
+   -- Torch7's threads can get in one another's way, so its better time counts.
+   local cpuSeconds = hasCpu and math.min(reference.seconds, charRnn(options, '-gpuid -1', ONE_THREAD).seconds)
    checkLosses('char-rnn', runs.small, reference)
-   local floor, cpu = {'script floor', hasCpu and runs.floor.seconds}, {"Torch7's CPU", hasCpu and reference.seconds}
+   local floor, cpu = {'script floor', hasCpu and runs.floor.seconds}, {"Torch7's CPU", cpuSeconds}
    add{name = 'char-rnn, small', seconds = runs.small.seconds, peak = runs.small.peak,
       peers = onGpu and {floor, cpu} or {cpu, floor}, target = onGpu and 1 / 1.35 or 1.3}
    if not onGpu then return end

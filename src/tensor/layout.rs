@@ -16,11 +16,23 @@ const LARGEST: usize = 1 << (usize::BITS * 3 / 4);
 const MOST_DIMENSIONS: usize = 64;
 
 /// As in Torch, no size is zero, and a layout without dimensions has no elements.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Layout {
     sizes: Dims,
     strides: Dims,
     offset: usize,
+}
+
+/// Every call clones several layouts, and a `SmallVec`'s own `clone` goes element by element.
+impl Clone for Layout {
+    #[inline]
+    fn clone(&self) -> Self {
+        let copy = |dims: &Dims| match dims.len() {
+            rank @ ..=4 => Dims::from_buf_and_len(std::array::from_fn(|d| dims.get(d).copied().unwrap_or(0)), rank),
+            _ => Dims::from_slice(dims),
+        };
+        Self { sizes: copy(&self.sizes), strides: copy(&self.strides), offset: self.offset }
+    }
 }
 
 /// Prints sizes as `2x3`.

@@ -118,7 +118,7 @@ impl Bound {
             let arguments = listed(&values);
             return Err(invalid!("invalid arguments ({arguments}); {}", self.remedy(&mut values)));
         };
-        let passed = binding.clone();
+        let passed = Binding::from_slice(&binding);
         self.supply_results(form, &mut values, &mut binding);
         let outcome = body(&Call { class: self.class, form, values: &values, binding: &binding });
         match outcome {

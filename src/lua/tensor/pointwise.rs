@@ -1,5 +1,7 @@
 //! Element-wise functions, from the table in src/math/pointwise.rs.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::FIRST;
@@ -8,7 +10,7 @@ use crate::lua::binding::Scope::{Function, Internal, Maths};
 use crate::lua::binding::{Call, Registry, Reply};
 use crate::math::pointwise::{ROWS, Row, check_counts};
 use crate::op::Expr;
-use crate::tensor::{DType, Place, View};
+use crate::tensor::{DType, Place, Tensor, View};
 use crate::{cpu, runtime};
 
 type Bitwise = fn(i64, i64) -> i64;
@@ -40,21 +42,22 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn apply(row: &Row, call: &Call) -> Result<()> {
-    let (mut inputs, mut first) = (SmallVec::<[Expr; 4]>::new(), None::<View>);
+    let (mut inputs, mut first) = (SmallVec::<[Expr; 4]>::new(), None::<(&Arc<Tensor>, View)>);
     for slot in 1..call.slots() {
         let Some(tensor) = call.value(slot).as_tensor() else {
             inputs.push(call.class.dtype().rounded(call.number_or(slot, 1.0)).into());
             continue;
         };
         let view = tensor.view()?;
-        let first = first.get_or_insert_with(|| view.clone());
+        let (_, first) = first.get_or_insert_with(|| (tensor, view.clone()));
         // Before the result is resized, so that a call that fails changes nothing.
         check_counts(first, &view)?;
         inputs.push(view.into());
     }
     let mut inputs = inputs.into_iter();
     let expr = (row.build)(&mut || inputs.next().expect("a row has a parameter for each slot"));
-    call.tensor(0).result_like(&first.expect("a row has a tensor among its slots"))?.assign(expr)
+    let ((source, first), out) = (first.expect("a row has a tensor among its slots"), call.tensor(0));
+    if Arc::ptr_eq(source, out) { first.assign(expr) } else { out.result_like(&first)?.assign(expr) }
 }
 
 fn of_numbers(row: &Row, call: &Call) -> Result<f64> {
