@@ -85,6 +85,12 @@ describe('indices past 2^24', function()
 end)
 
 describe('a mistake', function()
+   it('in the shapes for LAPACK is refused before it gets there', function()
+      local square, empty = torch.ClTensor(2, 2):fill(1), torch.ClTensor()
+      assert.error_matches(function() square:ormqr(square[1], empty) end, 'ormqr: unsuitable .*2x2, 2, empty')
+      assert.error_matches(function() square:gesv(torch.ClTensor(3, 3):fill(1)) end, 'gesv: unsuitable .*2x2, 3x3')
+   end)
+
    local x = T{{1, 2, 3}, {4, 5, 6}}
    for message, mistake in pairs{
       ['index: index 3 is out of range: it must be from 1 to 2'] = function() return x:index(1, L{3}) end,

@@ -56,7 +56,7 @@ local makers = {
    table = function()
       return pick{{}, {number(), number()}, {{number(), number()}}, {{1}, {2, 3}}, {tensor(), tensor()}}
    end,
-   other = function() return pick{print, io.stdout, newproxy(), 1LL, nn.Identity()} end,
+   other = function() return pick{math.abs, io.stdout, newproxy(), 1LL, nn.Identity()} end,
    none = function() end,
 }
 makers.sizes = function() return random() < 0.5 and number() or makers.LongStorage() end

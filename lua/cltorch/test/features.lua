@@ -86,10 +86,11 @@ end
 local function lapack()
    local a, b = D{{4, 1, 2}, {1, 5, 0}, {2, 0, 6}}, D{{1, 2}, {3, 4}, {5, 6}}
    if not pcall(torch.inverse, a) then return 'skipped', 'this host has no LAPACK' end
-   local factor = torch.potrf(a)
+   local factor, reflectors, scales = torch.potrf(a), torch.geqrf(a)
    for name, arguments in pairs{
       eig = {a, 'V'}, gels = {b, a}, gesv = {b, a}, inverse = {a}, potrf = {a, 'L'}, potri = {factor},
-      potrs = {b, factor}, qr = {b}, svd = {b}, symeig = {a, 'V'},
+      potrs = {b, factor}, qr = {b}, svd = {b}, symeig = {a, 'V'}, geqrf = {a}, trtrs = {b, factor},
+      orgqr = {reflectors, scales}, ormqr = {reflectors, scales, b},
    } do
       local onDevice = {}
       for i, argument in ipairs(arguments) do onDevice[i] = torch.isTensor(argument) and argument:cl() or argument end
