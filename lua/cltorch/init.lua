@@ -12,6 +12,7 @@ cltorch = native.cltorch
 
 if not torch.getmetatable 'torch.ClTensor' then require('cltorch.classes').define 'Cl' end
 require('cltorch.interop').connect()
+require 'cltorch.indices'
 require 'cltorch.printing'
 require 'cltorch.random'
 require 'cltorch.kernel'

@@ -1,0 +1,51 @@
+-- Lets Torch7's host tensors take the indices and masks that ClTensors give, as the standalone host's do. Left to
+-- itself, Torch7 answers `host[deviceMask]` with nil.
+
+local bridge = require 'cltorch.bridge'
+
+local ClTensor = torch.getmetatable 'torch.ClTensor'
+
+local function asIndices(tensor) return tensor:long() end
+local function asMask(tensor) return tensor:ne(0):byte() end
+
+-- How to convert the argument, and its position. Without one it is the last, as a result may come first.
+local takers = {
+   index = {asIndices}, gather = {asIndices}, maskedSelect = {asMask},
+   indexAdd = {asIndices, 3}, indexCopy = {asIndices, 3}, indexFill = {asIndices, 3}, scatter = {asIndices, 3},
+   maskedCopy = {asMask, 2}, maskedFill = {asMask, 2},
+}
+
+local function accept(owner, name, convert, position)
+   local plain = owner and rawget(owner, name)
+   if not plain then return end
+   owner[name] = function(...)
+      local count = select('#', ...)
+      local at = position or count
+      if at == 0 or getmetatable((select(at, ...))) ~= ClTensor then return plain(...) end
+      local arguments = {...}
+      arguments[at] = convert(arguments[at])
+      return plain(unpack(arguments, 1, count))
+   end
+end
+
+local function acceptInBrackets(Tensor)
+   local get, set = Tensor.__index__, Tensor.__newindex__
+   function Tensor.__index__(tensor, key)
+      if getmetatable(key) == ClTensor then key = asMask(key) end
+      return get(tensor, key)
+   end
+   function Tensor.__newindex__(tensor, key, value)
+      if getmetatable(key) == ClTensor then key = asMask(key) end
+      if getmetatable(value) == ClTensor then value = value:typeAs(tensor) end
+      return set(tensor, key, value)
+   end
+end
+
+for _, element in ipairs(torch._standalone and {} or bridge.elements) do
+   local Tensor = torch.getmetatable('torch.' .. element .. 'Tensor')
+   for name, taker in pairs(takers) do
+      accept(Tensor, name, unpack(taker))
+      accept(rawget(Tensor, 'torch'), name, unpack(taker))
+   end
+   acceptInBrackets(Tensor)
+end
