@@ -7,6 +7,9 @@ end
 
 function Container:add(module)
    if type(module) ~= 'table' then error(torch.type(self) .. ':add expects a module, got ' .. torch.type(module), 2) end
+   if module.__typename and not torch.typename(module) then
+      error(('%s:add expects a module, got a class: write %s()'):format(torch.type(self), module.__typename), 2)
+   end
    table.insert(self.modules, module)
    return self
 end

@@ -7,6 +7,7 @@ require 'nn.THNN'
 require 'nn.Module'
 require 'nn.Criterion'
 require 'nn.Container'
+require 'nn.StochasticGradient'
 
 -- Folder by folder, a class after its parent.
 local catalogue = {
@@ -48,7 +49,7 @@ return require('nn.support.absent')(nn, 'nn', [[
    RReLU SoftMin SparseJacobian SparseLinear SpatialAutoCropMSECriterion SpatialContrastiveNormalization
    SpatialConvolutionLocal SpatialConvolutionMap SpatialDepthWiseConvolution SpatialDivisiveNormalization
    SpatialFractionalMaxPooling SpatialFullConvolutionMap SpatialLPPooling SpatialSubSampling
-   SpatialSubtractiveNormalization StochasticGradient TanhShrink TemporalDynamicKMaxPooling TemporalRowConvolution
+   SpatialSubtractiveNormalization TanhShrink TemporalDynamicKMaxPooling TemporalRowConvolution
    TemporalSubSampling UpSampling VolumetricDilatedConvolution VolumetricDilatedMaxPooling VolumetricDropout
    VolumetricFractionalMaxPooling VolumetricFullConvolution VolumetricMaxUnpooling VolumetricReplicationPadding
    WeightNorm WeightedEuclidean WeightedMSECriterion WhiteNoise ZeroGrad ZipTable ZipTableOneToMany

@@ -3,9 +3,10 @@
 require 'torch'
 
 optim = {}
-for _, name in ipairs{'sgd', 'adagrad', 'adadelta', 'rmsprop', 'adam', 'lbfgs'} do
+for _, name in ipairs{'sgd', 'nag', 'adagrad', 'adadelta', 'rmsprop', 'adam', 'adamax', 'lbfgs'} do
    optim[name] = require('optim.' .. name)
 end
+require 'optim.ConfusionMatrix'
+require 'optim.Logger'
 
-return require('nn.support.absent')(optim, 'optim',
-   'ConfusionMatrix FistaLS Logger adamax asgd cg checkgrad cmaes de lswolfe nag polyinterp rprop')
+return require('nn.support.absent')(optim, 'optim', 'FistaLS asgd cg checkgrad cmaes de lswolfe polyinterp rprop')

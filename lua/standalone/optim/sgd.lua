@@ -14,6 +14,5 @@ end
 return firstOrder.method(function(x, gradient, config, state)
    if config.weightDecays and (config.weightDecay or 0) == 0 then gradient:addcmul(config.weightDecays, x) end
    local direction = withMomentum(gradient, config, state)
-   local rate = firstOrder.decayedRate(config, state, 'evalCounter')
-   if config.learningRates then x:addcmul(-rate, config.learningRates, direction) else x:add(-rate, direction) end
+   firstOrder.descend(x, firstOrder.decayedRate(config, state, 'evalCounter'), direction, config)
 end)

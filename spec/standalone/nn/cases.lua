@@ -86,6 +86,8 @@ return {
       'sgd{learningRates = p(4), weightDecays = p(4)}', 'adagrad{learningRate = 0.1, learningRateDecay = 0.1}',
       'adadelta{weightDecay = 0.1}', 'rmsprop{alpha = 0.9}', 'rmsprop{initialMean = 1}',
       'adam{learningRate = 0.1, learningRateDecay = 0.1, weightDecay = 0.1}', 'adam{}',
+      'adamax{}', 'adamax{learningRate = 0.1, beta1 = 0.5, beta2 = 0.5, weightDecay = 0.1}', 'nag{}',
+      'nag{learningRate = 0.1, learningRateDecay = 0.1, weightDecay = 0.1, momentum = 0.5, learningRates = p(4)}',
       'lbfgs{maxIter = 3, nCorrection = 2, learningRate = 0.5}', 'lbfgs{maxIter = 1}',
    },
 }

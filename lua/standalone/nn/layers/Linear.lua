@@ -6,6 +6,7 @@ common.scratch(Linear, 'addBuffer')
 
 function Linear:__init(inputSize, outputSize, bias)
    parent.__init(self)
+   if not (inputSize and outputSize) then common.fail(self, 'needs the sizes of the input and the output') end
    common.allocate(self, {outputSize, inputSize}, bias ~= false and {outputSize})
    self:reset()
 end
