@@ -23,6 +23,12 @@ if not isInstalled('torch') then
    table.insert(package.loaders, 2, searchStandalone)
 end
 
+-- Finds nothing, but adds a line to the list of places where a CUDA package was not found.
+table.insert(package.loaders, function(name)
+   if name ~= 'cutorch' and name ~= 'cunn' then return nil end
+   return '\n\tto run a CUDA script on OpenCL, load the alias first: th -l cltorch.cuda SCRIPT'
+end)
+
 -- Torch7's `require 'torch'` sets the global too, but not when the module is already loaded.
 torch = require 'torch'
 return torch
