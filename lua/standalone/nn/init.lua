@@ -13,7 +13,7 @@ require 'nn.StochasticGradient'
 local catalogue = {
    {'containers', 'Sequential Concat DepthConcat ConcatTable Parallel ParallelTable MapTable Decorator Bottle'},
    {'tables', [[CAddTable CSubTable CMulTable CDivTable JoinTable SplitTable SelectTable NarrowTable FlattenTable
-      DotProduct MM]]},
+      ZipTable DotProduct MM]]},
    {'shapes', [[Identity Contiguous Copy View Reshape Narrow Select Transpose Squeeze Unsqueeze Replicate Padding
       PixelShuffle]]},
    {'layers', [[Linear LookupTable Add Mul CAdd CMul AddConstant MulConstant GradientReversal Sum Mean Max Min
@@ -52,5 +52,5 @@ return require('nn.support.absent')(nn, 'nn', [[
    SpatialSubtractiveNormalization TanhShrink TemporalDynamicKMaxPooling TemporalRowConvolution
    TemporalSubSampling UpSampling VolumetricDilatedConvolution VolumetricDilatedMaxPooling VolumetricDropout
    VolumetricFractionalMaxPooling VolumetricFullConvolution VolumetricMaxUnpooling VolumetricReplicationPadding
-   WeightNorm WeightedEuclidean WeightedMSECriterion WhiteNoise ZeroGrad ZipTable ZipTableOneToMany
+   WeightNorm WeightedEuclidean WeightedMSECriterion WhiteNoise ZeroGrad ZipTableOneToMany
 ]])

@@ -31,6 +31,7 @@ return {
       {'CDivTable()', '{r(3), p(3)}'}, {'JoinTable(1, 1)', '{r(2, 3), r(2, 1)}'}, {'SplitTable(-1)', 'r(2, 3)'},
       {'SelectTable(-1)', '{r(2), {r(3), r(1)}}'}, {'NarrowTable(2, 2)', '{r(1), r(2), r(3), r(4)}'},
       {'FlattenTable()', '{r(1), {r(2), {r(3)}}}'}, {'DotProduct()', '{r(2, 3), r(2, 3)}'},
+      {'ZipTable()', '{{r(1), r(2), r(3)}, {r(4), r(5), r(6)}}'},
       {'DotProduct()', '{r(3), r(3)}'}, {'MM()', '{r(2, 3), r(3, 4)}'}, {'MM(true, true)', '{r(2, 3, 2), r(2, 4, 3)}'},
       {'Sequential():add(nn.Linear(3, 4)):add(nn.Exp()):add(nn.Linear(4, 2))', 'r(2, 3)'},
       {'Concat(2):add(nn.Linear(3, 4)):add(nn.Linear(3, 2))', 'r(2, 3)'},

@@ -47,6 +47,17 @@ describe('nn.Module', function()
       assert.same({2, 2}, {#net, #net:clone()})
    end)
 
+   it("lends a decorator's methods to a class of another parentage", function()
+      if not nn.Decorator then return pending 'this nn has no Decorator' end
+      local wrapper, inner = nn.Container(), nn.Mul()
+      nn.Decorator.decorate(wrapper:add(inner))
+      inner.weight:fill(3)
+      wrapper:zeroGradParameters()
+      assert.same({6}, wrapper:forward(torch.Tensor{2}):totable())
+      assert.same({15}, wrapper:backward(torch.Tensor{2}, torch.Tensor{5}):totable())
+      assert.same({10}, inner.gradWeight:totable())
+   end)
+
    standaloneOnly('says what to do with a host tensor, and where', function()
       local message = failure(function() nn.Sequential():add(nn.Exp()):add(nn.Tanh()):forward(torch.ones(2)) end)
       assert.matches('module 2 %(nn.Tanh%).*:cl%(%).*install Torch7', message)

@@ -1,6 +1,8 @@
 -- The base of containers that wrap one module.
 local Decorator, parent = torch.class('nn.Decorator', 'nn.Container')
 
+local ACCUMULATIONS = {'accGradParameters', 'accUpdateGradParameters', 'sharedAccUpdateGradParameters'}
+
 function Decorator:__init(module)
    parent.__init(self)
    self:add(module)
@@ -16,10 +18,17 @@ function Decorator:updateGradInput(input, gradOutput)
    return self.gradInput
 end
 
-for _, method in ipairs{'accGradParameters', 'accUpdateGradParameters', 'sharedAccUpdateGradParameters'} do
+for _, method in ipairs(ACCUMULATIONS) do
    Decorator[method] = function(self, ...) self.modules[1][method](self.modules[1], ...) end
 end
 
 function Decorator:__tostring__()
    return torch.type(self) .. ' @ ' .. tostring(self.modules[1])
+end
+
+-- Makes a class of another parentage pass its calls to `modules[1]` too.
+function Decorator.decorate(class)
+   for _, method in ipairs{'updateOutput', 'updateGradInput', '__tostring__', unpack(ACCUMULATIONS)} do
+      class[method] = Decorator[method]
+   end
 end
