@@ -1,5 +1,6 @@
 //! The native half of cltorch and clnn. docs/architecture.md follows a call through these modules.
 
+mod allocator;
 pub mod codegen;
 pub mod cpu;
 pub mod environment;

@@ -3,18 +3,14 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use parking_lot::Mutex;
-
 use super::device;
+use super::mirror::Mirror;
 use crate::error::{Error, Kind, Result};
 use crate::opencl::Buffer;
-use crate::schedule::Task;
 use crate::tensor::{Block, DType, HostMemory, Layout, Memory, Place, View};
 
 /// Kernels index with 32 bits.
 pub const MOST_DEVICE_ELEMENTS: usize = i32::MAX as usize;
-/// Blocks up to this long are mirrored on the host.
-pub const MIRRORED_ELEMENTS: usize = 1 << 14;
 /// Growth below this never starts a collection.
 const SLACK_BYTES: u64 = 128 << 20;
 
@@ -23,35 +19,10 @@ pub struct Allocation {
     pub buffer: Buffer,
     /// An operation that should have written it failed.
     pub is_lost: AtomicBool,
-    /// Counts recorded writes.
-    version: AtomicU64,
-    /// The values at some version, kept from an upload or a read so that the next read need not wait.
-    mirror: Mutex<Option<(u64, Arc<[f32]>)>>,
+    pub(super) mirror: Mirror,
 }
 
 impl Allocation {
-    pub fn version(&self) -> u64 {
-        self.version.load(Ordering::Relaxed)
-    }
-
-    pub fn note_write(&self, task: &Task) {
-        let version = self.version.fetch_add(1, Ordering::Relaxed) + 1;
-        if let Task::Upload(view, values) = task
-            && values.len() <= MIRRORED_ELEMENTS
-            && view.covers_block()
-        {
-            self.remember(version, values[..].into());
-        }
-    }
-
-    pub fn remember(&self, version: u64, values: Arc<[f32]>) {
-        *self.mirror.lock() = Some((version, values));
-    }
-
-    pub fn mirror(&self) -> Option<Arc<[f32]>> {
-        self.mirror.lock().as_ref().filter(|(version, _)| *version == self.version()).map(|(_, values)| values.clone())
-    }
-
     pub fn set_lost(&self, is_lost: bool) {
         self.is_lost.store(is_lost, Ordering::Relaxed);
     }
@@ -92,10 +63,10 @@ pub fn allocate(dtype: DType, place: Place, len: usize) -> Result<Arc<Block>> {
         };
         let in_use = || device.driver.memory().in_use;
         let buffer = under_pressure(&device.watermark, in_use, reclaim, || device.driver.allocate(bytes))?;
-        let (is_lost, version, mirror) = Default::default();
-        Memory::Device(Box::new(Allocation { buffer, is_lost, version, mirror }))
+        let (is_lost, mirror) = Default::default();
+        Memory::Device(Box::new(Allocation { buffer, is_lost, mirror }))
     };
-    Ok(Arc::new(Block { dtype, place, len, memory }))
+    Ok(Block::new(dtype, place, len, memory))
 }
 
 fn under_pressure<T>(

@@ -8,6 +8,7 @@ mod executor;
 mod faults;
 mod heat;
 mod memory;
+mod mirror;
 mod queue;
 mod settings;
 mod stats;

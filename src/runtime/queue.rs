@@ -10,7 +10,7 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::Device;
 use super::executor::Executor;
-use super::memory::allocation;
+use super::mirror;
 use crate::error::Result;
 use crate::op::{Access, Map};
 use crate::schedule::Task;
@@ -73,7 +73,7 @@ impl Queue {
         task.each_operand(|view, access| {
             if access != Access::Read {
                 runs.elements_written += view.len();
-                allocation(view).note_write(&task);
+                mirror::note_write(view, &task);
             }
         });
         runs.chain = if is_map { runs.chain + 1 } else { 0 };

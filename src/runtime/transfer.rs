@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::device;
-use super::memory::{MIRRORED_ELEMENTS, allocation};
+use super::memory::allocation;
+use super::mirror::{self, MIRRORED_ELEMENTS};
 use crate::cpu;
 use crate::error::{Result, ensure};
 use crate::schedule::Task;
@@ -55,7 +56,7 @@ pub fn download(from: &View) -> Result<Vec<f32>> {
     }
     let mut values = zeroed(from.len())?;
     if from.block().len <= MIRRORED_ELEMENTS {
-        let whole = mirror(from)?;
+        let whole = whole_block(from)?;
         values.iter_mut().zip(cpu::offsets(from)).for_each(|(value, index)| *value = whole[index]);
     } else {
         let (device, dense) = (device(from.place())?, from.contiguous()?);
@@ -65,22 +66,21 @@ pub fn download(from: &View) -> Result<Vec<f32>> {
 }
 
 /// All the values of a small block.
-fn mirror(view: &View) -> Result<Arc<[f32]>> {
-    let allocation = allocation(view);
-    if let Some(values) = allocation.mirror().filter(|_| !allocation.is_lost.load(Ordering::Relaxed)) {
+fn whole_block(view: &View) -> Result<Arc<[f32]>> {
+    if let Some(values) = mirror::current(view).filter(|_| !allocation(view).is_lost.load(Ordering::Relaxed)) {
         return Ok(values);
     }
-    let (device, version, mut values) = (device(view.place())?, allocation.version(), vec![0.0; view.block().len]);
+    let (device, version, mut values) = (device(view.place())?, mirror::version(view), vec![0.0; view.block().len]);
     device.submit_all().read(device, Some((view, 0, &mut values)))?;
     let values: Arc<[f32]> = values.into();
-    allocation.remember(version, values.clone());
+    mirror::remember(view, version, values.clone());
     Ok(values)
 }
 
 impl View {
     /// Whether the host already knows every element of this device view, and `holds` accepts each.
     pub fn is_known_to(&self, holds: impl Fn(f32) -> bool) -> bool {
-        let known = (self.place() != Place::Host && !self.is_empty()).then(|| allocation(self).mirror()).flatten();
+        let known = (self.place() != Place::Host && !self.is_empty()).then(|| mirror::current(self)).flatten();
         known.is_some_and(|values| cpu::offsets(self).all(|index| holds(values[index])))
     }
 

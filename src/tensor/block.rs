@@ -4,7 +4,8 @@ use std::alloc;
 use std::any::Any;
 use std::fmt;
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use super::DType;
 use crate::error::{Error, Kind, Result};
@@ -24,12 +25,22 @@ impl fmt::Display for Place {
     }
 }
 
+/// The fields that every call needs come first, beside the reference count.
+#[repr(C)]
 pub struct Block {
-    pub dtype: DType,
-    pub place: Place,
+    /// Counts the writes recorded for a device, so that a copy of the values can be known to be current.
+    pub version: AtomicU64,
     /// In elements.
     pub len: usize,
+    pub place: Place,
+    pub dtype: DType,
     pub memory: Memory,
+}
+
+impl Block {
+    pub fn new(dtype: DType, place: Place, len: usize, memory: Memory) -> Arc<Self> {
+        Arc::new(Self { version: AtomicU64::new(0), len, place, dtype, memory })
+    }
 }
 
 pub enum Memory {

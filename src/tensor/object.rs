@@ -1,7 +1,7 @@
 //! The objects that Lua holds. Their addresses are their identities, and threads may share them.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::AtomicU32;
 
 use parking_lot::Mutex;
 
@@ -36,7 +36,7 @@ impl Class {
 pub struct Storage {
     pub class: Class,
     /// References taken with `retain`.
-    pub retained: AtomicUsize,
+    pub retained: AtomicU32,
     /// The block may be longer than the storage.
     contents: Mutex<(Arc<Block>, usize)>,
 }
@@ -44,7 +44,7 @@ pub struct Storage {
 impl Storage {
     pub fn new(block: Arc<Block>) -> Arc<Self> {
         let (class, len) = (Class::of(block.dtype, block.place), block.len);
-        Arc::new(Self { class, retained: AtomicUsize::new(0), contents: Mutex::new((block, len)) })
+        Arc::new(Self { class, retained: AtomicU32::new(0), contents: Mutex::new((block, len)) })
     }
 
     pub fn len(&self) -> usize {
@@ -79,16 +79,18 @@ impl Storage {
     }
 }
 
+/// With its reference counts it fills two cache lines, and what a call looks at first is in the first.
+#[repr(C)]
 pub struct Tensor {
     pub class: Class,
     /// References taken with `retain`.
-    pub retained: AtomicUsize,
+    pub retained: AtomicU32,
     contents: Mutex<(Option<Arc<Storage>>, Layout)>,
 }
 
 impl Tensor {
     pub fn new(class: Class, storage: Option<Arc<Storage>>, layout: Layout) -> Arc<Self> {
-        Arc::new(Self { class, retained: AtomicUsize::new(0), contents: Mutex::new((storage, layout)) })
+        Arc::new(Self { class, retained: AtomicU32::new(0), contents: Mutex::new((storage, layout)) })
     }
 
     pub fn empty(class: Class) -> Arc<Self> {

@@ -37,7 +37,7 @@ impl View {
     }
 
     pub fn empty(dtype: DType, place: Place) -> Self {
-        Self { block: Arc::new(Block { dtype, place, len: 0, memory: Memory::None }), layout: Layout::default() }
+        Self { block: Block::new(dtype, place, 0, Memory::None), layout: Layout::default() }
     }
 
     /// Other elements of the same block.

@@ -10,7 +10,7 @@ use mlua::{Lua, Table, ffi};
 use smallvec::SmallVec;
 
 use super::form::{Binding, Form, Kind};
-use super::read::Stack;
+use super::read::{Stack, Values};
 use super::registry::Function;
 use super::{Call, Hook, Registry, Reply, Scope, Value};
 use crate::error::{self, Result, ensure, invalid};
@@ -30,8 +30,6 @@ pub struct Bound {
     function: &'static Function,
     class: Class,
 }
-
-type Values = SmallVec<[Value; 8]>;
 
 pub fn functions(
     lua: &Lua,
@@ -102,7 +100,7 @@ impl Bound {
         ensure!(given <= MOST_ARGUMENTS, "too many arguments");
         let mut values = Values::new();
         for index in 1..=given {
-            values.push(stack.read(index)?);
+            stack.read_onto(index, &mut values)?;
         }
         let listed =
             |values: &[Value]| values[..given as usize].iter().map(Value::to_string).collect::<Vec<_>>().join(", ");

@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use mlua::ffi;
+use smallvec::SmallVec;
 
 use super::{Hook, Tag, Value};
 use crate::error::{Result, ensure, invalid};
@@ -15,6 +16,8 @@ const DEEPEST_TABLE: usize = 64;
 /// Rows that are one shared table, and holes, let a table stand for far more items than it takes memory. An argument
 /// may have this many more than would fit in Lua's heap.
 const MOST_UNSTORED_ITEMS: usize = 1 << 24;
+
+pub type Values = SmallVec<[Value; 12]>;
 
 /// The stack of a running function whose first upvalue is the context table.
 #[derive(Clone, Copy)]
@@ -38,6 +41,22 @@ impl Stack {
     /// `index` is counted from the bottom of the stack.
     pub fn read(self, index: c_int) -> Result<Value> {
         self.value(index, 0, &mut 0)
+    }
+
+    /// As [`Self::read`], but a tensor or a number goes straight to its place, which spares the usual call a stall.
+    #[inline]
+    pub fn read_onto(self, index: c_int, values: &mut Values) -> Result<()> {
+        // SAFETY: the index is valid, and a tensor's word is null or a reference to it.
+        unsafe {
+            match self.object(index) {
+                Some((tag, word)) if !tag.is_storage && !(*word).is_null() => values.push(Value::Tensor(share(*word))),
+                None if ffi::lua_type(self.0, index) == ffi::LUA_TNUMBER => {
+                    values.push(Value::Number(ffi::lua_tonumber(self.0, index)));
+                }
+                _ => values.push(self.read(index)?),
+            }
+        }
+        Ok(())
     }
 
     /// `items` counts those of all the tables met so far.
@@ -92,16 +111,6 @@ impl Stack {
     }
 
     fn userdata(self, index: c_int) -> Result<Value> {
-        /// # Safety
-        /// The pointer comes from `Arc::<T>::into_raw`, and that reference is still held.
-        unsafe fn share<T>(pointer: *const c_void) -> Arc<T> {
-            // SAFETY: by this function's contract.
-            unsafe {
-                Arc::increment_strong_count(pointer.cast::<T>());
-                Arc::from_raw(pointer.cast())
-            }
-        }
-
         let Some((tag, word)) = self.object(index) else { return self.foreign(index) };
         // SAFETY: a userdata of our classes is one word: null, or a reference of the type that its tag says.
         unsafe {
@@ -136,10 +145,19 @@ impl Stack {
         // SAFETY: the hook gave the address and length of a storage that the argument keeps alive. Nothing keeps a host
         // block past the call unless it is of the function's own class, and Torch7's classes have no such functions.
         let memory = start.map_or(Memory::None, |start| Memory::Host(unsafe { HostMemory::borrowed(start) }));
-        let storage =
-            Storage::new(Arc::new(Block { dtype, place: Place::Host, len: start.map_or(0, |_| len), memory }));
+        let storage = Storage::new(Block::new(dtype, Place::Host, start.map_or(0, |_| len), memory));
         let [offset, dims @ ..] = geometry else { return Ok(Value::Storage(storage)) };
         let (sizes, strides) = dims.split_at(dims.len() / 2);
         Ok(Value::Foreign(Tensor::new(Class::Host(dtype), Some(storage), Layout::new(sizes, strides, *offset)?)))
+    }
+}
+
+/// # Safety
+/// The pointer comes from `Arc::<T>::into_raw`, and that reference is still held.
+unsafe fn share<T>(pointer: *const c_void) -> Arc<T> {
+    // SAFETY: by this function's contract.
+    unsafe {
+        Arc::increment_strong_count(pointer.cast::<T>());
+        Arc::from_raw(pointer.cast())
     }
 }

@@ -1,7 +1,7 @@
 //! `retain` and `free`. With them and `torch.pushudata`, the threads package passes an object to another Lua state.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::error::Result;
 use crate::lua::binding::Registry;
@@ -24,14 +24,14 @@ pub fn register(registry: &mut Registry) {
     });
 }
 
-fn retain<T>(object: &Arc<T>, retained: &AtomicUsize) -> Result<()> {
+fn retain<T>(object: &Arc<T>, retained: &AtomicU32) -> Result<()> {
     std::mem::forget(object.clone());
     retained.fetch_add(1, Ordering::Release);
     Ok(())
 }
 
 /// Undoes a `retain`, if there is one to undo.
-fn let_go<T>(object: &Arc<T>, retained: &AtomicUsize) -> bool {
+fn let_go<T>(object: &Arc<T>, retained: &AtomicU32) -> bool {
     let was_retained =
         retained.fetch_update(Ordering::Acquire, Ordering::Acquire, |count| count.checked_sub(1)).is_ok();
     if was_retained {
