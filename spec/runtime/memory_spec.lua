@@ -21,6 +21,19 @@ describe('device memory', function()
       end)
    end)
 
+   it('starts no collections for the scratch memory of a loop', function()
+      support.passes('', function()
+         local function pass()
+            for _, scratch in ipairs{torch.ClTensor(2^26), torch.ClTensor(1)} do scratch:set() end
+         end
+         pass()
+         collectgarbage 'stop'
+         local witness = setmetatable({{}}, {__mode = 'v'})
+         for _ = 1, 5 do pass() end
+         assert(witness[1], 'garbage was collected')
+      end)
+   end)
+
    it('runs out with an error that gives the figures, and loses nothing', function()
       support.passes('CLTORCH_MEMORY_LIMIT=32MiB', function()
          local kept = torch.ClTensor(2^22):fill(3):add(1)

@@ -45,41 +45,44 @@ pub fn set_collector(collect: fn()) {
 pub fn allocate(dtype: DType, place: Place, len: usize) -> Result<Arc<Block>> {
     static HOST_WATERMARK: AtomicU64 = AtomicU64::new(0);
     let bytes = len.saturating_mul(dtype.bytes());
-    let collect = || COLLECTOR.get().iter().for_each(|collect| collect());
     let memory = if len == 0 {
         Memory::None
     } else if place == Place::Host {
         let in_use = || HostMemory::in_use() as u64;
-        Memory::Host(under_pressure(&HOST_WATERMARK, in_use, collect, || HostMemory::allocate(bytes))?)
+        Memory::Host(under_pressure(&HOST_WATERMARK, in_use, || (), || HostMemory::allocate(bytes))?)
     } else if len > MOST_DEVICE_ELEMENTS {
         let message = format!("{len} elements are too many for one block of device memory: the limit is 2^31 - 1");
         return Err(Error::new(Kind::Memory, message));
     } else {
         let device = device(place)?;
-        // Recorded work holds on to its operands until it is submitted.
-        let reclaim = || {
-            collect();
-            device.submit();
-        };
         let in_use = || device.driver.memory().in_use;
-        let buffer = under_pressure(&device.watermark, in_use, reclaim, || device.driver.allocate(bytes))?;
+        let buffer = under_pressure(&device.watermark, in_use, || device.submit(), || device.driver.allocate(bytes))?;
         let (is_lost, mirror) = Default::default();
         Memory::Device(Box::new(Allocation { buffer, is_lost, mirror }))
     };
     Ok(Block::new(dtype, place, len, memory))
 }
 
+/// `watermark` is what the last collection left in use. Recorded work holds on to its operands until `submit`.
 fn under_pressure<T>(
     watermark: &AtomicU64,
     in_use: impl Fn() -> u64,
-    reclaim: impl Fn(),
+    submit: impl Fn(),
     attempt: impl Fn() -> Result<T>,
 ) -> Result<T> {
-    let used = in_use();
-    let level = watermark.fetch_min(used, Ordering::Relaxed).min(used);
-    if used > level + SLACK_BYTES.max(level / 2) {
-        reclaim();
+    let reclaim = || {
+        COLLECTOR.get().iter().for_each(|collect| collect());
+        submit();
         watermark.store(in_use(), Ordering::Relaxed);
+    };
+    let level = watermark.load(Ordering::Relaxed);
+    let has_grown = || in_use() > level + SLACK_BYTES.max(level / 2);
+    // A collection walks all of Lua's heap, and is of no use against scratch memory.
+    if has_grown() {
+        submit();
+        if has_grown() {
+            reclaim();
+        }
     }
     attempt().or_else(|error| {
         if error.kind != Kind::Memory {
