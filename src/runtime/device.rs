@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 
+use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
 use super::builds::Builds;
@@ -24,9 +25,9 @@ pub struct Device {
     /// Whether builds and submissions may run in the background. Oclgrind's compiler is not safe for that.
     pub(super) has_threads: bool,
     pub(super) queue: Queue,
-    pub(super) executor: Mutex<Executor>,
+    pub(super) executor: CachePadded<Mutex<Executor>>,
     pub(super) builds: Builds,
-    /// The least memory in use since Lua's garbage was last collected.
+    /// The memory in use after Lua's garbage was last collected.
     pub(super) watermark: AtomicU64,
 }
 
@@ -84,7 +85,7 @@ pub(super) fn open_with(index: usize, settings: Settings, slot: usize) -> Result
         return Ok(device);
     }
     let driver = opencl::Device::open(index)?;
-    let (profile, executor) = (settings.profile(driver.info()), Mutex::new(Executor::new(&driver)?));
+    let (profile, executor) = (settings.profile(driver.info()), Mutex::new(Executor::new(&driver)?).into());
     let (queue, (builds, watermark)) = (Queue::new(driver.info().kind == DeviceKind::Cpu), Default::default());
     let has_threads = !driver.info().name.contains("Oclgrind");
     let device = Device { index: slot, driver, profile, settings, has_threads, queue, executor, builds, watermark };

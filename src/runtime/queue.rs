@@ -6,6 +6,7 @@ use std::sync::Once;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use crossbeam_utils::CachePadded;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::Device;
@@ -39,9 +40,9 @@ struct Runs {
 }
 
 pub struct Queue {
-    runs: Mutex<Runs>,
-    /// The length of `waiting`, for polling without the lock.
-    waiting: AtomicUsize,
+    runs: CachePadded<Mutex<Runs>>,
+    /// The length of `waiting`, for polling without the lock, and without taking its cache line from the recorder.
+    waiting: CachePadded<AtomicUsize>,
     run_waits: Condvar,
     submitter: Once,
     may_poll: bool,
