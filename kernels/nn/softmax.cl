@@ -6,20 +6,31 @@ typedef struct { uint rows, classes, inner, width, is_log; } Rows;
 #define LOAD(name) load_lanes(AT(name) + start + at * job.inner, job.inner, n)
 #define STORE(name, value) store_lanes(AT(name) + start + at * job.inner, job.inner, n, value)
 
+// A member of a team may have hundreds of steps, and a GPU would wait for memory at each. So this is EACH_STEP with the
+// loads of several steps made first: `body` sees them as `a` and `b`.
+#define AHEAD (CPU_STYLE ? 1 : 8)
+#define STEPS_AHEAD(work) \
+  _Pragma("unroll") for (uint i = 0; i < AHEAD; i++) { \
+    uint at = from + i * members * LANES, n = min((uint)LANES, end - at); \
+    if (at < end) { work; } \
+  }
+#define EACH_CLASS(load_a, load_b, body) \
+  for (uint from = member * LANES, end = is_live ? job.classes : 0; from < end; from += AHEAD * members * LANES) { \
+    T every_a[AHEAD], every_b[AHEAD]; \
+    STEPS_AHEAD(every_a[i] = load_a; every_b[i] = load_b) \
+    STEPS_AHEAD(T a = every_a[i]; T b = every_b[i]; body) \
+  }
+
 kernel void softmax(IN(x), OUT(y), const Rows job) {
   JOIN_TEAMS(job.width)
   EACH_ROW(job.rows) {
     uint start = ROW_START;
     T highest = -INFINITY, partial = 0;
-    EACH_STEP(job.classes) highest = fmax(highest, LOAD(x));
+    EACH_CLASS(LOAD(x), 0, highest = fmax(highest, a))
     float peak = TEAM_MAX(highest);
-    EACH_STEP(job.classes) partial += LIVE(exp(LOAD(x) - peak));
+    EACH_CLASS(LOAD(x), peak, partial += LIVE(exp(a - b)))
     float total = TEAM_SUM(partial), shift = log(total);
-    EACH_STEP(job.classes) {
-      T lowered = LOAD(x) - peak;
-      T result = job.is_log ? lowered - shift : exp(lowered) / total;
-      STORE(y, result);
-    }
+    EACH_CLASS(LOAD(x), peak, STORE(y, job.is_log ? a - b - shift : exp(a - b) / total))
   }
 }
 
@@ -28,12 +39,8 @@ kernel void softmax_gradient(IN(y), IN(dy), OUT(dx), const Rows job) {
   EACH_ROW(job.rows) {
     uint start = ROW_START;
     T partial = 0;
-    EACH_STEP(job.classes) partial += LIVE(job.is_log ? LOAD(dy) : LOAD(dy) * LOAD(y));
+    EACH_CLASS(LOAD(dy), job.is_log ? (T)1 : LOAD(y), partial += LIVE(a * b))
     float total = TEAM_SUM(partial);
-    EACH_STEP(job.classes) {
-      T output = LOAD(y), gradient = LOAD(dy);
-      T result = job.is_log ? gradient - exp(output) * total : output * (gradient - total);
-      STORE(dx, result);
-    }
+    EACH_CLASS(LOAD(dy), LOAD(y), STORE(dx, job.is_log ? a - exp(b) * total : b * (a - total)))
   }
 }
