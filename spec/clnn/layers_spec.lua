@@ -20,6 +20,22 @@ describe('layers on the device', function()
       assert.are.same({2, 0, 0}, {backward.launches, backward.readbacks, backward.uploads})
    end)
 
+   it('keep both results when those share a storage that has to grow', function()
+      local storage = torch.ClStorage(4)
+      local function twoResults() return T(storage, 1, 1), T():set(storage, 4, 1) end
+      local output, indices = twoResults()
+      local input = T{{{1, 2, 6, 5, 3, 4}}}
+      THNN.SpatialMaxPooling_updateOutput(input, output, indices, 2, 1, 2, 1, 0, 0, false)
+      near({2, 6, 4}, output)
+      near({2, 3, 6}, indices)
+
+      storage = torch.ClStorage(4)
+      local hidden, cell = twoResults()
+      THNN.LSTMFused_updateOutput(T(1, 12):zero(), T(1, 12):zero(), nil, nil, T{{2, 4, 6}}, hidden, cell)
+      near({1, 2, 3}, cell)
+      near(torch.DoubleTensor{1, 2, 3}:tanh() / 2, hidden)
+   end)
+
    for _, case in ipairs{
       {'Max', {2}}, {'Min', {2}}, {'Normalize', {math.huge}}, {'BatchNormalization', {5}}, {'Maxout', {5, 3, 2}},
       {'PartialLinear', {5, 3}}, {'CAdd', {5}}, {'CMaxTable', {}, pair = true}, {'CMinTable', {}, pair = true},

@@ -44,8 +44,19 @@ impl Tensor {
 
     /// Resizes a result, which goes to the place of `input` if it has no memory yet, and gives its elements.
     pub fn result(&self, sizes: &[usize], input: &View) -> Result<View> {
-        self.resize_in(sizes, Some(input.place()).filter(|&place| Class::of(self.class.dtype(), place) == self.class))?;
+        self.resize_beside(sizes, input)?;
         self.view()
+    }
+
+    /// As [`Self::result`], for two at once. They may share a storage, which moves when it grows, so both get their
+    /// sizes before either gives its elements.
+    pub fn results(results: [&Self; 2], sizes: [&[usize]; 2], input: &View) -> Result<[View; 2]> {
+        results.iter().zip(sizes).try_for_each(|(result, sizes)| result.resize_beside(sizes, input))?;
+        Ok([results[0].view()?, results[1].view()?])
+    }
+
+    fn resize_beside(&self, sizes: &[usize], input: &View) -> Result<()> {
+        self.resize_in(sizes, Some(input.place()).filter(|&place| Class::of(self.class.dtype(), place) == self.class))
     }
 
     /// As [`Self::result`], with the sizes of `input`.

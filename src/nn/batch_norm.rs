@@ -89,7 +89,7 @@ impl BatchNorm {
 
     fn measure(&self, saved: [&Tensor; 2], momentum: f64) -> Result<()> {
         let (input, [channels]) = (&self.input, self.channels());
-        let [mean, scale] = [saved[0].result(&[channels], input)?, saved[1].result(&[channels], input)?];
+        let [mean, scale] = Tensor::results(saved, [&[channels]; 2], input)?;
         let vectors = [&mean, &scale, &self.running[0], &self.running[1]];
         let is_apart =
             |at: usize| vectors[at].is_contiguous() && !vectors[..at].iter().any(|v| v.overlaps(vectors[at]));

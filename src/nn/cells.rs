@@ -63,7 +63,7 @@ pub fn lstm([input, hidden]: &[Projection; 2], old_cell: &View, [output, new_cel
     let cell = Cell::of(old_cell)?;
     let (gates, from_input) = (cell.gates::<4>("the input", &input.values)?, cell.biased::<4>("the input", input)?);
     let from_hidden = cell.biased::<4>("the hidden projection", hidden)?;
-    let (output, new_cell) = (output.result_like(old_cell)?, new_cell.result_like(old_cell)?);
+    let [output, new_cell] = Tensor::results([output, new_cell], [old_cell.sizes(); 2], old_cell)?;
     for (number, (a, b)) in from_input.into_iter().zip(from_hidden).enumerate() {
         gates[number].assign(if number == 2 { (a + b).tanh() } else { (a + b).sigmoid() })?;
     }
@@ -108,8 +108,10 @@ pub fn gru([input, hidden]: &[Projection; 2], old_state: &View, [output, storage
 pub fn gru_gradient([of_input, of_hidden, of_state]: [&Tensor; 3], storage: &View, grad_output: &View) -> Result<()> {
     let cell = Cell::of(grad_output)?;
     let [reset, update, candidate, old, recalled] = cell.gates("the storage", storage)?;
-    let [a, b, c] = cell.result_gates("gradInInput", of_input, storage)?;
+    // Both are sized first, as in `Tensor::results`.
+    cell.result_gates::<3>("gradInInput", of_input, storage)?;
     let [d, e, f] = cell.result_gates("gradInHidden", of_hidden, storage)?;
+    let [a, b, c] = cell.gates("gradInInput", &of_input.view()?)?;
     c.assign((1.0 - update.expr()) * grad_output * (1.0 - candidate.expr().square()))?;
     b.assign((old.expr() - candidate) * grad_output * sigmoid_slope(&update))?;
     a.assign(c.expr() * recalled * sigmoid_slope(&reset))?;

@@ -56,7 +56,7 @@ impl Likelihood {
 
     pub fn forward(&self, loss: &Tensor, total_weight: &Tensor) -> Result<()> {
         let (samples, scores) = (self.samples()?, self.input.contiguous()?);
-        let (loss, total) = (loss.result(&[1], &scores)?, total_weight.result(&[1], &scores)?);
+        let [loss, total] = Tensor::results([loss, total_weight], [&[1]; 2], &scores)?;
         ensure!(!loss.overlaps(&total), "the output and the total weight must be different tensors");
         let (count, parts) = (samples.targets.len(), samples.targets.len().div_ceil(CHUNK));
         let teams = Teams::new(&scores, parts, 4 * count.min(CHUNK), 1)?;

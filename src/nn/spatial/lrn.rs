@@ -21,7 +21,7 @@ pub struct Lrn {
 impl Lrn {
     pub fn forward(&self, input: &View, output: &Tensor, scale: &Tensor) -> Result<()> {
         let kernel = self.kernel("forward", input)?.float(self.k).input(&input.contiguous()?);
-        let (output, scale) = (output.result_like(input)?, scale.result_like(input)?);
+        let [output, scale] = Tensor::results([output, scale], [input.sizes(); 2], input)?;
         ensure!(!output.overlaps(&scale), "the output and the scale must be different tensors");
         finish(kernel, &output, false, |kernel, output| write(kernel.output(output), &scale))
     }

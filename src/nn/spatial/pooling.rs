@@ -23,8 +23,7 @@ impl Windows {
         let given = samples.map_or(0, |samples| samples.len());
         ensure!(given == needed, "expected {needed} random samples, one for each plane and dimension, got {given}");
         let (input, samples) = (input.contiguous()?, samples.map(View::contiguous).transpose()?);
-        let (output, indices) =
-            (output.result(&self.output.sizes, &input)?, indices.result(&self.output.sizes, &input)?);
+        let [output, indices] = Tensor::results([output, indices], [&self.output.sizes; 2], &input)?;
         ensure!(!output.overlaps(&indices), "the output and the indices must be different tensors");
         let kernel = self.kernel("max_forward", true, &input)?.input(samples.as_ref()).input(&input);
         finish(kernel, &output, false, |kernel, output| write(kernel.output(output), &indices))

@@ -32,8 +32,8 @@ pub fn backward(input: &View, grid: &View, grad_output: &View, grad_input: &Tens
     let planes = output_planes(input, grid)?;
     let grad_output = dense("gradOutput", grad_output, &planes.sizes)?;
     let (input, grid) = (input.contiguous()?, grid.contiguous()?);
-    let grad_grid = grad_grid.result_like(&grid)?;
-    grad_input.result_like(&input)?.write_densely(false, &[&input, &grid, &grad_output, &grad_grid], |grad_input| {
+    let [grad_input, grad_grid] = Tensor::results([grad_input, grad_grid], [input.sizes(), grid.sizes()], &input)?;
+    grad_input.write_densely(false, &[&input, &grid, &grad_output, &grad_grid], |grad_input| {
         grad_input.assign(0.0)?;
         runtime::launch(kernel("grad_input", planes.count(), &input, &grid).input(&grad_output).update(grad_input))?;
         write(kernel("grad_grid", grid.len() / 2, &input, &grid).input(&input).input(&grad_output), &grad_grid)
