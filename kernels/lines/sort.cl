@@ -5,47 +5,55 @@ bool precedes(float a, float b, uint descending) {
   return low < high || (isnan(high) && !isnan(low));
 }
 
+// A line of `length` elements consists of sorted runs of `run`. Several of those are merged into one, of which the first
+// `kept` elements are stored; that makes `results` in a line. At first the runs are of 1, and there are no origins.
+typedef struct { uint length, run, kept, results, share, descending, has_origin; } Merge;
+
+#define MERGE_PARAMETERS \
+  const Triple grid, LINES_OUT(out), LINES_OUT(positions), LINES_IN(x), LINES_IN(origin), const Merge job
+#define PRECEDES(a, b) precedes(a, b, job.descending)
+#define MOVE(to, from) \
+  CELL(out, to) = CELL(x, from), CELL(positions, to) = job.has_origin ? CELL(origin, from) : (float)((from) + 1)
+
 #if CPU_STYLE
-// Merges sorted runs of `run` elements in pairs. A work-item finds by bisection where its chunk of the result starts in
-// the two runs, and goes on from there in order. At first the runs are of 1, and there are no origins.
-kernel void merge(const Triple grid, LINES_OUT(out), LINES_OUT(positions), LINES_IN(x), LINES_IN(origin), uint run,
-                  uint descending, uint length, uint chunk) {
+// Merges runs in pairs. A work-item makes `share` results: it finds by bisection where they start in the two runs, and
+// goes on from there in order.
+kernel void merge(MERGE_PARAMETERS) {
   LOCATE(grid)
-  uint chunk_end = min(length, (j + 1) * chunk);
-  FOR_SPAN for (uint place = j * chunk; place < chunk_end;) {
-    uint first = place - place % (2 * run), second = min(length, first + run), end = min(length, second + run);
-    // `left` and `right` are the next elements of the two runs, and always add up to `place + second`.
+  uint share_end = min(job.results, (j + 1) * job.share);
+  FOR_SPAN for (uint to = j * job.share; to < share_end;) {
+    uint first = to / job.kept * 2 * job.run, rank = to % job.kept, place = first + rank;
+    uint second = min(job.length, first + job.run), end = min(job.length, second + job.run);
+    // `left` and `right` are the next elements of the two runs, and at first add up to `place + second`.
     uint left = max(first + end, place + second) - end;
-    BISECT(left, min(place, second), !precedes(CELL(x, place + second - middle - 1), CELL(x, middle), descending))
-    for (uint right = place + second - left; place < min(chunk_end, end); place++) {
-      bool takes_right = left == second || (right < end && precedes(CELL(x, right), CELL(x, left), descending));
+    BISECT(left, min(place, second), !PRECEDES(CELL(x, place + second - middle - 1), CELL(x, middle)))
+    for (uint right = place + second - left, stop = min(share_end, to - rank + job.kept); to < stop; to++) {
+      bool takes_right = left == second || (right < end && PRECEDES(CELL(x, right), CELL(x, left)));
       uint from = takes_right ? right++ : left++;
-      CELL(out, place) = CELL(x, from);
-      CELL(positions, place) = run == 1 ? from + 1 : CELL(origin, from);
+      MOVE(to, from);
     }
   }
 }
 
 #else
-// Merges every `ways` sorted runs of `run` elements into one. Each element finds its own place by counting those that
-// go before it, so nothing is shared and there are no barriers. At first the runs are of 1, and there are no origins.
-kernel void merge(const Triple grid, LINES_OUT(out), LINES_OUT(positions), LINES_IN(x), LINES_IN(origin), uint run,
-                  uint descending, uint ways) {
+// Merges every `share` runs. Each element finds its own rank by counting those that go before it, so nothing is shared
+// and there are no barriers.
+kernel void merge(MERGE_PARAMETERS) {
   LOCATE(grid)
-  uint own = j - j % run, first = j - j % (run * ways), end = min(grid.along, first + run * ways);
+  uint merged = job.run * job.share, number = j / merged;
+  uint own = j - j % job.run, first = number * merged, end = min(job.length, first + merged);
   FOR_SPAN {
     float value = CELL(x, j);
-    uint place = first + j - own;
-    for (uint start = first; start < end; start += run) {
+    uint rank = j - own;
+    for (uint start = first; start < end && rank < job.kept; start += job.run) {
       if (start == own) continue;
       // Ties go to the earlier run, which makes the sort stable.
       uint low = start;
-      BISECT(low, min(end, start + run),
-             start < own ? !precedes(value, CELL(x, middle), descending) : precedes(CELL(x, middle), value, descending))
-      place += low - start;
+      BISECT(low, min(end, start + job.run),
+             start < own ? !PRECEDES(value, CELL(x, middle)) : PRECEDES(CELL(x, middle), value))
+      rank += low - start;
     }
-    CELL(out, place) = value;
-    CELL(positions, place) = run == 1 ? j + 1 : CELL(origin, j);
+    if (rank < job.kept) MOVE(number * job.kept + rank, j);
   }
 }
 #endif

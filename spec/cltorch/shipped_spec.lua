@@ -4,7 +4,7 @@ local compare = require 'cltorch.test.compare'
 local support = require 'spec.runtime.support'
 
 -- The kernels that have a shape of their own on a GPU.
-local LINES = "{'cumsum', 'sort', 'mode', 'indexAdd', 'indexCopy', 'scatter', 'gather', 'bad_index'}"
+local LINES = "{'cumsum', 'sort', 'topk', 'mode', 'indexAdd', 'indexCopy', 'scatter', 'gather', 'bad_index'}"
 
 local function passes(before, names)
    local status, output = support.run(before, '-e', ('require "cltorch"; cltorch.test(%s); os.exit(0)'):format(names))
@@ -18,7 +18,7 @@ describe('cltorch.test', function()
    end)
 
    it("passes with a GPU's kernels", function()
-      assert.matches('8 passed', passes('CLTORCH_PROFILE=gpu CLTORCH_SPECIALISE=never', LINES))
+      assert.matches('9 passed', passes('CLTORCH_PROFILE=gpu CLTORCH_SPECIALISE=never', LINES))
    end)
 
    it('names a test that does not exist, and those that do', function()

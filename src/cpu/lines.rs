@@ -43,14 +43,18 @@ impl Compute for Scan {
 
 impl Compute for Sort {
     fn compute(&self) -> Result<()> {
+        let mut order = zeroed(self.x.size(self.dim))?;
         each_line([&self.x, &self.out, &self.positions], 1, self.dim, |[x, out, positions]| {
-            (1usize..).zip(positions.iter_mut()).for_each(|(position, slot)| *slot = position as f64);
+            order.iter_mut().zip(1usize..).for_each(|(slot, position)| *slot = position as f64);
             let value = |position: f64| x[position as usize - 1];
-            positions.sort_unstable_by(|&first, &second| {
+            let compare = |&first: &f64, &second: &f64| {
                 let (a, b) = (value(first), value(second));
                 let order = a.partial_cmp(&b).unwrap_or_else(|| a.is_nan().cmp(&b.is_nan()));
                 if self.descending { order.reverse() } else { order }.then(first.total_cmp(&second))
-            });
+            };
+            order.select_nth_unstable_by(out.len() - 1, compare);
+            positions.copy_from_slice(&order[..out.len()]);
+            positions.sort_unstable_by(compare);
             out.iter_mut().zip(&*positions).for_each(|(result, &position)| *result = value(position));
         })
     }

@@ -12,7 +12,12 @@ pub type Results<'a> = [&'a Tensor; 2];
 /// New views of the values in order, and of where each came from.
 pub(super) fn sorted(x: &View, dim: usize, descending: bool) -> Result<[View; 2]> {
     x.check_dim(dim)?;
-    let (values, positions) = (x.scratch(x.sizes())?, x.numbers(x.sizes())?);
+    first_sorted(x, dim, descending, x.size(dim))
+}
+
+fn first_sorted(x: &View, dim: usize, descending: bool, count: usize) -> Result<[View; 2]> {
+    let sizes = x.sizes_with(dim, count)?;
+    let (values, positions) = (x.scratch(&sizes)?, x.numbers(&sizes)?);
     runtime::run(Sort::new(&values, &positions, x, dim, descending)?)?;
     Ok([values, positions])
 }
@@ -23,8 +28,8 @@ pub(super) fn count_below(sorted: &View, dim: usize, bounds: &View, inclusive: b
     runtime::run(Search::new(&counts, sorted, dim, bounds, inclusive)?).map(|()| counts)
 }
 
-fn sized([values, indices]: Results, sizes: &[usize], x: &View) -> Result<[View; 2]> {
-    let (values, indices) = (values.result(sizes, x)?, indices.result(sizes, x)?);
+fn sized(results: Results, sizes: &[usize], x: &View) -> Result<[View; 2]> {
+    let [values, indices] = Tensor::results(results, [sizes; 2], x)?;
     ensure!(!values.overlaps(&indices), "the values and the indices must be different tensors");
     Ok([values, indices])
 }
@@ -33,7 +38,7 @@ fn sized([values, indices]: Results, sizes: &[usize], x: &View) -> Result<[View;
 pub fn ranked(results: Results, x: &View, dim: usize, descending: bool, k: usize, count: usize) -> Result<()> {
     let sizes = x.sizes_with(dim, count)?;
     ensure!((1..=x.size(dim)).contains(&k), "k must be from 1 to {}, not {k}", x.size(dim));
-    let found = sorted(x, dim, descending)?;
+    let found = first_sorted(x, dim, descending, k)?;
     sized(results, &sizes, x)?
         .iter()
         .zip(found)

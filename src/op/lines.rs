@@ -60,6 +60,7 @@ impl Operation for Scan {
 
 /// A stable sort, in which NaN is the largest value.
 pub struct Sort {
+    /// Its lines may be shorter than those of `x`, and then get the first of the sorted elements.
     pub out: View,
     /// Where in its line each result came from, counting from 1.
     pub positions: View,
@@ -70,8 +71,9 @@ pub struct Sort {
 
 impl Sort {
     pub fn new(out: &View, positions: &View, x: &View, dim: usize, descending: bool) -> Result<Self> {
-        check_result(out, x, dim)?;
-        check_result(positions, x, dim)?;
+        check_parallel(x, out, dim)?;
+        ensure!(out.size(dim) <= x.size(dim), "the result must be no larger than {}, not {}", x.shape(), out.shape());
+        check_result(positions, out, dim)?;
         check_indexable(x, x.size(dim))?;
         ensure!(!positions.overlaps(out), "the values and the indices must be different tensors");
         Ok(Self { out: out.clone(), positions: positions.clone(), x: x.clone(), dim, descending })

@@ -129,6 +129,9 @@ end
 yielding(2, {'sort', distinct(4099)})
 add{'sort', distinct(70001), true}
 add{'sort', whole(3, 301), keep = 1}
+for _, k in ipairs{1, 5, 100} do add{'topk', distinct(3, 1031), k, 2, k == 5, true} end
+add{'topk', distinct(70001), 7, 1, true, true}
+add{'kthvalue', distinct(1031, 3), 300, 1}
 add{'sort', cycle({1, inf, -inf, 0}, 1, 19), keep = 1}
 yielding(1, {'histc', real(5, 701), 16, -1, 1, recent = true})
 add{'histc', whole(301), 3, recent = true}

@@ -22,33 +22,36 @@ impl Lower for Sort {
     }
 }
 
-/// Sorts three-dimensional lines into values and positions.
+/// Sorts three-dimensional lines into values and positions. If the results are shorter, each merge drops what lies past
+/// their length in its runs, so the work shrinks from one round to the next.
 pub fn sort(target: &dyn Target, results: [&View; 2], x: &View, descending: bool) -> Result<()> {
-    // Merging many runs at once costs comparisons and saves launches, which pays while a GPU is not full.
-    let (first_ways, later_ways) = match target.profile().style {
-        Style::Gpu if x.len() <= 1 << 16 => (64, 8),
-        Style::Gpu => (16, 4),
-        Style::Cpu => (2, 2),
-    };
     let (mut run, mut values, mut origin) = (1, x.clone(), None);
     loop {
-        let ways = if run == 1 { first_ways } else { later_ways };
-        let is_last = run * ways >= x.size(1);
-        let [out, positions] =
-            results.map(|result| if is_last { Ok(result.clone()) } else { target.scratch(x.sizes()) });
-        let (out, positions) = (out?, positions?);
-        let merge = |grid: &[usize]| {
-            let kernel = over(target, &SORT, "merge", grid).lines_out(&out).lines_out(&positions);
-            kernel.lines_in(&values).lines_in(&origin).uint(run).uint(descending.into())
+        // Merging many runs at once costs comparisons and saves launches, which pays while a GPU is not full.
+        let ways = match (target.profile().style, values.len() <= 1 << 16, origin.is_none()) {
+            (Style::Cpu, ..) => 2,
+            (Style::Gpu, true, true) => 64,
+            (Style::Gpu, true, false) => 8,
+            (Style::Gpu, false, true) => 16,
+            (Style::Gpu, false, false) => 4,
         };
-        target.launch(match target.profile().style {
-            Style::Gpu => merge(x.sizes()).uint(ways),
-            Style::Cpu => merge(&[x.size(0), x.size(1).div_ceil(CPU_CHUNK), x.size(2)]).uint(x.size(1)).uint(CPU_CHUNK),
-        })?;
+        let (length, merged) = (values.size(1), run * ways);
+        let kept = merged.min(results[0].size(1));
+        let sizes = [x.size(0), length / merged * kept + (length % merged).min(kept), x.size(2)];
+        let is_last = merged >= length;
+        let [out, positions] = results.map(|result| if is_last { Ok(result.clone()) } else { target.scratch(&sizes) });
+        let (out, positions) = (out?, positions?);
+        let (grid, share) = match target.profile().style {
+            Style::Gpu => ([sizes[0], length, sizes[2]], ways),
+            Style::Cpu => ([sizes[0], sizes[1].div_ceil(CPU_CHUNK), sizes[2]], CPU_CHUNK),
+        };
+        let job = [length, run, kept, sizes[1], share, descending.into(), origin.is_some().into()];
+        let kernel = over(target, &SORT, "merge", &grid).lines_out(&out).lines_out(&positions);
+        target.launch(kernel.lines_in(&values).lines_in(&origin).words(job.map(|word| word as u32)))?;
         if is_last {
             return Ok(());
         }
-        (run, values, origin) = (run * ways, out, Some(positions));
+        (run, values, origin) = (kept, out, Some(positions));
     }
 }
 
