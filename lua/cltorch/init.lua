@@ -12,6 +12,10 @@ cltorch = native.cltorch
 
 if not torch.getmetatable 'torch.ClTensor' then require('cltorch.classes').define 'Cl' end
 require('cltorch.interop').connect()
+-- Torch passes its `torch.*` functions on to the class of their tensors, but only those that it knows.
+for name, implementation in pairs(torch.getmetatable('torch.ClTensor').torch) do
+   torch[name] = torch[name] or implementation
+end
 require 'cltorch.indices'
 require 'cltorch.printing'
 require 'cltorch.random'

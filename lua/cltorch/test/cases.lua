@@ -9,12 +9,6 @@ local STRIDED = {class = torch.ClTensor, layout = 'strided'}
 
 local IS_RECENT_HOST = torch.DoubleTensor.lerp ~= nil
 
-local function firstTensor(arguments)
-   for _, argument in ipairs(arguments) do
-      if torch.isTensor(argument) then return argument end
-   end
-end
-
 local function check(call)
    local expected = evaluate.onHost(call)
    local function expect(how, actual, wanted)
@@ -42,7 +36,7 @@ local function check(call)
    expect('into given results', {unpack(given, 1, #expected)}, expected)
 
    arguments = evaluate.arguments(call, CONTIGUOUS)
-   table.insert(arguments, 1, firstTensor(arguments))
+   table.insert(arguments, 1, evaluate.firstTensor(arguments))
    evaluate.results(call, arguments)
    expect('into its own input', {arguments[1]}, {expected[1]})
 end
@@ -53,7 +47,7 @@ for _, call in ipairs(require 'cltorch.test.operations') do
    if not callsOf[name] then
       callsOf[name] = {}
       cases[#cases + 1] = {name = name, run = function()
-         if not (torch.DoubleTensor[name] or torch.ByteTensor[name]) then
+         if not evaluate.hasReference(name) then
             return 'skipped', 'this Torch7 has no such function to compare with'
          end
          local leftOut = {}

@@ -1,5 +1,6 @@
 -- Makes one call of the table of operations, on the host or on the device.
 
+local internal = require('cltorch_native').internal
 local inputs = require 'cltorch.test.inputs'
 
 local evaluate = {}
@@ -30,9 +31,28 @@ function evaluate.results(call, arguments, asMethod)
    return {unpack(results, 1, call.keep or #results)}
 end
 
---- What Torch's CPU tensors give, in double precision.
+local function hostHas(name)
+   return torch.DoubleTensor[name] or torch.ByteTensor[name]
+end
+
+--- Whether there is a function of this name to compare with.
+function evaluate.hasReference(name)
+   return hostHas(name) or internal[name .. 'OnHost']
+end
+
+--- What Torch's CPU tensors give, in double precision. An element-wise function that they lack is run by src/cpu.
 function evaluate.onHost(call)
-   return evaluate.results(call, evaluate.arguments(call, {layout = 'contiguous'}), call.method)
+   local arguments = evaluate.arguments(call, {layout = 'contiguous'})
+   if hostHas(call[1]) then return evaluate.results(call, arguments, call.method) end
+   local result = evaluate.firstTensor(arguments):clone()
+   internal[call[1] .. 'OnHost'](result, unpack(arguments))
+   return {result}
+end
+
+function evaluate.firstTensor(arguments)
+   for _, argument in ipairs(arguments) do
+      if torch.isTensor(argument) then return argument end
+   end
 end
 
 --- As in "add(3x5, 0.75)".

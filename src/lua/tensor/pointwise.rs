@@ -34,7 +34,12 @@ pub fn register(registry: &mut Registry) {
             registry.add(Maths, format!("{prefix}{name}"), &form, move |call| bitwise(call, operation));
         }
     }
-    // For the tests, which cover every row.
+    // For the tests, which cover every row. One that Torch7 lacks is run by src/cpu on that host's own tensors.
+    for row in ROWS {
+        let slots = row.form.split(' ').map(|slot| if slot.starts_with("number") { slot } else { "operand" });
+        let form = slots.collect::<Vec<_>>().join(" ");
+        registry.add(Internal, format!("{}OnHost", row.name), &form, |call| apply(row, call));
+    }
     registry.add(Internal, "pointwiseRows", "", |_| {
         let describe = |row: &Row| Reply::Record(vec![("name", row.name.into()), ("form", row.form.into())]);
         Ok(ROWS.iter().map(describe).collect::<Reply>())
