@@ -1,11 +1,18 @@
 //! Chooses a tile for a product, and how to share the work out, by estimating the time of each way.
 
+use std::num::NonZeroUsize;
+use std::sync::{Arc, LazyLock};
+
+use lru::LruCache;
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
+
 use super::mode::MathMode;
 use super::presets::{LAST_RESORT, Preset, presets};
 use super::tile::{Core, Tile};
 use crate::codegen::Profile;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sizes {
     pub batches: usize,
     pub m: usize,
@@ -26,6 +33,15 @@ const MOST_PARTIAL_SUMS: usize = 1 << 24;
 /// With fewer terms, the error of splitting operands would stand out beside that of adding up.
 const LEAST_TENSOR_DEPTH: usize = 32;
 
+/// The address of a device's presets, its compute units, and the product.
+type Question = (usize, usize, MathMode, Sizes);
+/// Holding the presets keeps their address from passing to others.
+type Answers = LruCache<Question, (Plan, Arc<[Preset]>), FxBuildHasher>;
+
+/// Weighing every tile and split takes longer than the rest of a call.
+static CHOSEN: LazyLock<Mutex<Answers>> =
+    LazyLock::new(|| Mutex::new(LruCache::with_hasher(const { NonZeroUsize::new(512).unwrap() }, FxBuildHasher)));
+
 impl Sizes {
     fn work(self) -> f32 {
         (self.batches * self.m * self.n) as f32 * self.k as f32
@@ -42,6 +58,15 @@ impl Plan {
     /// The quickest plan with any tile but those that the driver has `refused`.
     pub fn choose(profile: &Profile, sizes: Sizes, refused: &[Tile]) -> Self {
         let (presets, mode) = (presets(profile), MathMode::current());
+        let quickest = || Self::quickest(profile, &presets, mode, sizes, refused);
+        if !refused.is_empty() {
+            return quickest();
+        }
+        let question = (Arc::as_ptr(&presets).addr(), profile.compute_units, mode, sizes);
+        CHOSEN.lock().get_or_insert(question, || (quickest(), presets.clone())).0
+    }
+
+    fn quickest(profile: &Profile, presets: &[Preset], mode: MathMode, sizes: Sizes, refused: &[Tile]) -> Self {
         let tensor_cores = mode != MathMode::Portable && sizes.k >= LEAST_TENSOR_DEPTH;
         // Light products all go to the first kind, since another program would take longer to build than they to run.
         let is_light = sizes.work() <= (profile.compute_units << 17).max(1 << 22) as f32;
