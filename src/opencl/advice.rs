@@ -57,11 +57,14 @@ pub fn explain_absence(search: &Search) -> String {
     } else if let Some(remedy) = permission_remedy() {
         ("no permission to use the GPU", remedy)
     } else if nothing_loaded {
-        ("no OpenCL loader was found", installation_remedy(true))
+        ("no OpenCL loader was found", installation_remedy(Missing::Loader))
     } else if search.platforms.is_empty() {
-        ("no OpenCL platform was found: there is a loader, but no driver", installation_remedy(false))
+        ("no OpenCL platform was found: there is a loader, but no driver", installation_remedy(Missing::AnyDriver))
     } else {
-        ("no OpenCL device was found: there is a driver, but it offers none that works", installation_remedy(false))
+        (
+            "no OpenCL device was found: there is a driver, but it offers none that works",
+            installation_remedy(Missing::AnyDriver),
+        )
     };
     format!("{step}{faults}\n{remedy}")
 }
@@ -91,14 +94,21 @@ pub fn gpu_remedy() -> String {
         let container = "In a container, include \"compute\" in NVIDIA_DRIVER_CAPABILITIES.";
         format!(
             "An NVIDIA GPU is present, but not its libnvidia-opencl.so.1. {container} {}",
-            installation_remedy(false)
+            installation_remedy(Missing::GpuDriver)
         )
     } else {
-        format!("If this machine has one, its OpenCL driver is missing. {}", installation_remedy(false))
+        format!("If this machine has one, its OpenCL driver is missing. {}", installation_remedy(Missing::GpuDriver))
     }
 }
 
-fn installation_remedy(with_loader: bool) -> String {
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Missing {
+    Loader,
+    AnyDriver,
+    GpuDriver,
+}
+
+fn installation_remedy(missing: Missing) -> String {
     if cfg!(target_os = "macos") {
         "OpenCL comes with macOS, but most virtual machines lack it. For the CPU, install PoCL (brew install pocl) and \
          name its library in CLTORCH_OPENCL_LIBRARY."
@@ -106,20 +116,21 @@ fn installation_remedy(with_loader: bool) -> String {
     } else if cfg!(windows) {
         "Install the graphics driver from NVIDIA, AMD or Intel, which includes OpenCL.".into()
     } else {
-        linux_remedy(&fs::read_to_string("/etc/os-release").unwrap_or_default(), with_loader)
+        linux_remedy(&fs::read_to_string("/etc/os-release").unwrap_or_default(), missing)
     }
 }
 
-fn linux_remedy(os_release: &str, with_loader: bool) -> String {
+fn linux_remedy(os_release: &str, missing: Missing) -> String {
     let identities = os_release.lines().filter_map(|line| line.strip_prefix("ID=").or(line.strip_prefix("ID_LIKE=")));
     let mut names = identities.flat_map(|value| value.split(['"', ' ']));
     let Some(packages) = names.find_map(|name| DISTRIBUTIONS.iter().find(|known| known.family.contains(&name))) else {
         return "Install ocl-icd, and your GPU's OpenCL driver or, for the CPU, PoCL.".into();
     };
     let Packages { install, loader, nvidia, amd, intel, cpu, .. } = packages;
-    let loader = if with_loader { format!(" {loader}") } else { String::new() };
+    let loader = if missing == Missing::Loader { format!(" {loader}") } else { String::new() };
     let choices = [("NVIDIA GPU", nvidia), ("AMD GPU", amd), ("Intel GPU", intel), ("CPU", cpu)];
     let lines = choices.map(|(hardware, driver)| format!("\n  {hardware:<10}  sudo {install}{loader} {driver}"));
+    let lines = if missing == Missing::GpuDriver { &lines[..3] } else { &lines };
     format!("Install the driver for your hardware:{}", lines.concat())
 }
 
@@ -149,9 +160,10 @@ mod tests {
 
     #[test]
     fn names_the_packages_of_the_distribution() {
-        let mint = linux_remedy("NAME=Mint\nID=linuxmint\nID_LIKE=\"ubuntu debian\"\n", true);
+        let mint = linux_remedy("NAME=Mint\nID=linuxmint\nID_LIKE=\"ubuntu debian\"\n", Missing::Loader);
         assert!(mint.contains("sudo apt install ocl-icd-libopencl1 pocl-opencl-icd"), "{mint}");
-        assert!(linux_remedy("ID=arch\n", false).contains("sudo pacman -S opencl-nvidia"));
-        assert!(linux_remedy("ID=unheard-of\n", false).contains("PoCL"));
+        assert!(linux_remedy("ID=arch\n", Missing::AnyDriver).contains("sudo pacman -S opencl-nvidia"));
+        assert!(!linux_remedy("ID=debian\n", Missing::GpuDriver).contains("pocl"));
+        assert!(linux_remedy("ID=unheard-of\n", Missing::AnyDriver).contains("PoCL"));
     }
 }
