@@ -20,6 +20,13 @@ describe('layers on the device', function()
       assert.are.same({2, 0, 0}, {backward.launches, backward.readbacks, backward.uploads})
    end)
 
+   it('say so when backward comes before forward', function()
+      for _, module in ipairs{nn.ClTanh(), nn.ClLogSoftMax(), nn.ClSpatialMaxPooling(1, 1)} do
+         local x = uniform(2, 3, 4, 4)
+         assert.matches('call forward before backward', raised(module.backward, module, x, x))
+      end
+   end)
+
    it('keep both results when those share a storage that has to grow', function()
       local storage = torch.ClStorage(4)
       local function twoResults() return T(storage, 1, 1), T():set(storage, 4, 1) end

@@ -118,11 +118,12 @@ impl Bound {
         };
         let passed = Binding::from_slice(&binding);
         self.supply_results(form, &mut values, &mut binding);
-        let outcome = body(&Call { class: self.class, form, values: &values, binding: &binding });
-        match outcome {
+        let call = Call { class: self.class, form, values: &values, binding: &binding };
+        match body(&call) {
             Ok(Reply::Usual) => self.usual_reply(stack, form, &values, &passed, &binding),
             Err(error) if error.kind == error::Kind::Argument && given > 0 => {
-                Err(invalid!("{error} (arguments: {})", listed(&values)))
+                let advice = if self.lacks_forward_pass(&call) { ": call forward before backward" } else { "" };
+                Err(invalid!("{error}{advice} (arguments: {})", listed(&values)))
             }
             outcome => outcome,
         }
@@ -148,6 +149,14 @@ impl Bound {
             }
         }
         forms().fold("expected".to_owned(), |text, form| format!("{text}\n  ({})", form.describe(self.class)))
+    }
+
+    /// Whether a layer's backward pass was given an empty tensor where its forward pass leaves something.
+    #[cold]
+    fn lacks_forward_pass(self, call: &Call) -> bool {
+        let is_empty = |name| call.value(name).as_tensor().is_some_and(|tensor| tensor.layout().is_empty());
+        let is_backward = self.function.scope == Scope::Thnn && !self.function.name.ends_with("updateOutput");
+        is_backward && ["output", "indices", "save_mean"].into_iter().any(is_empty)
     }
 
     /// Makes the results that were left out, and stand-ins for those that the operation cannot write itself.
