@@ -1,9 +1,36 @@
 local support = require 'spec.runtime.support'
+local shell = require('spec.support').shell
 
 local hasThreads = package.searchpath('threads', package.path) and not torch._standalone
 local withThreads = hasThreads and it or function(name) pending(name .. " (needs Torch7's threads package)") end
 
 describe('Lua states on several threads', function()
+   it('train at once, under a memory limit that their garbage passes, and close with work queued', function()
+      local library = os.tmpname()
+      finally(function() os.remove(library) end)
+      assert.are.same({0, ''}, {shell(('cc -shared -fPIC -pthread -o %s spec/runtime/states.c'):format(library))})
+      support.passes('CLTORCH_MEMORY_LIMIT=256MiB STATES=' .. library, function()
+         local ffi = require 'ffi'
+         ffi.cdef 'int run_states(int count, const char *chunk);'
+         local chunk = ('package.path, package.cpath = %q, %q '):format(package.path, package.cpath) .. [[
+            require 'clnn'
+            local slope, layer, criterion = ..., nn.ClLinear(1, 1), nn.ClMSECriterion()
+            local x = torch.ClTensor{{-1}, {1}}
+            for _ = 1, 100 do
+               layer:zeroGradParameters()
+               criterion:forward(layer:forward(x), x * slope)
+               layer:backward(x, criterion:backward(layer.output, x * slope))
+               layer:updateParameters(0.25)
+               torch.ClTensor(2^19):fill(slope)
+            end
+            assert(math.abs(layer.weight[1][1] - slope) < 1e-4 and math.abs(layer.bias[1]) < 1e-4)
+            layer.weight:add(1)
+         ]]
+         for _ = 1, 2 do assert(ffi.load(os.getenv 'STATES').run_states(4, chunk) == 4) end
+         assert(torch.ClTensor{1}:add(1)[1] == 2)
+      end)
+   end)
+
    withThreads('compute at once on shared ClTensors, which outlive them', function()
       support.passes('', function()
          local threads = require 'threads'

@@ -9,6 +9,7 @@ mod faults;
 mod heat;
 mod memory;
 mod mirror;
+mod pressure;
 mod queue;
 mod settings;
 mod stats;
@@ -19,6 +20,7 @@ mod tests;
 
 pub use device::{Device, current_device, device, open_devices, set_current_device};
 pub use dispatch::{launch, multiply, run};
-pub use memory::{allocate, scratch, set_collector};
+pub use memory::{allocate, scratch};
+pub use pressure::set_collector;
 pub use stats::{Counter, count};
 pub use transfer::{copy, download, upload};
