@@ -12,7 +12,7 @@ typedef struct { float at[DOWN][ACROSS][4]; } Sums;
 
 INLINE uint warp_row(void) { return (uint)get_local_id(0) / 32 / WARPS_N * PART_M; }
 INLINE uint warp_column(void) { return (uint)get_local_id(0) / 32 % WARPS_N * PART_N; }
-INLINE uint quad(void) { return (uint)get_local_id(0) % 32 / 4; }
+INLINE uint quad_number(void) { return (uint)get_local_id(0) % 32 / 4; }
 INLINE uint within_quad(void) { return (uint)get_local_id(0) % 4; }
 
 INLINE void clear(Sums *sums) {
@@ -32,8 +32,8 @@ INLINE void split(float x, uint *head, uint *tail) {
 }
 
 INLINE void multiply(Sums *sums, local const float *a, local const float *b) {
-  a += (warp_row() + quad()) * A_ROW_PITCH + within_quad() * A_K_PITCH;
-  b += (warp_column() + quad()) * B_ROW_PITCH + within_quad() * B_K_PITCH;
+  a += (warp_row() + quad_number()) * A_ROW_PITCH + within_quad() * A_K_PITCH;
+  b += (warp_column() + quad_number()) * B_ROW_PITCH + within_quad() * B_K_PITCH;
   UNROLL for (int k = 0; k < TILE_K; k += 8 * CHAIN) {
     uint b_head[CHAIN][ACROSS][2], b_tail[CHAIN][ACROSS][2];
     UNROLL for (int s = 0; s < CHAIN; s++)
@@ -72,7 +72,7 @@ INLINE void multiply(Sums *sums, local const float *a, local const float *b) {
 INLINE void lay_out(const Sums *sums, uint first, local float *band) {
   const uint row = warp_row() - first;
   if (row >= BAND) return;
-  band += (row + quad()) * BAND_PITCH + warp_column() + 2 * within_quad();
+  band += (row + quad_number()) * BAND_PITCH + warp_column() + 2 * within_quad();
   UNROLL for (int i = 0; i < DOWN; i++)
     UNROLL for (int j = 0; j < ACROSS; j++)
       UNROLL for (int e = 0; e < 4; e += 2)

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::trial::{Trial, random_tensor};
-use crate::codegen::gemm::{Core, Kind, Tile};
+use crate::codegen::gemm::{Core, Kind, LAST_RESORT, Tile};
 use crate::codegen::{Profile, Style};
 use crate::cpu;
 use crate::error::Result;
@@ -261,23 +261,26 @@ fn split_operands_are_within_twice_the_portable_error() -> Result<()> {
 }
 
 /// Every candidate that the device allows, with those for tensor cores in TF32 as well.
-pub(super) fn all_tiles() -> Result<Vec<Tile>> {
-    let tiles = candidates(&planned(Style::Gpu, 256)?, "");
+fn all_tiles() -> Result<Vec<Tile>> {
+    let tiles = [candidates(&planned(Style::Gpu, 256)?, ""), candidates(&planned(Style::Cpu, 256)?, "")].concat();
     let rounded = tiles.iter().filter(|tile| tile.core == Core::Split).map(|&tile| Tile { core: Core::Tf32, ..tile });
-    Ok(tiles.iter().copied().chain(rounded).collect())
+    Ok(tiles.iter().copied().chain(rounded).chain([LAST_RESORT]).collect())
 }
 
-pub(super) fn check_tile(tile: Tile) -> Result<()> {
-    let mut trial = Trial { pinned: Some((tile, 2)), ..planned(Style::Gpu, 256)? };
-    dense_product(&trial, [132, 140, 100], ALIGNED)?;
-    dense_product(&trial, [131, 141, 99], UNALIGNED)?;
-    split(&mut trial, 1);
-    dense_convolution(&trial, &Geometry::new(&[2, 2], &[2, 2]), &[2, 4, 11, 23], &[20, 4, 5, 5])?;
+/// In shapes that just cross the tile's edges, so that a simulator gets through them.
+fn check_tile(tile: Tile) -> Result<()> {
+    let mut trial = Trial { pinned: Some((tile, 1)), ..planned(Style::Gpu, 256)? };
+    let Tile { m, n, k, .. } = tile;
+    // The third round along k reuses the local memory of the first.
+    dense_product(&trial, [m + 4, n + 4, 2 * k + 4], ALIGNED)?;
+    dense_convolution(&trial, &Geometry::new(&[2, 2], &[2, 2]), &[2, 3, 5, 9], &[8, 3, 5, 5])?;
+    split(&mut trial, 2);
+    dense_product(&trial, [m + 3, n + 5, k + 3], UNALIGNED)?;
     dense_convolution(&trial, &Geometry::new(&[1], &[0]), &[3, 12, 20], &[20, 12, 1])
 }
 
 #[test]
-#[ignore = "builds hundreds of programs: run it on a GPU after changing a kernel or a tile"]
+#[ignore = "builds hundreds of programs: run it on a GPU and under Oclgrind after changing a kernel or a tile"]
 fn every_tile() -> Result<()> {
-    all_tiles()?.into_iter().try_for_each(check_tile)
+    all_tiles()?.into_iter().inspect(|tile| println!("{tile}")).try_for_each(check_tile)
 }

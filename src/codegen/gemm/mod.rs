@@ -10,6 +10,8 @@ mod tile;
 pub(super) use matrix::{Axis, Bound, Digit, Matrix};
 pub use mode::MathMode;
 pub use plan::effort;
+#[cfg(test)]
+pub use presets::LAST_RESORT;
 pub use presets::{Kind, Preset, adopt, presets};
 pub(super) use product::Product;
 pub use tile::{Core, Tile};
