@@ -28,3 +28,13 @@ typedef struct { uint at[WORDS]; } Words;
 
 // The general and the specialised kernel must give the same bits, so neither may round a product and a sum as one.
 #pragma OPENCL FP_CONTRACT OFF
+
+#ifdef CLTORCH_ROUGH_DIVISION
+// OpenCL lets a quotient be off by 2.5 ulp, which takes floor(6 / 3) to 1. What is left over sets that right.
+T quotient(T a, T b) {
+  T rough = a / b, correction = fma(-rough, b, a) / b;
+  return (isfinite(correction) & (correction != 0.0f)) ? rough + correction : rough;
+}
+#else
+#define quotient(a, b) (a / b)
+#endif

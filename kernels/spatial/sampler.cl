@@ -6,7 +6,7 @@ typedef struct { uint planes, points; int height, width; } Shape;
 typedef struct { int x, y; float right, down; } Cell;
 
 Cell cell(Shape s, global const float *grid, uint sample, uint point) {
-  float2 at = (vload2(sample * s.points + point, grid) + 1.0f) / 2.0f * (float2)(s.width - 1, s.height - 1);
+  float2 at = (vload2(sample * s.points + point, grid) + 1.0f) * 0.5f * (float2)(s.width - 1, s.height - 1);
   // Far and undefined points go just outside, where they can be converted to integers.
   at = fmin(fmax(at, -2.0f), (float2)(s.width + 1, s.height + 1));
   float2 corner = floor(at);
@@ -52,5 +52,5 @@ kernel void grad_grid(uint items, Shape s, IN(grid), IN(input), IN(grad_output),
     float gradient = AT(grad_output)[plane * s.points + point];
     EACH_CORNER(c, plane, sum += gradient * AT(input)[pixel] * (float2)(dx ? wy : -wy, dy ? wx : -wx));
   }
-  vstore2(sum * (float2)(s.width - 1, s.height - 1) / 2.0f, i, AT(result));
+  vstore2(sum * (float2)(s.width - 1, s.height - 1) * 0.5f, i, AT(result));
 }

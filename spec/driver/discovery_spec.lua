@@ -145,6 +145,12 @@ support.describe(require 'busted', 'the search for drivers', function()
             'Quadro', 'OpenCL 1.0', 'needs OpenCL 1.2')
       end)
 
+      it("a device with less than the full profile's room", function()
+         local driver = fakeDriver{{'Phone', argumentBytes = 256}, {'Watch', localBytes = 1024}}
+         contains(complaint{OCL_ICD_VENDORS = vendors(driver)},
+            'Phone is left out: its kernels take 256 bytes', 'Watch is left out: it has 1024 bytes of local memory')
+      end)
+
       it('the search, under CLTORCH_LOG', function()
          contains(listed{OCL_ICD_VENDORS = vendors(gpu), CLTORCH_LOG = 'debug'}, 'libOpenCL.so.1', '1.icd')
       end)

@@ -2,7 +2,7 @@
  * the file of its name with ".txt" added, a line for each platform or device:
  *
  *    platform|NAME|error code for clGetDeviceIDs
- *    device|NAME|type bits|shares host memory|version|PCI bus, or 0
+ *    device|NAME|type bits|shares host memory|version|PCI bus, or 0|bytes of arguments|bytes of local memory
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -15,7 +15,7 @@ enum { MOST = 8, SLOTS = 200, INVALID_VALUE = -30, DEVICE_NOT_FOUND = -1, DEVICE
 typedef struct {
     void **dispatch;
     char name[64], version[32];
-    unsigned type, shared, bus;
+    unsigned type, shared, bus, arguments, local;
     void *platform;
 } Device;
 
@@ -55,8 +55,9 @@ static int device_info(Device *device, unsigned name, size_t room, void *out, si
     case 0x1004: VALUES(size_t, 256);                             /* work-group size */
     case 0x1005: VALUES(size_t, 128, 128, 64);                    /* work-item sizes */
     case 0x1010: VALUES(uint64_t, 1 << 28);                       /* largest buffer */
+    case 0x1017: VALUES(size_t, device->arguments);
     case 0x101F: VALUES(uint64_t, 1 << 30);                       /* global memory */
-    case 0x1023: VALUES(uint64_t, 1 << 15);                       /* local memory */
+    case 0x1023: VALUES(uint64_t, device->local);
     case 0x1026: case 0x1027: case 0x1028: VALUES(uint32_t, 1);   /* little-endian, available, has a compiler */
     case 0x102B: TEXT(device->name);
     case 0x102C: TEXT("Fake");
@@ -113,7 +114,8 @@ __attribute__((constructor)) static void read_description(void) {
         }
         platform--;
         Device *d = &platform->devices[platform->count++];
-        sscanf(line, "device|%63[^|]|%u|%u|%31[^|]|%u", d->name, &d->type, &d->shared, d->version, &d->bus);
+        sscanf(line, "device|%63[^|]|%u|%u|%31[^|]|%u|%u|%u", d->name, &d->type, &d->shared, d->version, &d->bus,
+               &d->arguments, &d->local);
         d->dispatch = dispatch;
         d->platform = platform;
     }

@@ -44,6 +44,23 @@ support.describe(require 'busted', 'a faulty driver', function()
       contains(trial 'failedWait', 'abandoned queued work, for lack of memory')
    end)
 
+   for _, profile in ipairs{'cpu', 'gpu'} do
+      it(('gives exact remainders and bins from %s kernels though its division is rough'):format(profile), function()
+         local variables = {FAULTY_ROUGH_DIVISION = 1, CLTORCH_PROFILE = profile}
+         variables.CLTORCH_CACHE_DIR = support.newFolder()
+         assert.equal('', support.output([[
+            local counts = torch.FloatTensor():range(0, 63)
+            local triples = (counts * 3):cl()
+            assert(triples:clone():apply_on_gpu 'float a = x, b = 3; x = a / b'[3] < 2, 'the stand-in divides well')
+            assert((triples / 3):float():equal(counts))
+            assert(triples:clone():remainder(3):norm() == 0)
+            assert(triples:histc(64, 0, 192):eq(1):all())
+            local edges = torch.ClTensor{1, 1, -0.0, 0}:cdiv(torch.ClTensor{0, math.huge, 2, 0})
+            assert(edges[1] == math.huge and edges[2] == 0 and 1 / edges[3] < 0 and edges[4] ~= edges[4])]],
+            faulty(variables)))
+      end)
+   end
+
    it('is named, with its message and its age, when it cannot compile', function()
       local code = 'print(pcall(function() return torch.ClTensor{1}:mul(2)[1] end))'
       local old = {FAULTY_DEVICE_VERSION = 'OpenCL 1.1 Old'}

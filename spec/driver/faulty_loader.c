@@ -7,6 +7,7 @@
  *    FAULTY_MEMORY=BYTES      buffers beyond this total are created, but fail when first written, as on NVIDIA
  *    FAULTY_NO_BINARIES       programs cannot be made from binaries
  *    FAULTY_NO_COMPILER       programs made from source do not compile
+ *    FAULTY_ROUGH_DIVISION    correct rounding is not on offer, and `a / b` comes out an ulp or two too small
  *    FAULTY_FULL_DISK         no file can grow past 100 bytes from when a binary is fetched until a kernel is made
  * And through the FFI, the variables below.
  */
@@ -24,6 +25,7 @@ typedef Word Function(Word, Word, Word, Word, Word, Word, Word, Word, Word);
 #define FORWARD(name) ((Function *)dlsym(loader, #name))(a, b, c, d, e, f, g, h, i)
 
 enum { ALLOCATION_FAILURE = -4, OUT_OF_RESOURCES = -5, INVALID_BINARY = -42, MOST_BUFFERS = 4096 };
+enum { INF_NAN_AND_ROUND_TO_NEAREST = 6 };
 
 struct {
     int calls;       /* made so far */
@@ -82,6 +84,7 @@ STATUS(clEnqueueReadBuffer) STATUS(clEnqueueNDRangeKernel)
 
 Word clGetDeviceInfo(PARAMETERS) {
     if (fails(__func__)) return faulty.code;
+    if ((int)b == 0x101B && getenv("FAULTY_ROUGH_DIVISION")) return *(uint64_t *)d = INF_NAN_AND_ROUND_TO_NEAREST, 0;
     const char *text = (int)b == 0x102D ? getenv("FAULTY_DRIVER_VERSION")
                      : (int)b == 0x102F ? getenv("FAULTY_DEVICE_VERSION") : NULL;
     if (!text) return FORWARD(clGetDeviceInfo);
@@ -108,7 +111,14 @@ Word clCreateProgramWithSource(PARAMETERS) {
     if (fails(__func__)) return refuse(e, faulty.code);
     if (getenv("FAULTY_NO_COMPILER")) c = (Word)&broken, d = 0;
     __sync_fetch_and_add(&faulty.compiled, 1);
-    return FORWARD(clCreateProgramWithSource);
+    if (!getenv("FAULTY_ROUGH_DIVISION")) return FORWARD(clCreateProgramWithSource);
+
+    char *parts[] = {"#define Q(x) x * 0.9999999f /\n", strdup(*(char **)c)};
+    for (char *at = parts[1]; (at = strstr(at, "a / b"));) memcpy(at, "Q(a)b", 5);
+    b = 2, c = (Word)parts;
+    Word program = FORWARD(clCreateProgramWithSource);
+    free(parts[1]);
+    return program;
 }
 
 Word clCreateProgramWithBinary(PARAMETERS) {

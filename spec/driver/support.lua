@@ -39,13 +39,15 @@ end
 
 local TYPES = {CPU = 2, GPU = 4, Accelerator = 8}
 
--- Makes a driver with one platform, and gives its path. A device is {name, type=, integrated=, version=, bus=}.
+-- Makes a driver with one platform, and gives its path.
+-- A device is {name, type=, integrated=, version=, bus=, argumentBytes=, localBytes=}.
 function support.fakeDriver(platform)
    local library = ('%s/%s'):format(support.newFolder(), platform.file or 'libfake.so')
    local lines = {('platform|%s|%d'):format(platform.name or 'Fake', platform.error or 0)}
    for _, device in ipairs(platform) do
-      lines[#lines + 1] = ('device|%s|%d|%d|OpenCL %s|%d'):format(
-         device[1], TYPES[device.type or 'GPU'], device.integrated and 1 or 0, device.version or '1.2', device.bus or 0)
+      lines[#lines + 1] = ('device|%s|%d|%d|OpenCL %s|%d|%d|%d'):format(
+         device[1], TYPES[device.type or 'GPU'], device.integrated and 1 or 0, device.version or '1.2', device.bus or 0,
+         device.argumentBytes or 1024, device.localBytes or 32768)
    end
    support.write(library, support.read(support.library 'fake_driver'))
    support.write(library .. '.txt', table.concat(lines, '\n'))

@@ -61,7 +61,7 @@ primitives! {
     common Plus plus(a, b) "a + b" => a + b;
     common Minus minus(a, b) "a - b" => a - b;
     common Times times(a, b) "a * b" => a * b;
-    common Over over(a, b) "a / b" => a / b;
+    common Over over(a, b) "quotient(a, b)" => a / b;
     common Negate negate(a) "-a" => -a;
     common Abs abs(a) "fabs(a)" => a.abs();
     common Floor floor(a) "floor(a)" => a.floor();

@@ -4,6 +4,10 @@ use super::api::{Answer, Api, Handle, Status, query};
 use cl3::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VENDOR};
 use opencl3::device::*;
 
+/// In bytes. OpenCL's full profile promises this much or more, but its embedded profile does not.
+const LEAST_PARAMETER_SIZE: usize = 1024;
+const LEAST_LOCAL_MEMORY: usize = 16 << 10;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DeviceKind {
     Gpu,
@@ -139,6 +143,11 @@ impl DeviceInfo {
             Some("its driver has no kernel compiler".into())
         } else if lacks(CL_DEVICE_ENDIAN_LITTLE) != cfg!(target_endian = "big") {
             Some("its byte order is not the host's".into())
+        } else if self.max_parameter_size < LEAST_PARAMETER_SIZE {
+            let size = self.max_parameter_size;
+            Some(format!("its kernels take {size} bytes of arguments, and cltorch needs {LEAST_PARAMETER_SIZE}"))
+        } else if self.local_memory < LEAST_LOCAL_MEMORY {
+            Some(format!("it has {} bytes of local memory, and cltorch needs {LEAST_LOCAL_MEMORY}", self.local_memory))
         } else {
             None
         }

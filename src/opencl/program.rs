@@ -129,12 +129,13 @@ impl Program {
 }
 
 /// Some compilers print their warnings to the terminal, so those are off unless the log is on.
+/// Where division cannot be asked to round correctly, kernels/map/words.cl corrects it.
 fn options(info: &DeviceInfo) -> &'static CStr {
     match (log::log_enabled!(log::Level::Debug), info.exact_division) {
         (false, true) => c"-w -cl-fp32-correctly-rounded-divide-sqrt",
-        (false, false) => c"-w",
+        (false, false) => c"-w -D CLTORCH_ROUGH_DIVISION",
         (true, true) => c"-cl-fp32-correctly-rounded-divide-sqrt",
-        (true, false) => c"",
+        (true, false) => c"-D CLTORCH_ROUGH_DIVISION",
     }
 }
 
