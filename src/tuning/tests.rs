@@ -273,7 +273,7 @@ fn check_tile(tile: Tile) -> Result<()> {
     let Tile { m, n, k, .. } = tile;
     // The third round along k reuses the local memory of the first.
     dense_product(&trial, [m + 4, n + 4, 2 * k + 4], ALIGNED)?;
-    dense_convolution(&trial, &Geometry::new(&[2, 2], &[2, 2]), &[2, 3, 5, 9], &[8, 3, 5, 5])?;
+    dense_convolution(&trial, &Geometry::new(&[2, 2], &[2, 2]), &[2, 4, 11, 23], &[20, 4, 5, 5])?;
     split(&mut trial, 2);
     dense_product(&trial, [m + 3, n + 5, k + 3], UNALIGNED)?;
     dense_convolution(&trial, &Geometry::new(&[1], &[0]), &[3, 12, 20], &[20, 12, 1])
