@@ -46,6 +46,7 @@ for _, x in ipairs{random(2, 17001), random(2101, 35)} do
 end
 random(2, 1101):cumsum(2)
 random(601):sort()
+random(2, 601):topk(5)
 random(3, 5):indexAdd(1, indices(3, 70), random(70, 5))
 
 -- Rows that are shared by a whole work-group, or cut into parts.
