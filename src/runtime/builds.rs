@@ -68,7 +68,7 @@ impl Device {
                 self.finish_build(&program, &build);
                 self.builds.end_background();
             };
-            *background += usize::from(std::thread::Builder::new().name("cltorch build".into()).spawn(work).is_ok());
+            *background += usize::from(compiling_thread("cltorch build").spawn(work).is_ok());
         }
         false
     }
@@ -84,6 +84,11 @@ impl Device {
             }
         }
     }
+}
+
+/// A driver's compiler runs on its caller's stack, and may expect one as large as a main thread's.
+pub fn compiling_thread(name: &str) -> std::thread::Builder {
+    std::thread::Builder::new().name(name.into()).stack_size(8 << 20)
 }
 
 fn new_build() -> Build {

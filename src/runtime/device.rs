@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
-use super::builds::Builds;
+use super::builds::{Builds, compiling_thread};
 use super::executor::Executor;
 use super::queue::Queue;
 use super::settings::Settings;
@@ -109,7 +109,7 @@ impl Drop for SettleAtExit {
             return;
         }
         // On a fresh thread, since the driver's own thread-local state may be gone from this one.
-        let settling = std::thread::Builder::new().spawn(|| open_devices().for_each(Device::settle));
+        let settling = compiling_thread("cltorch settle").spawn(|| open_devices().for_each(Device::settle));
         let _ = settling.map(|thread| thread.join());
     }
 }

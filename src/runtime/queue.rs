@@ -10,6 +10,7 @@ use crossbeam_utils::CachePadded;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::Device;
+use super::builds::compiling_thread;
 use super::executor::Executor;
 use super::mirror;
 use crate::error::Result;
@@ -127,7 +128,7 @@ impl Device {
             return self.hurry(self.submit_waiting());
         }
         // Without the thread, runs are submitted when they pile up or are needed.
-        let spawn = || _ = std::thread::Builder::new().name("cltorch submit".into()).spawn(|| self.submit_forever());
+        let spawn = || _ = compiling_thread("cltorch submit").spawn(|| self.submit_forever());
         self.queue.submitter.call_once(spawn);
         self.queue.run_waits.notify_one();
     }
