@@ -50,6 +50,7 @@ pub fn running(fold: Fold, out: &Tensor, x: &View, dim: usize) -> Result<()> {
 
 pub fn along(fold: Fold, out: &Tensor, indices: Option<&Tensor>, x: &View, dim: usize) -> Result<()> {
     let sizes = thinned(x, dim)?;
-    let op = Reduce::new(fold, &out.result(&sizes, x)?, x)?;
-    runtime::run(if let Some(indices) = indices { op.with_positions(&indices.result(&sizes, x)?)? } else { op })
+    let Some(indices) = indices else { return runtime::run(Reduce::new(fold, &out.result(&sizes, x)?, x)?) };
+    let [out, indices] = Tensor::results([out, indices], [&sizes; 2], x)?;
+    runtime::run(Reduce::new(fold, &out, x)?.with_positions(&indices)?)
 }

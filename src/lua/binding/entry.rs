@@ -169,16 +169,7 @@ impl Bound {
                 Value::Tensor(tensor) => (tensor.class == Class::Cl) == (self.class == Class::Cl),
                 _ => false,
             };
-            // Growing the storage for the indices would move it from under the values, whose place is settled by then.
-            let shares_storage = || match [0, number].map(|slot| values[usize::from(binding[slot]?)].as_tensor()) {
-                [Some(out), Some(indices)] if !Arc::ptr_eq(out, indices) => {
-                    out.storage().zip(indices.storage()).is_some_and(|(a, b)| Arc::ptr_eq(&a, &b))
-                }
-                _ => false,
-            };
-            let is_usable =
-                || binding[number].is_some_and(is_on_our_side) && !(slot.kind == Kind::Indices && shares_storage());
-            if slot.kind.is_result() && !is_usable() {
+            if slot.kind.is_result() && !binding[number].is_some_and(is_on_our_side) {
                 binding[number] = Some(values.len() as u16);
                 values.push(Value::Tensor(Tensor::empty(match (self.class, slot.kind) {
                     (Class::Host(_), Kind::Indices) => Class::Host(DType::Long),
