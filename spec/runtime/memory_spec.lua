@@ -51,6 +51,23 @@ describe('device memory', function()
       assert.equal(2, torch.ClTensor{1}:add(1)[1])
    end)
 
+   it("does not pile up in the driver's queue when nothing is read", function()
+      if jit.os ~= 'Linux' then return pending "the process's size is read from /proc" end
+      support.passes('', function()
+         local a, c = torch.ClTensor(96, 96):fill(1), torch.ClTensor(96, 96)
+         local function kibAfter(products)
+            for _ = 1, products do c:mm(a, a) end
+            local size = tonumber(io.open('/proc/self/status'):read('*a'):match 'VmRSS:%s*(%d+)')
+            assert(c:min() == 96)
+            return size
+         end
+         kibAfter(1)
+         local before = kibAfter(1e4)
+         local growth = kibAfter(1e5) - before
+         assert(growth < 32768, growth .. ' KiB more')
+      end)
+   end)
+
    it('stays level over ever-changing shapes', function()
       local function churn(from)
          for size = from, from + 300 do assert.equal(size, torch.ClTensor(size):zero():add(1):sum()) end

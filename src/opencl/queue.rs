@@ -14,6 +14,8 @@ use std::time::Duration;
 
 const MOST_FOLLOWED: usize = 1024;
 const MOST_UPLOAD_BYTES: usize = 256 << 20;
+/// A driver may take launches without end, at over a kilobyte each, however far behind its device is.
+const MOST_UNAWAITED_LAUNCHES: usize = 4096;
 
 /// An upload, or any command while profiling. Others have no event, as that would slow them.
 struct Followed {
@@ -38,6 +40,7 @@ pub struct Queue {
     clocks: Option<(Duration, u64)>,
     followed: VecDeque<Followed>,
     upload_bytes: usize,
+    unawaited_launches: usize,
     /// A command failed after it was accepted. Nobody knows what that spoiled, so no later result is trusted.
     lost: Option<Failure>,
 }
@@ -63,6 +66,7 @@ impl Queue {
             clocks: None,
             followed: VecDeque::new(),
             upload_bytes: 0,
+            unawaited_launches: 0,
             lost: None,
         })
     }
@@ -148,6 +152,10 @@ impl Queue {
     }
 
     pub fn launch(&mut self, kernel: Handle, global: &[usize; 3], local: &[usize; 3], label: &str) -> Status {
+        if self.unawaited_launches >= MOST_UNAWAITED_LAUNCHES {
+            self.finish()?;
+        }
+        self.unawaited_launches += 1;
         let (api, global, local) = (self.api, global.as_ptr(), local.as_ptr());
         // SAFETY: both arrays have three sizes. What a kernel does to its buffers is within its author's care.
         self.enqueue(label, &mut Vec::new(), |queue, event| unsafe {
@@ -205,6 +213,7 @@ impl Queue {
         for ((_, data), staged) in others.iter_mut().zip(staged) {
             data.copy_from_slice(&staged);
         }
+        self.unawaited_launches = 0;
         self.retire()
     }
 
@@ -216,6 +225,7 @@ impl Queue {
     pub fn finish(&mut self) -> Status {
         // SAFETY: we hold the queue.
         unsafe { call!(self.api, clFinish(self.queue.handle)) }.inspect_err(|&failure| self.note_loss(failure))?;
+        self.unawaited_launches = 0;
         self.retire()
     }
 
