@@ -23,6 +23,12 @@ if not isInstalled('torch') then
    table.insert(package.loaders, 2, searchStandalone)
 end
 
+-- Behind the path searchers, so that a companion steps in only where the real rock is absent.
+table.insert(package.loaders, function(name)
+   local file = package.searchpath('companions.' .. name, package.path)
+   return file and assert(loadfile(file))
+end)
+
 -- Finds nothing, but adds a line to the list of places where a CUDA package was not found.
 table.insert(package.loaders, function(name)
    if name ~= 'cutorch' and name ~= 'cunn' then return nil end

@@ -1,0 +1,12 @@
+//! The Lua module `cltorch_companions`. The packages in lua/companions are built on what it exports.
+
+pub mod binding;
+pub mod tensor;
+
+use mlua::{Lua, Table};
+
+#[mlua::lua_module]
+fn cltorch_companions(lua: &Lua) -> mlua::Result<Table> {
+    let exports = lua.create_table()?;
+    Ok(exports)
+}
