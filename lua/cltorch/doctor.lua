@@ -41,6 +41,11 @@ local function describeInstallation()
    if torch._standalone and not hasPenlight then
       print '! th needs Penlight and LuaFileSystem: luarocks install penlight'
    end
+   if #setmetatable({}, {__len = function() return 1 end}) ~= 1 then
+      print '  This LuaJIT lacks Lua 5.2 compatibility: it has no table.pack, and # ignores __len on tables.'
+      print(torch._standalone and '  th has a LuaJIT of its own that has it: run Torch programs with th.'
+         or '  So #net is 0, and some programs go wrong in silence. Build LuaJIT with LUAJIT_ENABLE_LUA52COMPAT.')
+   end
    local old = package.searchpath('libcltorch', package.cpath)
    if old then print(('! %s is left from the 2016 cltorch, whose clnn does not work with this one'):format(old)) end
    return true

@@ -1,13 +1,20 @@
 local support = require 'spec.driver.support'
 local contains = support.contains
 
-local DOCTOR = {'bin/cltorch-doctor'}
+-- The standalone th would load the native library before the doctor could report on it.
+local DOCTOR = {'bin/cltorch-doctor', interpreter = torch._standalone and 'luajit'}
 
 support.describe(require 'busted', 'cltorch-doctor', function()
    it('passes a machine that works', function()
       local status, report = support.run(DOCTOR)
       contains(report, 'LuaJIT', 'cltorch_native', '-gpuid 0', 'computes correctly', 'Ready')
       assert.equal(0, status)
+   end)
+
+   it('says what follows where LuaJIT lacks Lua 5.2 compatibility', function()
+      local _, lacking = support.run{'-e', 'io.write(tostring(not table.pack))', interpreter = DOCTOR.interpreter}
+      local _, report = support.run(DOCTOR, support.NO_DRIVERS)
+      assert.equal(lacking == 'true', report:find 'lacks Lua 5.2 compatibility' ~= nil)
    end)
 
    it('fails without a driver, and shows what each .icd file led to', function()

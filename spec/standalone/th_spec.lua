@@ -26,6 +26,40 @@ describe('th', function()
          .. 'type(sys.clock()))'))})
    end)
 
+   it('takes the Lua 5.2 that programs count on', function()
+      local code = 'require "nn" local net = nn.Sequential():add(nn.Tanh()):add(nn.Tanh())\n'
+         .. 'print\n(#net, table.pack(1, nil).n, #setmetatable({}, {__len = function() return 7 end}))'
+      assert.same({0, '2\t2\t7\n'}, {shell(th(file('new.lua', code)))})
+   end)
+
+   it('exports Lua to C code, which can make states of its own', function()
+      assert.same({0, 'true\n'}, {shell(th('-e', [[
+         local ffi = require 'ffi'
+         ffi.cdef 'void *luaL_newstate(); void luaL_openlibs(void *); int luaL_loadstring(void *, const char *);'
+         local state = ffi.C.luaL_newstate()
+         ffi.C.luaL_openlibs(state)
+         print(ffi.C.luaL_loadstring(state, 'return 1') == 0)]]))})
+   end)
+
+   it('finds its files in the tree that holds it, also through a link', function()
+      local native = package.searchpath('cltorch_native', package.cpath)
+      for _, name in ipairs{'bin', 'share/lua', 'lib/lua'} do paths.mkdir(folder .. '/tree/' .. name) end
+      assert.equal(0, (shell(('cp %s %s/tree/bin'):format(support.quote(support.thFile()), folder))))
+      assert(require('lfs').link(folder .. '/tree/bin/th', folder .. '/linked', true))
+      local run = ('cd / && env -u LUA_PATH -u LUA_CPATH %s/linked -e "print(torch.ones(3):sum())"'):format(folder)
+      assert(require('lfs').link(paths.concat 'lua', folder .. '/tree/share/lua/5.1', true))
+      assert(require('lfs').link(paths.dirname(native), folder .. '/tree/lib/lua/5.1', true))
+      assert.same({0, '3\n'}, {shell(run)})
+   end)
+
+   it('turns Ctrl-C into an error, and ends when its reader has gone', function()
+      local status, output = shell(th('-e',
+         'local ffi = require "ffi" ffi.cdef "int raise(int);" ffi.C.raise(2) print "went on"'))
+      assert.equal(1, status)
+      assert.matches('^th: .*interrupted!', output)
+      assert.same({0, '1\n'}, {shell(th('-e', 'while true do print(1) end') .. ' | head -1')})
+   end)
+
    it('prints tables, with the sizes of their tensors', function()
       assert.same({0, '{\n  1 : "a"\n  empty : {}\n  inner : \n    {\n      1 : FloatTensor - size: 2x3\n    }\n}\n'},
          {shell(th('-e', 'print{"a", inner = {torch.FloatTensor(2, 3)}, empty = {}}'))})

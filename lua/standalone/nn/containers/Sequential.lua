@@ -2,7 +2,11 @@ local common = require 'nn.support.common'
 
 local Sequential, parent = torch.class('nn.Sequential', 'nn.Container')
 
--- Programs loop to `#net`, but a stock LuaJIT ignores __len on tables. So the object gets an array part of that length.
+function Sequential:__len__()
+   return #self.modules
+end
+
+-- A LuaJIT without Lua 5.2 compatibility ignores __len on tables. There the object gets an array part of that length.
 local function mirrorLength(self)
    for i = #self + 1, #self.modules do self[i] = false end
    return common.truncate(self, #self.modules)
