@@ -1,8 +1,6 @@
 -- Lets the threads package share ClTensors between Lua states, as it shares CPU tensors. Its shared serializer has a
 -- fixed list of types, so its two functions are wrapped, whether it is loaded before cltorch or after.
 
-local MODULE = 'threads.sharedserialize'
-
 -- Runs `action` while the Cl classes are written and read as bare references.
 local function byReference(action)
    return function(value)
@@ -21,16 +19,6 @@ local function byReference(action)
    end
 end
 
-local function extend(serializer)
+require 'cltorch.whenLoaded'('threads.sharedserialize', function(serializer)
    serializer.save, serializer.load = byReference(serializer.save), byReference(serializer.load)
-   return serializer
-end
-
-if package.loaded[MODULE] then
-   extend(package.loaded[MODULE])
-else
-   package.preload[MODULE] = function()
-      package.preload[MODULE], package.loaded[MODULE] = nil, nil
-      return extend(require(MODULE))
-   end
-end
+end)

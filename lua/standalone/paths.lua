@@ -106,6 +106,21 @@ function paths.findprogram(...)
    end
 end
 
+-- The folder of the running interpreter.
+function paths.execdir()
+   local first = 0
+   while arg and arg[first - 1] do first = first - 1 end
+   local program = arg and arg[first]
+   if program and not program:find(SEPARATOR) then program = paths.findprogram(program) end
+   return program and paths.dirname(paths.concat(program))
+end
+
+-- The system's name, the machine's name and its architecture.
+function paths.uname()
+   if paths.is_win() then return 'Windows', os.getenv 'COMPUTERNAME', os.getenv 'PROCESSOR_ARCHITECTURE' end
+   return require('sys').execute('uname -snm'):match '(%S+) (%S+) (%S+)'
+end
+
 -- `depth` counts stack levels as debug.getinfo does: 2 is the caller.
 function paths.thisfile(relative, depth)
    local file = debug.getinfo(depth or 2, 'S').source:match '^@(.*)'

@@ -1,6 +1,7 @@
 -- Torch's `sys`: clocks, shell commands and terminal colours.
 
 local native = require 'cltorch_native'
+require 'paths'
 
 sys = {OS = ({OSX = 'macos', Windows = 'windows'})[jit.os] or jit.os:lower(), COLORS = {none = '\27[0m'}}
 
@@ -32,15 +33,39 @@ function sys.toc(verbose)
 end
 
 -- What a command prints, without the white space around it.
-function sys.execute(command)
+function sys.execute(command, format)
    local pipe = assert(io.popen(command))
-   local output = pipe:read '*a'
+   local output = pipe:read(format or '*a') or ''
    pipe:close()
    return output:match '^%s*(.-)%s*$'
 end
+sys.fexecute = sys.execute
+
+-- `words` goes to the shell as it is, so that it may hold options and patterns.
+for name, command in pairs{ls = 'ls ', ll = 'ls -l ', la = 'ls -a ', lla = 'ls -la '} do
+   sys[name] = function(words) return sys.execute(command .. (words or '')) end
+end
+
+-- The pieces between the matches of a pattern. An empty first or last piece is left out.
+function sys.split(text, pattern)
+   local pieces, position = {}, 1
+   while position <= #text do
+      local first, last = text:find(pattern, position)
+      if first and last < first then error('split: the pattern matches the empty string', 2) end
+      if first ~= 1 then pieces[#pieces + 1] = text:sub(position, (first or 0) - 1) end
+      position = (last or #text) + 1
+   end
+   return pieces
+end
+
+sys.dirname, sys.concat = paths.dirname, paths.concat
+
+-- The tree that holds this file, or the checkout.
+local source = debug.getinfo(1, 'S').source
+sys.prefix = source:match '^@(.*)/share/lua/' or source:match '^@(.*)/lua/standalone/'
 
 function sys.fpath()
-   local file = require('paths').thisfile(nil, 3)
+   local file = paths.thisfile(nil, 3)
    if file then return paths.dirname(file), paths.basename(file) end
 end
 

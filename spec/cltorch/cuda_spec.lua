@@ -6,7 +6,8 @@ describe('cltorch.cuda', function()
    it('serves the names of cutorch and cunn', function()
       passes('', function()
          local compare, D = require 'cltorch.test.compare', torch.DoubleTensor
-         assert(torch.CudaTensor == nil and select(2, pcall(require, 'cutorch')):find '%-l cltorch%.cuda')
+         assert(torch.CudaTensor == nil)
+         assert(torch._standalone or select(2, pcall(require, 'cutorch')):find '%-l cltorch%.cuda')
          require 'cltorch.cuda'
          assert(require 'cutorch' == cutorch and require 'cunn')
          cutorch.setDevice(1)

@@ -34,7 +34,7 @@ local CASES = {
    {TENSOR .. '1|2|1|1|1|5|', 'corrupt'},
    {TENSOR .. '1|2|1|1|4|1|', 'corrupt'},
    {instance(1, 'torch.DiskFile') .. '3|2|0|', 'unknown Torch class'},
-   {instance(1, 'torch.ClTensor') .. '0|1|0|', "require 'cltorch' first"},
+   {instance(1, 'nn.Unheard') .. '3|2|0|', 'require the package that defines it'},
    {instance(1, 'torch.CmdLine') .. '1|5|', 'fields of an object'},
    {instance(1, 'torch.Generator') .. ('x'):rep(5048) .. '|', 'state is corrupt'},
    {'8|1|9|os.exit()|3|2|0|', 'function is garbled'},

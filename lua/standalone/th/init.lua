@@ -1,6 +1,6 @@
 -- The `th` command. Returns a function from the command line to the exit status.
 
-local show = require 'standalone.th.show'
+local traceback = require 'standalone.th.traceback'
 
 local USAGE = [=[
 Usage: th [options] [script.lua [arguments]]
@@ -9,28 +9,12 @@ Options:
   -l name            load a library
   -e statement       run a statement
   -i, --interactive  enter the prompt after the script or statements
+  -g, --globals      warn when a global is made, or an unknown one is read
+  -gg, --gglobals    raise an error instead
   -h, --help         print this help
 
 With no script and no statement, th enters the prompt.
 ]=]
-
--- What scripts written for Torch7's th use without asking for it.
-local function installGlobals()
-   require 'paths'
-   require 'xlua'
-   require 'lfs'
-   require 'pl' -- path, dir, stringx, tablex and the rest, each loaded on first use
-   local stringx = require 'pl.stringx'
-   if stringx.format_operator then stringx.format_operator() end -- '%d' % 3
-   _G.print = show.print
-   function _G.setprintlevel(depth) show.depth = depth end
-end
-
--- The frames of th itself say nothing about the user's error.
-local function traceback(problem)
-   if problem == nil then return nil end
-   return (debug.traceback(tostring(problem), 2):gsub("\n%s*%[C%]: in function 'xpcall'\n[^\n]*standalone.th.*", ''))
-end
 
 -- Returns the options, or nil and what is wrong with them.
 local function parse(words)
@@ -45,6 +29,10 @@ local function parse(words)
          options.hasStatement = options.hasStatement or flag == 'e'
       elseif word == '-i' or word == '--interactive' then
          options.interactive = true
+      elseif word == '-g' or word == '--globals' then
+         options.monitor = 'warning'
+      elseif word == '-gg' or word == '--gglobals' then
+         options.monitor = 'error'
       elseif word == '-h' or word == '--help' then
          options.help = true
       else
@@ -65,7 +53,7 @@ end
 
 local function loadLibrary(name)
    local library = require(name)
-   if type(library) == 'table' and rawget(_G, name) == nil then _G[name] = library end
+   if type(library) == 'table' and rawget(_G, name) == nil then rawset(_G, name, library) end
 end
 
 return function(words)
@@ -78,11 +66,12 @@ return function(words)
       io.write(USAGE)
       return 0
    end
-   if not run(installGlobals) then return 1 end
+   if not run(require, nil, 'trepl') then return 1 end
+   if options.monitor then _G.monitor_G(options.monitor == 'error') end
 
    -- As in Lua, the script is at 0, its arguments after it and everything else before.
    local scriptAt = options.scriptAt or #words + 1
-   _G.arg = {}
+   rawset(_G, 'arg', {})
    for i, word in pairs(words) do _G.arg[i - scriptAt] = word end
 
    local done = true
@@ -98,7 +87,7 @@ return function(words)
       done = run(chunk, problem, unpack(arg))
    end
    if options.interactive or done and not (options.scriptAt or options.hasStatement) then
-      require 'standalone.th.prompt'(traceback)
+      require 'standalone.th.prompt'()
    end
    return done and 0 or 1
 end

@@ -2,6 +2,7 @@
 
 local ffi = require 'ffi'
 local native = require 'cltorch_native'
+local traceback = require 'standalone.th.traceback'
 
 ffi.cdef 'void *signal(int, void *);'
 local SIGINT = 2
@@ -50,16 +51,14 @@ local function report(quiet, done, ...)
    if not done then
       io.stderr:write(tostring((...)), '\n')
    elseif select('#', ...) > 0 then
-      _G._LAST = ...
+      rawset(_G, '_LAST', (...))
       table.insert(_G._RESULTS, (...))
       if not quiet then print(...) end
    end
 end
 
--- `traceback` is the message handler for errors in what is typed.
-return function(traceback)
-   _G._RESULTS = {}
-   -- luajit turns the first Ctrl-C into an error, and then lets the next one end the process.
+return function()
+   -- th turns the first Ctrl-C into an error, and then lets the next one end the process.
    local interrupt = ffi.C.signal(SIGINT, nil)
    local pending
    while true do

@@ -1,8 +1,11 @@
 -- The `print` of th, which opens up tables and gives the sizes of the tensors inside them.
 
-local show = {depth = 5}
+local show = {
+   depth = 5,
+   copy = nil, -- a file that gets what is printed, too
+}
 
-local function summary(value)
+function show.summary(value)
    local name = torch.typename(value)
    if type(value) == 'string' then return '"' .. value .. '"' end
    if torch.isStorage(value) then return ('%s - size: %d'):format(name:match '[^.]*$', value:size()) end
@@ -28,7 +31,7 @@ local function addTable(lines, entries, indent, depth)
    for _, key in ipairs(sortedKeys(entries)) do
       local value, start = rawget(entries, key), indent .. '  ' .. tostring(key) .. ' : '
       if type(value) ~= 'table' then
-         lines[#lines + 1] = start .. summary(value)
+         lines[#lines + 1] = start .. show.summary(value)
       elseif next(value) == nil or depth <= 1 then
          lines[#lines + 1] = start .. (next(value) == nil and '{}' or '{...}')
       else
@@ -51,6 +54,7 @@ function show.print(...)
    for i = 1, select('#', ...) do texts[i] = describe((select(i, ...))) end
    io.stdout:write(table.concat(texts, '\t'), '\n')
    io.stdout:flush()
+   if show.copy then show.copy:write(table.concat(texts, '\t'), '\n') end
 end
 
 return show

@@ -8,6 +8,10 @@ size_t fwrite(const void *, size_t, size_t, void *);
 int fgetc(void *);
 int ungetc(int, void *);
 char *strerror(int);
+int fileno(void *);
+int isatty(int);
+int _fileno(void *);
+int _isatty(int);
 ]]
 local C = ffi.C
 
@@ -108,4 +112,10 @@ end
 
 function DiskFile:__tostring__()
    return ('%s on <%s> [status: %s -- mode %s]'):format(torch.typename(self), self._name, self:_status())
+end
+
+function torch.isatty(handle)
+   if io.type(handle) ~= 'file' then error('torch.isatty: an open file expected, got ' .. torch.type(handle), 2) end
+   if jit.os == 'Windows' then return C._isatty(C._fileno(handle)) ~= 0 end
+   return C.isatty(C.fileno(handle)) ~= 0
 end

@@ -4,6 +4,7 @@
 -- their first appearance in a file has contents.
 
 local loadBytecode = require 'torch.bytecode'
+local loadPackageOf = require 'torch.autoload'
 
 local File = torch.getmetatable 'torch.File'
 
@@ -215,24 +216,12 @@ readers[TABLE] = function(file, memory, index)
    return entries
 end
 
-local ADVICE = {
-   Cl = "require 'cltorch' first",
-   Cuda = "require 'cltorch.cuda' first, to load it on the OpenCL device",
-   Half = 'half precision needs Torch7',
-}
-
 local function findFactory(memory, name)
    if torch.factory(name) then return torch.factory(name) end
    if #name > 200 or not name:find '^[%w_.]+$' then fail(memory, 'the file is corrupt: a class name is garbled') end
-   -- A package may define its classes on first use, or explain why it has none of that name.
-   local packageName, key = name:match '^([^.]+)%.([^.]+)$'
-   local home = package.loaded[packageName]
-   local _, explanation = pcall(function() return type(home) == 'table' and home[key] end)
-   if type(explanation) ~= 'string' then
-      local advice = ADVICE[name:match '^torch%.(%u%l+)'] or 'require the package that defines it first'
-      explanation = advice .. ' (or the file is corrupt)'
-   end
-   return torch.factory(name) or fail(memory, 'unknown Torch class <%s>: %s', name, explanation)
+   local loaded, problem = pcall(loadPackageOf, name)
+   if loaded then problem = 'require the package that defines it first (or the file is corrupt)' end
+   return torch.factory(name) or fail(memory, 'unknown Torch class <%s>: %s', name, tostring(problem))
 end
 
 -- A storage allocates the length it reads, so that is first held against what is left of the file.

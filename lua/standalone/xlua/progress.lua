@@ -1,8 +1,4 @@
--- Torch's `xlua`: the progress bar, and string.split.
-
-require 'sys'
-
-xlua = {}
+-- xlua's progress bar.
 
 local UNITS = {{'D', 86400000}, {'h', 3600000}, {'m', 60000}, {'s', 1000}, {'ms', 1}}
 
@@ -37,27 +33,3 @@ function xlua.progress(current, goal)
    io.flush()
    if finished then run = nil end
 end
-
-function xlua.require(name)
-   local found, module = pcall(require, name)
-   if not found then print(('warning: <%s> could not be loaded (is it installed?)'):format(name)) end
-   return found and module
-end
-
-function xlua.error(message, domain)
-   error(domain and ('<%s> %s'):format(domain, message) or message, 2)
-end
-
--- The pieces between the matches of a pattern. An empty first or last piece is left out.
-function string.split(text, pattern) -- luacheck: globals string.split
-   local pieces, position = {}, 1
-   while position <= #text do
-      local first, last = text:find(pattern, position)
-      if first and last < first then error('string.split: the pattern matches the empty string', 2) end
-      if first ~= 1 then pieces[#pieces + 1] = text:sub(position, (first or 0) - 1) end
-      position = (last or #text) + 1
-   end
-   return pieces
-end
-
-return xlua
