@@ -63,6 +63,16 @@ function Storage:read(file, ...)
    self:resize(integers:size()):copy(integers)
 end
 
+-- To cutorch, geometric's p is the chance of stopping; to Torch's CPU and to cltorch it is that of going on.
+for _, owner in ipairs{Tensor, Tensor.torch} do
+   local plain = owner.geometric
+   function owner.geometric(...)
+      local arguments, last = {...}, select('#', ...)
+      if torch.isTensor((...)) and type(arguments[last]) == 'number' then arguments[last] = 1 - arguments[last] end
+      return plain(unpack(arguments, 1, last))
+   end
+end
+
 local cutorch = setmetatable({hasHalf = false}, {__index = cltorch})
 function cutorch.hasFastHalfInstructions() return false end
 for _, element in ipairs{'', 'Float', 'Double', unpack(INTEGERS)} do

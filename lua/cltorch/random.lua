@@ -2,6 +2,7 @@
 -- weights. The rest draw on the device, from a key that its seed and the number of its earlier draws decide.
 
 local ffi = require 'ffi'
+local aliasMethod = require 'cltorch.aliasMethod'
 local internal = require('cltorch_native').internal
 
 local random = {}
@@ -144,24 +145,33 @@ end
 define('multinomial', keyed 'multinomial')
 define('randperm', keyed 'randperm')
 
--- A search of the running sum is as quick here as an alias table, so the table is just the weights.
-define('multinomialAliasSetup_', function(weights, aliases, table)
-   aliases = (aliases or Tensor.new()):range(1, weights:nElement())
-   return aliases, (table or Tensor.new()):resize(weights:nElement()):copy(weights)
+define('multinomialAliasSetup_', function(weights, aliases, chances)
+   return aliasMethod.setUp(weights, aliases or Tensor.new(), chances or Tensor.new())
 end)
+
+-- cltorch 0.1.0 kept the plain weights, with each category as its own alias. A saved model may hold such a table.
+local upToDate = setmetatable({}, {__mode = 'k'})
+
+local function update(aliases, chances)
+   if upToDate[aliases] then return end
+   local plain = aliases:double():equal(torch.DoubleTensor():range(1, aliases:nElement()))
+   if plain then aliasMethod.setUp(chances, aliases, chances) end
+   upToDate[aliases] = true
+end
 
 define('multinomialAlias_', function(result, ...)
-   local weights = select(select('#', ...), ...)
-   if isGenerator((...)) then return result:copy(Tensor.multinomial((...), weights, result:nElement(), true)) end
-   return result:copy(Tensor.multinomial(weights, result:nElement(), true))
+   local aliases, chances = select(-2, ...)
+   update(aliases, chances)
+   if isGenerator((...)) then return aliasMethod.draw(result, aliases:cl(), chances:cl(), (...)) end
+   return aliasMethod.draw(result, aliases:cl(), chances:cl())
 end)
 
--- Torch7's own goes straight to DoubleTensor.
+-- The host's own goes straight to DoubleTensor.
 local hostAlias = rawget(torch, 'multinomialAlias')
 function torch.multinomialAlias(result, state)
-   local draw = torch.typename(state[2]) == 'torch.ClTensor' and Tensor.multinomialAlias_
-   if draw then return draw(result, state[1], state[2]) end
-   return assert(hostAlias, 'multinomialAlias: the weights must be a ClTensor on this host')(result, state)
+   local isOnDevice = type(state) == 'table' and torch.type(state[2]):find '^torch%.Cl'
+   if isOnDevice then return Tensor.multinomialAlias_(result, state[1], state[2]) end
+   return assert(hostAlias, 'multinomialAlias: the table must be on the device, in this Torch7')(result, state)
 end
 
 torch.multinomialAliasSetup = rawget(torch, 'multinomialAliasSetup') or function(weights, state)

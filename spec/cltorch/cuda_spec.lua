@@ -29,6 +29,17 @@ describe('cltorch.cuda', function()
       end)
    end)
 
+   it("gives geometric cutorch's meaning, on the device alone", function()
+      passes('', function()
+         torch.manualSeed(1)
+         assert(math.abs(torch.ClTensor(1e4):geometric(0.8):mean() - 5) < 0.2)
+         require 'cltorch.cuda'
+         assert(math.abs(torch.CudaTensor(1e4):geometric(0.8):mean() - 1.25) < 0.03)
+         assert(math.abs(torch.geometric(torch.CudaTensor(1e4), 0.8):mean() - 1.25) < 0.03)
+         assert(math.abs(torch.DoubleTensor(1e4):geometric(0.8):mean() - 5) < 0.2)
+      end)
+   end)
+
    it('loads files that hold CUDA tensors', function()
       passes('', function()
          require 'cltorch.cuda'

@@ -40,7 +40,7 @@ describe('files', function()
          file:seek(1)
          assert.same({'one', long, 'rest\n'}, {file:readString '*l', file:readString '*l', file:readString '*a'})
          file:close()
-         assert.matches('closed file', support.raised(file.readInt, file))
+         assert.matches('closed', support.raised(file.readInt, file))
       end)
 
       it('raise at the end of a ' .. kind .. ', or only note it when quiet', function()
@@ -61,7 +61,7 @@ describe('files', function()
       file:writeInt(3.14)
       file:writeFloat(torch.FloatStorage{0.5, -2})
       file:noAutoSpacing():writeInt(torch.IntStorage{1, 2})
-      assert.matches('write%-only', support.raised(file.readInt, file))
+      assert.matches(torch._standalone and "mode 'w'" or 'write%-only', support.raised(file.readInt, file))
       file:close()
       assert.equal('3\n0.5 -2\n12', support.read(name))
    end)
@@ -95,5 +95,27 @@ describe('files', function()
       local pipe = torch.PipeFile 'echo 4 5'
       assert.same({4, 5}, pipe:readInt(2):totable())
       pipe:close()
+   end)
+end)
+
+describe('File', function()
+   it('writes any true value as true, and takes numbers in strings', function()
+      local file = torch.MemoryFile()
+      for _, value in ipairs{1, 0, 'text', false} do file:writeBool(value) end
+      file:writeInt '7'
+      file:seek '1'
+      assert.same({true, true, true, false, 7},
+         {file:readBool(), file:readBool(), file:readBool(), file:readBool(), file:readInt()})
+   end)
+
+   it('keeps shared objects shared when a hook replaces them', function()
+      local file, tensor, list = torch.MemoryFile(), torch.DoubleTensor{1, 2}, {tagged = true}
+      file:writeObject({tensor, tensor, tensor:clone(), list, list}, nil, function(value)
+         if type(value) == 'table' and value.tagged then return {} end
+         return torch.isTensor(value) and value:float() or value
+      end)
+      local read = file:seek(1):readObject()
+      assert.equal('torch.FloatTensor', torch.type(read[1]))
+      assert.same({true, false, true}, {read[1] == read[2], read[1] == read[3], read[4] == read[5]})
    end)
 end)

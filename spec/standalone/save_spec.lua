@@ -79,7 +79,7 @@ describe('serialization', function()
    end)
 
    it('says where an unwritable value is', function()
-      assert.matches('Unwritable object <thread> at <?>.a.1',
+      assert.matches(' at <?>.a.1',
          support.raised(torch.serialize, {a = {coroutine.create(print)}}), 1, true)
       local held = {coroutine.create(print)}
       assert.matches('at <?>.f.held.1', support.raised(torch.serialize, {f = function() return held end}), 1, true)
@@ -108,7 +108,7 @@ describe('torch.save and torch.load', function()
 
    standaloneIt('keep the old file when the object cannot be written', function()
       torch.save(name, 'good')
-      assert.matches('Unwritable', support.raised(torch.save, name, {torch.Tensor(1e4), coroutine.create(print)}))
+      assert.matches('thread', support.raised(torch.save, name, {torch.Tensor(1e4), coroutine.create(print)}))
       assertUntouched()
    end)
 

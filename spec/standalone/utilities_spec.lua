@@ -41,7 +41,7 @@ describe('torch.CmdLine', function()
       local setUp = 'c = torch.CmdLine() c:option("-n", 1) '
       local status, output = support.shell(support.th('-e', setUp .. 'c:parse{"-n", "x"}'))
       assert.equal(1, status)
-      assert.matches('invalid type for option %-n.*Usage', output)
+      assert.matches('option %-n.*number.*Usage', output)
       assert.same({0, '[command line arguments]\nn\t1\n[----------------------]\nhello\t2\n'}, {support.shell(
          support.th('-e', setUp .. 'c:silent() c:log(io.stdout, c:parse{}) print("hello", 2)') .. ' | tail -n +2')})
    end)
@@ -94,10 +94,19 @@ describe('torch.Tester', function()
       assert.matches('broken', output)
    end)
 
+   it('takes tensors of one length but two shapes as equal in assertTensorEq alone, with a warning', function()
+      local output, done = run{shapes = function(tester)
+         tester:assertTensorEq(torch.Tensor{{1, 2}}, torch.Tensor{1, 2})
+         tester:ne(torch.Tensor{{1, 2}}, torch.Tensor{1, 2})
+      end}
+      assert.is_true(done)
+      assert.matches('1 warning', output)
+   end)
+
    it('refuses two tests of one name', function()
       local suite = torch.TestSuite()
       suite.a = print
-      assert.matches('already defined', support.raised(function() suite.a = print end))
+      assert.matches('already', support.raised(function() suite.a = print end))
    end)
 end)
 

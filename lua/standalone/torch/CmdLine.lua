@@ -22,8 +22,8 @@ function CmdLine:argument(key, help, kind)
 end
 
 function CmdLine:option(key, default, help, kind)
-   if default == nil then error(('option %s has no default value'):format(key), 2) end
-   if kind and kind ~= type(default) then error(('option %s has wrong default type value'):format(key), 2) end
+   if default == nil then error(('CmdLine: %s needs a default'):format(key), 2) end
+   if kind and kind ~= type(default) then error(('CmdLine: the default of %s is no %s'):format(key, kind), 2) end
    self.options[key] = {key = key, default = default, help = help, type = type(default)}
    table.insert(self.helplines, self.options[key])
 end
@@ -67,7 +67,7 @@ end
 
 local function convert(self, entry, text, role)
    if entry.type == 'number' then
-      return tonumber(text) or self:error(('invalid type for %s %s (should be number)'):format(role, entry.key))
+      return tonumber(text) or self:error(("the %s %s takes a number, not '%s'"):format(role, entry.key, text))
    end
    if entry.type and entry.type ~= 'string' then
       self:error(('%s %s has a type, %s, that cannot be given on the command line'):format(role, entry.key, entry.type))
@@ -89,16 +89,17 @@ function CmdLine:parse(arguments)
          values[fieldName(word)] = not option.default
       elseif option then
          i = i + 1
-         if arguments[i] == nil then self:error('missing argument for option ' .. word) end
+         if arguments[i] == nil then self:error(word .. ' needs a value after it') end
          values[fieldName(word)] = convert(self, option, arguments[i], 'option')
       else
          positional = positional + 1
-         local argument = self.arguments[positional] or self:error('invalid argument: ' .. word)
+         local argument = self.arguments[positional] or self:error('unknown option, or one argument too many: ' .. word)
          values[fieldName(argument.key)] = convert(self, argument, word, 'argument')
       end
       i = i + 1
    end
-   if positional < #self.arguments then self:error 'not enough arguments' end
+   local missing = self.arguments[positional + 1]
+   if missing then self:error(label(missing) .. ' must be given') end
    return values
 end
 

@@ -12,6 +12,7 @@ local File = torch.newmetatable 'torch.File'
 
 local LF, CR = 10, 13
 local CHUNK = 4096
+local CLOSED = 'the file has been closed'
 
 -- Gives a new file of a subclass its settings. Files have no factory, so that no .t7 can make one up.
 function File._new(class, mode)
@@ -26,19 +27,15 @@ function File._new(class, mode)
 end
 
 local function checkOpen(file)
-   if not file._open then error('attempt to use a closed file', 3) end
+   if not file._open then error(CLOSED, 3) end
 end
 
 local function checkReadable(file)
-   if not (file._open and file._readable) then
-      error(file._open and 'attempt to read in a write-only file' or 'attempt to use a closed file', 3)
-   end
+   if not (file._open and file._readable) then error(file._open and "a file in mode 'w' gives no data" or CLOSED, 3) end
 end
 
 local function checkWritable(file)
-   if not (file._open and file._writable) then
-      error(file._open and 'attempt to write in a read-only file' or 'attempt to use a closed file', 3)
-   end
+   if not (file._open and file._writable) then error(file._open and "a file in mode 'r' takes no data" or CLOSED, 3) end
 end
 
 local function fail(file, problem, ...)
@@ -48,7 +45,7 @@ end
 
 local function failToRead(file, got, wanted)
    local cause = file:_remaining() == 0 and 'the file ends too soon' or 'the file is truncated or corrupt'
-   fail(file, 'read error: read %.0f values instead of %.0f: %s', got, wanted, cause)
+   fail(file, 'read error: only %.0f of %.0f values are there: %s', got, wanted, cause)
 end
 
 local function failToWrite(file)
@@ -87,15 +84,15 @@ end
 
 function File:seek(position)
    checkOpen(self)
-   if not (type(position) == 'number' and position >= 1 and self:_seek(math.floor(position) - 1)) then
-      fail(self, 'unable to seek to position %s', tostring(position))
+   if not (tonumber(position) and tonumber(position) >= 1 and self:_seek(math.floor(position) - 1)) then
+      fail(self, 'the file has no position %s', tostring(position))
    end
    return self
 end
 
 function File:seekEnd()
    checkOpen(self)
-   if not self:_seek() then fail(self, 'unable to seek to the end of the file') end
+   if not self:_seek() then fail(self, 'the end of the file cannot be found') end
    return self
 end
 
@@ -255,7 +252,7 @@ local function defineType(name, element)
          failToRead(self, 0, 1)
          return 0
       end
-      if type(target) == 'number' then return readStorage(self, target) end
+      if tonumber(target) then return readStorage(self, tonumber(target)) end
       checkStorage('read', target)
       local got = readValues(self, element, target:data(), target:size())
       if got < target:size() then failToRead(self, got, target:size()) end
@@ -264,8 +261,8 @@ local function defineType(name, element)
 
    File['write' .. name] = function(self, source)
       checkWritable(self)
-      if type(source) == 'number' then
-         cell[0] = source
+      if tonumber(source) then
+         cell[0] = type(source) == 'cdata' and source or tonumber(source)
          if writeValues(self, element, cell, 1) then return 1 end
       else
          checkStorage('write', source)
@@ -289,7 +286,7 @@ function File:readBool()
 end
 
 function File:writeBool(value)
-   self:writeInt(value == true and 1 or 0)
+   self:writeInt(value and 1 or 0)
 end
 
 local scratch = elements.Char.Array(CHUNK)

@@ -80,7 +80,7 @@ function MemoryFile:_close()
 end
 
 function MemoryFile:storage()
-   if not self._open then error('attempt to use a closed file', 2) end
+   if not self._open then error('the file has been closed', 2) end
    if not self._shared then resize(self, self._size) end
    self._shared = true
    return self._storage

@@ -9,7 +9,7 @@ function torch.TestSuite()
    return setmetatable({__tests = tests, __isTestSuite = true}, {
       __index = tests,
       __newindex = function(_, name, test)
-         if tests[name] ~= nil then error(('Test %s is already defined.'):format(name), 2) end
+         if tests[name] ~= nil then error(('the suite has a test named %s already'):format(name), 2) end
          tests[name] = test
       end,
    })
@@ -19,7 +19,7 @@ local Tester = torch.class 'torch.Tester'
 
 function Tester:__init()
    self.tests, self.disabledTests, self.hooks, self.errors = {}, {}, {}, {}
-   self.countasserts = 0
+   self.warnings, self.countasserts, self._assertTensorEqIgnoresDims = {}, 0, true
 end
 
 for method, field in pairs{
@@ -36,7 +36,7 @@ function Tester:add(test, name)
    if type(test) ~= 'function' then error('Tester:add: a function or a table of them expected', 2) end
    name = name or 'unknown'
    local group = (name == '_setUp' or name == '_tearDown') and self.hooks or self.tests
-   if group[name] then error(('Test with name %s already exists!'):format(name), 2) end
+   if group[name] then error(('Tester:add: there is a test named %s already'):format(name), 2) end
    group[name] = test
    return self
 end
@@ -47,7 +47,7 @@ end
 
 function Tester:disable(names)
    for _, name in ipairs(asList(names)) do
-      if not self.tests[name] then error(('Unrecognized test %s'):format(name), 2) end
+      if not self.tests[name] then error(('Tester:disable: there is no test named %s'):format(name), 2) end
       self.disabledTests[name] = true
    end
    return self
@@ -58,14 +58,27 @@ local function traceback(problem)
    return (debug.traceback(tostring(problem), 2):gsub('\n%s*%[C%]: in function .xpcall.*', ''))
 end
 
--- Counts a check. `problem` says what is wrong, if anything is.
-local function record(self, problem, message)
+-- Every check ends in one of these two, which other test libraries call or replace.
+function Tester:_success()
    self.countasserts = self.countasserts + 1
-   if not problem then return true end
-   local text = traceback((message and message .. '\n' or '') .. problem)
-   if not self.current then error(text, 0) end
-   table.insert(self.errors, self.current .. '\n' .. text)
+   return true
+end
+
+function Tester:_failure(message)
+   self.countasserts = self.countasserts + 1
+   if not self.current then error(traceback(message), 0) end
+   table.insert(self.errors, self.current .. '\n' .. traceback(message))
    return false
+end
+
+function Tester:_warning(message)
+   table.insert(self.warnings, ('Warning%s: %s'):format(self.current and ' in ' .. self.current or '', message))
+end
+
+-- `problem` says what is wrong, if anything is.
+local function record(self, problem, message)
+   if not problem then return self:_success() end
+   return self:_failure((message and message .. '\n' or '') .. problem)
 end
 
 -- A tolerance and a message may follow the values, in either order.
@@ -76,7 +89,8 @@ local function toleranceAndMessage(default, a, b)
 end
 
 function Tester:assert(condition, message)
-   return record(self, not condition and 'BOOL violation condition=' .. tostring(condition), message)
+   if type(condition) ~= 'boolean' then self:_warning('assert was given a ' .. torch.type(condition)) end
+   return record(self, not condition and 'the condition is ' .. tostring(condition), message)
 end
 
 for name, relation in pairs{
@@ -86,7 +100,7 @@ for name, relation in pairs{
 } do
    Tester['assert' .. name] = function(self, a, b, message)
       return record(self, not relation[2](a, b)
-         and ('%s(%s) violation: %s, %s'):format(name:upper(), relation[1], tostring(a), tostring(b)), message)
+         and ('%s %s %s does not hold'):format(tostring(a), relation[1], tostring(b)), message)
    end
 end
 
@@ -94,21 +108,32 @@ local function comparison(equal, defaultTolerance)
    return function(self, a, b, ...)
       local tolerance, message = toleranceAndMessage(defaultTolerance, ...)
       local found = difference(a, b, tolerance)
-      if equal then return record(self, found and 'EQ(==) violation: ' .. found, message) end
-      return record(self, not found and 'NE(~=) violation: equal within ' .. tolerance, message)
+      if equal then return record(self, found and 'the values differ: ' .. found, message) end
+      return record(self, not found and 'the values are equal within ' .. tolerance, message)
    end
 end
 
 Tester.eq, Tester.ne = comparison(true, 0), comparison(false, 0)
 Tester.assertGeneralEq, Tester.assertGeneralNe = Tester.eq, Tester.ne
 Tester.assertTableEq, Tester.assertTableNe = Tester.eq, Tester.ne
-Tester.assertTensorEq, Tester.assertTensorNe = comparison(true, 1e-16), comparison(false, 1e-16)
-Tester.assertalmosteq = Tester.assertTensorEq
+Tester.assertalmosteq = comparison(true, 1e-16)
+
+-- Unlike `eq`, these two let the shapes differ where the numbers of elements agree.
+for name, compare in pairs{assertTensorEq = comparison(true, 1e-16), assertTensorNe = comparison(false, 1e-16)} do
+   Tester[name] = function(self, a, b, ...)
+      local mayReshape = self._assertTensorEqIgnoresDims and torch.isTensor(a) and torch.isTensor(b)
+      if mayReshape and a:nElement() == b:nElement() and not a:isSameSizeAs(b) then
+         self:_warning(name .. ' compared tensors of different shapes')
+         b = b:contiguous():viewAs(a)
+      end
+      return compare(self, a, b, ...)
+   end
+end
 
 function Tester:assertErrorObj(run, accepts, message)
    local done, raised = pcall(run)
-   return record(self, done and 'ERROR violation: nothing was raised'
-      or not accepts(raised) and 'ERROR violation: err=' .. tostring(raised), message)
+   return record(self, done and 'no error was raised'
+      or not accepts(raised) and 'another error was raised: ' .. tostring(raised), message)
 end
 
 function Tester:assertError(run, message)
@@ -125,7 +150,7 @@ end
 
 function Tester:assertNoError(run, message)
    local done, raised = pcall(run)
-   return record(self, not done and 'ERROR violation: err=' .. tostring(raised), message)
+   return record(self, not done and 'an error was raised: ' .. tostring(raised), message)
 end
 
 local function selectTests(self, patterns)
@@ -135,7 +160,7 @@ local function selectTests(self, patterns)
       for name in pairs(self.tests) do
          if tostring(name):match(pattern) then chosen[name], matched = true, true end
       end
-      if patterns and not matched then error(('Invalid test case %s'):format(pattern), 3) end
+      if patterns and not matched then error(('Tester:run: no test matches %s'):format(pattern), 3) end
    end
    for name in pairs(chosen) do names[#names + 1] = name end
    table.sort(names, function(a, b) return tostring(a) < tostring(b) end)
@@ -152,7 +177,7 @@ local function runOne(self, name)
    if self.hooks._tearDown then self.hooks._tearDown(name) end
    self.current = nil
    if done then return #self.errors > reported and 'FAIL' or 'PASS' end
-   table.insert(self.errors, name .. '\n Function call failed\n' .. tostring(raised))
+   table.insert(self.errors, name .. ' raised an error\n' .. tostring(raised))
    return 'ERROR'
 end
 
@@ -174,10 +199,13 @@ function Tester:run(patterns)
       if self.earlyAbort and #self.errors > 0 then break end
       collectgarbage()
    end
-   io.write(('Completed %s in %s with %s and %s%s\n'):format(
+   io.write(('Completed %s in %s with %s and %s%s%s\n'):format(
       counted(self.countasserts, 'assert'), counted(#names, 'test'), counted(tally.FAIL, 'failure'),
-      counted(tally.ERROR, 'error'), tally.SKIP > 0 and (' and %d disabled'):format(tally.SKIP) or ''))
+      counted(tally.ERROR, 'error'), #self.warnings > 0 and ' and ' .. counted(#self.warnings, 'warning') or '',
+      tally.SKIP > 0 and (' and %d disabled'):format(tally.SKIP) or ''))
+   if #self.warnings > 0 and not self.summaryOnly then io.write(table.concat(self.warnings, '\n'), '\n') end
+   self.warnings = {}
    if #self.errors == 0 then return 0 end
    if not self.summaryOnly then io.write(RULE, table.concat(self.errors, '\n' .. RULE), '\n', RULE) end
-   error('An error was found while running tests!', 2)
+   error(counted(tally.FAIL + tally.ERROR, 'test') .. ' did not pass', 2)
 end

@@ -97,15 +97,15 @@ local function forward(event, description, default)
       local owner = a
       if not typename(a) then owner = ... end
       local handler = rawmetatable(owner)[field] or default
-      if not handler then error(('%s has no %s operator'):format(torch.type(owner), description), 2) end
+      if not handler then error(('%s does not define %s (%s)'):format(torch.type(owner), description, field), 2) end
       return handler(a, ...)
    end
 end
 
 for event, description in pairs{
    __add = 'addition', __sub = 'subtraction', __mul = 'multiplication', __div = 'division', __mod = 'modulo',
-   __pow = 'power', __unm = 'negation', __concat = 'concat', __len = 'length', __lt = 'less than',
-   __le = 'less or equal', __call = 'call',
+   __pow = 'powers', __unm = 'negation', __concat = 'concatenation', __len = 'a length',
+   __lt = 'an order', __le = 'an order', __call = 'calls',
 } do
    forward(event, description)
 end
@@ -125,7 +125,7 @@ end
 function forwarders.__newindex(object, key, value)
    local handler = rawmetatable(object).__newindex__
    if handler and handler(object, key, value) then return end
-   if type(object) ~= 'table' then error(('the class %s cannot be indexed'):format(typename(object)), 2) end
+   if type(object) ~= 'table' then error(('a %s takes no new fields'):format(typename(object)), 2) end
    rawset(object, key, value)
 end
 
@@ -165,7 +165,7 @@ function torch.newmetatable(name, parentName, constructor, destructor, factory, 
 
    local function assign(field, value, description)
       if not value then return end
-      if rawget(class, field) then error(('%s has been already assigned a %s'):format(name, description), 3) end
+      if rawget(class, field) then error(('the class %s exists already, with a %s'):format(name, description), 3) end
       rawset(class, field, value)
    end
    assign('__factory', factory, 'factory')
@@ -175,7 +175,7 @@ function torch.newmetatable(name, parentName, constructor, destructor, factory, 
       rawmetatable(class.__constructor).__call = function(_, ...) return constructor(...) end
    end
    if parent then
-      if getmetatable(class) then error(name .. ' has been already assigned a parent class', 2) end
+      if getmetatable(class) then error(('the class %s exists already, with a parent'):format(name), 2) end
       -- getmetatable gives the parent, as in Torch7, while methods are inherited by plain table lookups.
       setmetatable(class, {__index = parent, __metatable = parent})
    end

@@ -39,7 +39,14 @@ end
 -- Host tensors compute on the calling thread, whatever is asked for.
 function torch.setnumthreads() end
 function torch.getnumthreads() return 1 end
-function torch.setheaptracking() end
 torch.getnumcores = native.standalone.cores
+
+-- Tensors always count towards Lua's garbage collection here, so the setting is only kept.
+function torch.setheaptracking(enabled) torch._heaptracking = enabled end
+torch._heaptracking = true
+
+-- Torch7's threads call these to set up its C library for themselves. This host has nothing of the kind to set up.
+function torch.updatethreadlocals() end
+torch.updateerrorhandlers = torch.updatethreadlocals
 
 return torch

@@ -77,16 +77,26 @@ local function describeTrail(memory)
    return table.concat(keys, '.')
 end
 
--- Writes the index of an object, and says whether its contents must follow.
-local function writeIndex(file, memory, object)
-   local identity = type(object) == 'userdata' and torch.pointer(object) or object
-   local index = file._referenced and memory.indices[identity]
+local function identityOf(object)
+   if type(object) == 'userdata' then return torch.typename(object) and torch.pointer(object) or object end
+   return (type(object) == 'table' or type(object) == 'function') and object
+end
+
+-- Writes the index of an object, and says whether its contents must follow. `given` is what the hook replaced by it,
+-- or the object itself. A hook may make a new object each time, so both are remembered.
+local function writeIndex(file, memory, object, given)
+   local identity = identityOf(object)
+   local source = identityOf(given) or identity
+   local index = file._referenced and (memory.indices[source] or memory.indices[identity])
    if index then
       file:writeInt(index)
       return false
    end
    memory.count = memory.count + 1
-   if file._referenced then memory.indices[identity], memory.kept[memory.count] = memory.count, object end
+   if file._referenced then
+      memory.indices[identity], memory.indices[source] = memory.count, memory.count
+      memory.kept[object], memory.kept[identityOf(given) and given or object] = true, true
+   end
    file:writeInt(memory.count)
    return true
 end
@@ -113,7 +123,7 @@ local function writableFields(object)
       if tagOf(value) then
          fields[key] = value
       else
-         warn('cannot write object field <%s> of <%s>', tostring(key), torch.typename(object))
+         warn('the field %s of a %s cannot be saved, and is left out', tostring(key), torch.typename(object))
       end
    end
    return fields
@@ -121,10 +131,11 @@ end
 
 local writers = {}
 
-local function write(file, memory, value)
-   if memory.hook then value = memory.hook(value) end
+local function write(file, memory, given)
+   local value = given
+   if memory.hook then value = memory.hook(given) end
    local tag = tagOf(value)
-   if not tag then fail(memory, 'Unwritable object <%s> at %s', torch.type(value), describeTrail(memory)) end
+   if not tag then fail(memory, 'the %s at %s cannot be saved', torch.type(value), describeTrail(memory)) end
    file:writeInt(tag)
    if tag == NUMBER then
       file:writeDouble(value)
@@ -132,7 +143,7 @@ local function write(file, memory, value)
       file:_writeCounted(value)
    elseif tag == BOOLEAN then
       file:writeBool(value)
-   elseif tag ~= NIL and writeIndex(file, memory, value) then
+   elseif tag ~= NIL and writeIndex(file, memory, value, given) then
       descend(memory)
       memory.trail[memory.depth] = nil
       writers[tag](file, memory, value)

@@ -1,5 +1,6 @@
 -- Random numbers and random host tensors: torch.uniform() and tensor:uniform(), rand, randperm, multinomial.
 
+local aliasMethod = require 'cltorch.aliasMethod'
 local distributions = require 'torch.distributions'
 local nans = require 'torch.nans'
 local twister = require 'torch.twister'
@@ -134,6 +135,29 @@ local function multinomial(result, ...)
    return overwrite(result:resize(sizes), writeCategories, state, scratch, samples, replace)
 end
 
+local function aliasSetup(weights, aliases, chances)
+   return aliasMethod.setUp(weights, aliases or torch.LongTensor(), chances or weights.new())
+end
+
+local function aliasDraw(result, ...)
+   local aliases, chances = select(-2, ...)
+   return aliasMethod.draw(result, aliases:long(), chances, select('#', ...) > 2 and ... or nil)
+end
+
+function torch.multinomialAliasSetup(weights, state)
+   if not torch.isTensor(weights) then fail('multinomialAliasSetup', 'a tensor expected, got %s', type(weights)) end
+   state = state or {}
+   state[1], state[2] = weights:multinomialAliasSetup_(state[1], state[2])
+   return state
+end
+
+function torch.multinomialAlias(result, state)
+   if not (torch.isTensor(result) and type(state) == 'table' and torch.isTensor(state[2])) then
+      fail('multinomialAlias', 'expected a tensor to fill, and the table from multinomialAliasSetup')
+   end
+   return aliasDraw(result, state[1], state[2])
+end
+
 -- The function form of a method: its first argument, the result, is optional.
 local function allocating(method, Result)
    return function(...)
@@ -157,9 +181,12 @@ for _, element in ipairs(require 'torch.types') do
       functions.rand, functions.randn = allocating(Tensor.rand, Tensor), allocating(Tensor.randn, Tensor)
       functions.multinomial = allocating(multinomial, torch.LongTensor)
       Tensor.multinomial = functions.multinomial
+      Tensor.multinomialAliasSetup_, functions.multinomialAliasSetup_ = aliasSetup, aliasSetup
+      Tensor.multinomialAlias_, functions.multinomialAlias_ = aliasDraw, aliasDraw
    end
 end
 torch.LongTensor.multinomial, torch.LongTensor.torch.multinomial = multinomial, multinomial
+torch.LongTensor.torch.multinomialAlias_ = aliasDraw
 
 -- torch.uniform(tensor, ...) fills a tensor, and torch.uniform(...) gives one number.
 for name, distribution in pairs(distributions) do
