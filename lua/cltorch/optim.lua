@@ -9,7 +9,7 @@ end
 
 require 'cltorch.whenLoaded'('optim', function(optim)
    local stock = rawget(optim, 'rprop')
-   if not stock then return end
+   if torch._standalone or not stock then return end
    function optim.rprop(evaluate, x, config, state)
       if torch.type(x) ~= 'torch.ClTensor' then return stock(evaluate, x, config, state) end
       config = config or {}

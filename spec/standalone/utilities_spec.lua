@@ -147,3 +147,11 @@ describe('xlua', function()
       assert.matches('^\r %[=+>%.+%] 1/4  ETA[^\n]*%[=+>%] 4/4  Tot[^\n]*\n$', output)
    end)
 end)
+
+describe('torch.match', function()
+   it('gives the squared distances between two sets of rows', function()
+      local a, b = torch.DoubleTensor{{1, 2}, {3, 4}}, torch.DoubleTensor{{1, 1}, {0, 0}, {2, 2}}
+      assert.same({{1, 5, 1}, {13, 25, 5}}, torch.match(a, b):totable())
+      assert.same({{2, 10, 2}, {26, 50, 10}}, a.new():match(a, b, 2):totable())
+   end)
+end)

@@ -26,7 +26,7 @@ function Node:add(child, isInput)
    if not isInput then return end
    local sources = self.data.mapindex
    if sources[child.data] then
-      error(('%s reads the same node twice; pass one of them through nn.Identity'):format(self:label()), 0)
+      error(('%s reads the same node twice; pass one of them through nn.Identity'):format(self:describe()), 0)
    end
    table.insert(sources, child.data)
    sources[child.data] = #sources
@@ -38,21 +38,54 @@ function Node:annotate(annotations)
    return self
 end
 
+local function reading(source, data)
+   local node = nngraph.Node(data)
+   node:add(source, true)
+   return node
+end
+
 -- One node for each item of this node's output, which must be a table of `count`.
 function Node:split(count)
-   if count == 1 then return nngraph.Node{selectindex = 1}:readFrom(self) end
-   local whole, parts = nngraph.Node{nSplitOutputs = count}:readFrom(self), {}
-   for i = 1, count do parts[i] = nngraph.Node{selectindex = i}:readFrom(whole) end
+   if count == 1 then return nngraph.JustElement()(self) end
+   local whole, parts = reading(self, {nSplitOutputs = count}), {}
+   for i = 1, count do
+      parts[i] = reading(whole, {selectindex = i, annotations = {_debugLabel = self:origin() .. '-' .. i}})
+   end
    return unpack(parts)
 end
 
-function Node:readFrom(source)
-   self:add(source, true)
-   return self
+-- Files from early versions have no annotations.
+local function annotationsOf(node)
+   return node.data.annotations or {}
+end
+
+function Node:origin()
+   return annotationsOf(self)._debugLabel or '[?]'
+end
+
+-- The node, as a message names it.
+function Node:describe()
+   local module, name = self.data.module, annotationsOf(self).name
+   return ('the %snode%s made at %s'):format(module and torch.type(module) .. ' ' or '',
+      name and (" '%s'"):format(name) or '', self:origin())
+end
+
+-- These three are what a picture of the graph shows.
+function Node:graphNodeName()
+   local name = annotationsOf(self).name
+   return name and ('%s (%d)'):format(name, self.id) or 'Node' .. self.id
 end
 
 function Node:label()
-   local data = self.data
-   return ('the %snode%s made at %s'):format(data.module and torch.type(data.module) .. ' ' or '',
-      data.annotations.name and (" '%s'"):format(data.annotations.name) or '', data.annotations._debugLabel)
+   local data, lines = self.data, {annotationsOf(self).description}
+   table.insert(lines, data.module and tostring(data.module))
+   table.insert(lines, data.nSplitOutputs and 'split in ' .. data.nSplitOutputs)
+   table.insert(lines, data.selectindex and 'item ' .. data.selectindex)
+   return table.concat(lines, '\n')
+end
+
+function Node:graphNodeAttributes()
+   local attributes = {tooltip = self:origin()}
+   for key, value in pairs(annotationsOf(self).graphAttributes or {}) do attributes[key] = value end
+   return attributes
 end

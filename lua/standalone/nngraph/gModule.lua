@@ -22,10 +22,29 @@ local function checkGraph(self, inputs)
       local data = node.data
       if data.nSplitOutputs and data.nSplitOutputs ~= #node.children then
          error(('nn.gModule: only %d of the %d outputs of %s are used'):format(#node.children, data.nSplitOutputs,
-            node:label()), 0)
+            node:describe()), 0)
       elseif #data.mapindex == 0 and node ~= self.innode and torch.type(data.module) ~= 'nnop.Parameters' then
-         error(('nn.gModule: %s has no source and is not among the inputs'):format(node:label()), 0)
+         error(('nn.gModule: %s has no source and is not among the inputs'):format(node:describe()), 0)
       end
+   end
+end
+
+-- A node that no output reads is left out of the network, and its parameters would stay untrained in silence.
+local function warnOfStrays(self)
+   local reached, pending = {}, {}
+   for _, node in ipairs(self.forwardnodes) do reached[node.data], pending[#pending + 1] = true, node.data end
+   for _, data in ipairs(pending) do
+      for reader in pairs(data.reverseMap) do
+         local module = reader.data.module
+         if not reached[reader.data] then
+            reached[reader.data], pending[#pending + 1] = true, reader.data
+            if module and #(module:parameters() or {}) > 0 then
+               io.stderr:write(('Warning: nn.gModule leaves out the parameters of %s, which reaches no output\n')
+                  :format(reader:describe()))
+            end
+         end
+      end
+      data.reverseMap = {} -- so that the network does not keep the strays alive
    end
 end
 
@@ -47,11 +66,22 @@ function gModule:__init(inputs, outputs)
    self.fg, twins = self.bg:reverse()
    self.innode, self.forwardnodes, self.backwardnodes = twins[entry], self.fg:topsort(), self.bg:topsort()
    checkGraph(self, inputs)
+   warnOfStrays(self)
    for _, node in ipairs(self.forwardnodes) do
       node.data.forwardNodeId = node.id
       table.insert(self.modules, node.data.module)
    end
    self.output, self.gradInput = {}, nil
+end
+
+-- Writes the graph, with the node at fault in red.
+local function drawFault(self, node)
+   local annotations = node.data.annotations
+   local plain = annotations.graphAttributes
+   annotations.graphAttributes = {style = 'filled', fillcolor = 'red'}
+   local name = self.name or ('nngraph_%din_%dout'):format(self.nInputs or 1, #self.outnode.children)
+   pcall(require('graph').dot, self.fg, name, name)
+   annotations.graphAttributes = plain
 end
 
 local function run(self, phase, ...)
@@ -63,7 +93,8 @@ local function run(self, phase, ...)
    end
    local ok, result = pcall(phase, steps, ...)
    if ok then return result end
-   error(('In %s of nn.gModule:\n%s'):format(steps.current.node:label(), tostring(result)), 0)
+   if nngraph._debug then drawFault(self, steps.current.node) end
+   error(('In %s of nn.gModule:\n%s'):format(steps.current.node:describe(), tostring(result)), 0)
 end
 
 local function checkCount(what, value, count)

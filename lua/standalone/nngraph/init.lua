@@ -1,8 +1,8 @@
 -- The standalone host's nngraph: networks written as function calls on nodes.
 require 'nn'
+local graph = require 'graph'
 
 nngraph = {}
-require 'nngraph.graph'
 require 'nngraph.Node'
 require 'nngraph.gModule'
 
@@ -37,6 +37,7 @@ end
 nngraph.Node.__sub__ = nn.Module.__sub__
 
 require 'nngraph.ModuleFromCriterion'
+require 'nngraph.nest'
 
 -- Names the unnamed nodes among the caller's local variables after those variables.
 function nngraph.annotateNodes()
@@ -47,7 +48,15 @@ function nngraph.annotateNodes()
    end
 end
 
--- Errors always name the node at fault, so there is nothing to switch on.
-function nngraph.setDebug() end
+-- While it is on, a network that fails writes a picture of itself.
+function nngraph.setDebug(enabled)
+   nngraph._debug = enabled
+end
 
-return require('nn.support.absent')(nngraph, 'nngraph', 'JustElement JustTable display nest')
+function nngraph.display(network)
+   graph.dot(network.fg or network, network.name)
+end
+
+nngraph.simple_print = {dot = graph.dot, todot = graph.Graph.todot}
+
+return nngraph

@@ -32,9 +32,10 @@ local function tally(self, predictions, targets)
    if #predictions ~= #targets then
       error(('optim.ConfusionMatrix: got %d predictions and %d targets'):format(#predictions, #targets), 0)
    end
+   -- A target of 0 or less marks a sample that has no class.
    for role, classes in pairs{prediction = predictions, target = targets} do
-      for _, class in ipairs(classes) do
-         if not (class >= 1 and class <= self.nclasses) then
+      for i, class in ipairs(classes) do
+         if not (targets[i] <= 0 or class >= 1 and class <= self.nclasses) then
             error(('optim.ConfusionMatrix: %s %s is out of range: it must be from 1 to %d')
                :format(role, class, self.nclasses), 0)
          end
@@ -42,7 +43,7 @@ local function tally(self, predictions, targets)
    end
    for i, target in ipairs(targets) do
       local cell = {target, predictions[i]}
-      self.mat[cell] = self.mat[cell] + 1
+      if target > 0 then self.mat[cell] = self.mat[cell] + 1 end
    end
 end
 
@@ -66,6 +67,18 @@ function ConfusionMatrix:updateValids()
    self.totalValid = right:sum() / mat:sum()
 end
 
+-- Each class's rates of false rejection and false acceptance, with -1 for a class that was never a target; and the same
+-- two without those classes. A rate of acceptance is the mean over the other classes.
+function ConfusionMatrix:farFrr()
+   local mat = self.mat:double()
+   local totals = mat:sum(2)
+   local seen, shares = totals:view(-1):gt(0), torch.cdiv(mat, torch.cmax(totals, 1):expandAs(mat))
+   local rejected = shares:diag():mul(-1):add(1)
+   local accepted = (shares:sum(1):view(-1) - shares:diag()) / (seen:sum() - 1)
+   for _, rates in ipairs{rejected, accepted} do rates:maskedFill(seen:eq(0), -1) end
+   return rejected, accepted, rejected[seen], accepted[seen]
+end
+
 function ConfusionMatrix:__tostring__()
    self:updateValids()
    local cell = '%' .. math.max(8, #('%d'):format(self.mat:max()) + 1) .. 'd'
@@ -76,8 +89,9 @@ function ConfusionMatrix:__tostring__()
       lines[class + 1] = ('%s[%s]%s  %.3f%% %s'):format(class == 1 and '[' or ' ', table.concat(row),
          class == self.nclasses and ']' or ' ', self.valids[class] * 100, name and '\t[class: ' .. name .. ']' or '')
    end
+   -- Scripts search logs for the first and the last of these lines.
    table.insert(lines, (' + average row correct: %s%% '):format(self.averageValid * 100))
-   table.insert(lines, (' + average rowUcol correct (VOC measure): %s%% '):format(self.averageUnionValid * 100))
+   table.insert(lines, (' + average intersection over union: %s%% '):format(self.averageUnionValid * 100))
    table.insert(lines, (' + global correct: %s%%'):format(self.totalValid * 100))
    return table.concat(lines, '\n')
 end

@@ -1,5 +1,5 @@
 -- Writes rows of figures to a file, in columns that end with tabs. `symbols` keeps each column's values.
-local paths = require 'paths'
+local drawChart = require 'optim.chart'
 
 local Logger = torch.class('optim.Logger')
 
@@ -7,7 +7,9 @@ function Logger:__init(name, timestamped)
    self.name, self.symbols, self.file = name or 'stdout', {}, io.stdout
    if not name then return end
    paths.mkdir(paths.dirname(name))
-   local file, problem = io.open(timestamped and name .. os.date('-%Y_%m_%d_%X') or name, 'w')
+   if timestamped then name = name .. os.date '-%Y_%m_%d_%X' end
+   self.epsfile = name .. '.eps'
+   local file, problem = io.open(name, 'w')
    self.file = file or error('optim.Logger: cannot write ' .. problem, 0)
 end
 
@@ -45,12 +47,36 @@ function Logger:add(row)
    writeRow(self, row)
 end
 
-for _, plotSetting in ipairs{'style', 'setlogscale', 'display'} do
-   Logger[plotSetting] = function(self) return self end
+-- A style of gnuplot's for each column, by its key or heading.
+function Logger:style(styles)
+   self.styles = styles
+   return self
 end
 
--- A missing chart is no reason to end a training run.
+function Logger:setlogscale(logarithmic)
+   self.logscale = logarithmic
+   return self
+end
+
+-- Charts only ever go to a file, so the setting is just kept.
+function Logger:display(shown)
+   self.showPlot = shown
+   return self
+end
+
+-- Writes NAME.eps. A missing chart is no reason to end a training run.
 function Logger:plot()
-   if not self.warned then io.stderr:write('optim.Logger: the standalone host cannot plot ', self.name, '\n') end
-   self.warned = true
+   local curves, styles = {}, self.styles or {}
+   for _, key in ipairs(self.columns or {}) do
+      local style = styles[key] or styles[self.names[key]] or '+'
+      if #self.symbols[key] > 0 then
+         table.insert(curves, {title = self.names[key], values = self.symbols[key], style = style[1] or style})
+      end
+   end
+   if #curves == 0 then return end
+   local problem = not self.epsfile and 'the log has no file' or drawChart(self.epsfile, curves, self.logscale)
+   if problem and not self.warned then
+      io.stderr:write(('optim.Logger: no chart of %s: %s\n'):format(self.name, problem))
+   end
+   self.warned = self.warned or problem
 end

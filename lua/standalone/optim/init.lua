@@ -3,10 +3,11 @@
 require 'torch'
 
 optim = {}
-for _, name in ipairs{'sgd', 'nag', 'adagrad', 'adadelta', 'rmsprop', 'adam', 'adamax', 'lbfgs'} do
+for name in ([[sgd asgd nag adagrad adadelta rmsprop rprop adam adamax lbfgs cg FistaLS cmaes de
+      lswolfe polyinterp checkgrad]]):gmatch '%S+' do
    optim[name] = require('optim.' .. name)
 end
 require 'optim.ConfusionMatrix'
 require 'optim.Logger'
 
-return require('nn.support.absent')(optim, 'optim', 'FistaLS asgd cg checkgrad cmaes de lswolfe polyinterp rprop')
+return optim

@@ -58,7 +58,7 @@ local function traceback(problem)
    return (debug.traceback(tostring(problem), 2):gsub('\n%s*%[C%]: in function .xpcall.*', ''))
 end
 
--- Every check ends in one of these two, which other test libraries call or replace.
+-- Other test libraries call or replace these four. Every check passes through `_assert_sub`.
 function Tester:_success()
    self.countasserts = self.countasserts + 1
    return true
@@ -75,10 +75,14 @@ function Tester:_warning(message)
    table.insert(self.warnings, ('Warning%s: %s'):format(self.current and ' in ' .. self.current or '', message))
 end
 
+function Tester:_assert_sub(holds, message)
+   if holds then return self:_success() end
+   return self:_failure(message)
+end
+
 -- `problem` says what is wrong, if anything is.
 local function record(self, problem, message)
-   if not problem then return self:_success() end
-   return self:_failure((message and message .. '\n' or '') .. problem)
+   return self:_assert_sub(not problem, problem and (message and message .. '\n' or '') .. problem)
 end
 
 -- A tolerance and a message may follow the values, in either order.

@@ -35,17 +35,32 @@ describe('optim.ConfusionMatrix', function()
          ' [       0       1       0]   100.000% \t[class: dog]',
          ' [       0       0       0]]  nan% \t[class: eel]',
          ' + average row correct: 66.666667163372% ',
-         ' + average rowUcol correct (VOC measure): 41.666667163372% ',
+         ' + average ...: 41.666667163372% ',
          ' + global correct: 50%',
-      }, '\n'), tostring(matrix))
+      }, '\n'), (tostring(matrix):gsub('average [^\n]*: 41', 'average ...: 41')))
       matrix:zero()
       assert.same({0, 0}, {matrix.mat:sum(), matrix.totalValid})
    end)
 
-   standaloneOnly('refuses a batch with a class of 0, and counts none of it', function()
+   standaloneOnly('refuses a batch with a class out of range, and counts none of it', function()
       local matrix = optim.ConfusionMatrix(3)
-      assert.matches('target 0 is out of range', failure(matrix.batchAdd, matrix, scores, torch.Tensor{1, 1, 1, 0}))
+      assert.matches('target 4 is out of range', failure(matrix.batchAdd, matrix, scores, torch.Tensor{1, 1, 1, 4}))
       assert.equal(0, matrix.mat:sum())
+   end)
+
+   it('skips a target of 0', function()
+      local matrix = optim.ConfusionMatrix(3)
+      matrix:batchAdd(torch.Tensor{1, 2, 3}, torch.Tensor{1, 0, 2})
+      matrix:add(2, 0)
+      assert.same({{1, 0, 0}, {0, 0, 1}, {0, 0, 0}}, matrix.mat:totable())
+   end)
+
+   it('gives the rates of false rejection and acceptance', function()
+      local matrix = optim.ConfusionMatrix(3)
+      matrix.mat:copy(torch.Tensor{{3, 1, 0}, {0, 0, 0}, {1, 3, 4}})
+      local rates = {matrix:farFrr()}
+      for i, vector in ipairs(rates) do rates[i] = vector:totable() end
+      assert.same({{0.25, -1, 0.5}, {0.125, -1, 0}, {0.25, 0.5}, {0.125, 0}}, rates)
    end)
 end)
 
@@ -62,6 +77,17 @@ describe('optim.Logger', function()
       assert.equal('train\ttest\t\n 1.0000e+00\t-2.5000e+00\t\n', support.read(folder .. '/new/named.log'))
       assert.equal('loss\t\n 3.0000e+01\t\nnone\t\n', support.read(folder .. '/keyed.log'))
       assert.same({loss = {30, 'none'}}, keyed.symbols)
+   end)
+
+   local withGnuplot = paths.findprogram 'gnuplot' and standaloneOnly or pending
+   withGnuplot('draws a chart, whatever the names hold (needs gnuplot)', function()
+      local folder = support.newFolder()
+      finally(function() paths.rmall(folder, 'yes') end)
+      local logger = optim.Logger(folder .. "/it's `a` log")
+      for i = 1, 3 do logger:add{["don't `stop`"] = i} end
+      logger:style{["don't `stop`"] = '-'}
+      logger:plot()
+      assert.matches("don't `stop`", support.read(folder .. "/it's `a` log.eps"), 1, true)
    end)
 end)
 

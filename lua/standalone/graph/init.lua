@@ -1,5 +1,7 @@
--- The classes of Torch7's `graph` package that a saved gModule holds.
-local graph = require('nn.support.absent')({}, 'graph', 'dot graphvizFile')
+-- Torch's `graph`: directed graphs, of which nngraph makes networks.
+require 'torch'
+
+local graph = {}
 _G.graph, package.loaded.graph = graph, graph
 
 -- Lists here are also their own index: list[i] == item and list[item] == i.
@@ -22,8 +24,24 @@ function Node:__init(data)
    self.data, self.children, self.id, self.visited, self.marked = data, {}, 0, false, false
 end
 
+-- Takes a node, or a list of them.
 function Node:add(child)
-   enlist(self.children, child)
+   for _, node in ipairs(torch.typename(child) and {child} or child) do enlist(self.children, node) end
+end
+
+function Node:label()
+   return tostring(self.data)
+end
+
+-- Calls `before` and `after` around each node's children, once for every path to it.
+function Node:visit(before, after)
+   if before then before(self) end
+   for _, child in ipairs(self.children) do child:visit(before, after) end
+   if after then after(self) end
+end
+
+function Node:hasCycle()
+   return self:graph():hasCycle()
 end
 
 -- Visits every node under this one, each after all of its children.
@@ -67,7 +85,12 @@ function Graph:__init()
    self.nodes, self.edges = {}, {}
 end
 
+-- Takes an edge, or a list of them.
 function Graph:add(edge)
+   if not torch.typename(edge) then
+      for _, each in ipairs(edge) do self:add(each) end
+      return
+   end
    enlist(self.edges, edge)
    for _, node in ipairs{edge.from, edge.to} do
       if enlist(self.nodes, node) then node.id = #self.nodes end
@@ -75,13 +98,16 @@ function Graph:add(edge)
    graph.Node.add(edge.from, edge.to)
 end
 
--- A graph of new nodes, which share the old ones' data, with every edge turned round; and the new node of each old.
-function Graph:reverse()
+-- A graph of new nodes, which share the old ones' data; and the new node of each old.
+local function rebuild(self, from, to)
    local result, twins = graph.Graph(), {}
    for _, node in ipairs(self.nodes) do twins[node] = node.new(node.data) end
-   for _, edge in ipairs(self.edges) do result:add(graph.Edge(twins[edge.to], twins[edge.from])) end
+   for _, edge in ipairs(self.edges) do result:add(graph.Edge(twins[edge[from]], twins[edge[to]])) end
    return result, twins
 end
+
+function Graph:clone() return (rebuild(self, 'from', 'to')) end
+function Graph:reverse() return rebuild(self, 'to', 'from') end
 
 local function nodesNeverAt(self, side)
    local touched, result = {}, {}
@@ -111,3 +137,17 @@ function Graph:topsort()
    end
    return sorted
 end
+
+-- With a cycle, the sort misses a node or puts one after its child.
+function Graph:hasCycle()
+   local place = {}
+   for i, node in ipairs(self:topsort()) do place[node] = i end
+   for _, edge in ipairs(self.edges) do
+      if (place[edge.from] or math.huge) >= (place[edge.to] or 0) then return true end
+   end
+   return false
+end
+
+require 'graph.graphviz'
+
+return graph

@@ -1,0 +1,27 @@
+-- Draws a Logger's columns into an EPS file, with the gnuplot program.
+
+local STYLES = {
+   ['.'] = 'with dots', ['+'] = 'with points', ['-'] = 'with lines', ['+-'] = 'with linespoints',
+   ['~'] = 'smooth csplines', ['|'] = 'with boxes',
+}
+
+-- gnuplot expands nothing between single quotes.
+local function quoted(text)
+   return "'" .. tostring(text):gsub("'", "''"):gsub('%c', ' ') .. "'"
+end
+
+-- `curves` is a list of {title =, values =, style =}. Gives nothing, or why there is no chart.
+return function(file, curves, logarithmic)
+   if not paths.findprogram 'gnuplot' then return 'gnuplot is not installed' end
+   local plots, data = {}, {}
+   for i, curve in ipairs(curves) do
+      plots[i] = ("'-' using ($0 + 1):1 title %s %s"):format(quoted(curve.title), STYLES[curve.style] or curve.style)
+      for _, value in ipairs(curve.values) do table.insert(data, tonumber(value) or 'NaN') end
+      table.insert(data, 'e')
+   end
+   local gnuplot = assert(io.popen('gnuplot', 'w'))
+   gnuplot:write('set terminal postscript eps color noenhanced\nset grid\n', logarithmic and 'set logscale y\n' or '',
+      'set output ', quoted(paths.concat(file)), '\nplot ', table.concat(plots, ', '), '\n',
+      table.concat(data, '\n'), '\n')
+   if not gnuplot:close() then return 'gnuplot failed' end
+end
