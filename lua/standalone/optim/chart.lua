@@ -19,9 +19,14 @@ return function(file, curves, logarithmic)
       for _, value in ipairs(curve.values) do table.insert(data, tonumber(value) or 'NaN') end
       table.insert(data, 'e')
    end
-   local gnuplot = assert(io.popen('gnuplot', 'w'))
-   gnuplot:write('set terminal postscript eps color noenhanced\nset grid\n', logarithmic and 'set logscale y\n' or '',
+   -- Not by a pipe: if gnuplot gave up, writing to it would end this process.
+   local scriptName = os.tmpname()
+   local script = assert(io.open(scriptName, 'w'))
+   script:write('set terminal postscript eps color noenhanced\nset grid\n', logarithmic and 'set logscale y\n' or '',
       'set output ', quoted(paths.concat(file)), '\nplot ', table.concat(plots, ', '), '\n',
       table.concat(data, '\n'), '\n')
-   if not gnuplot:close() then return 'gnuplot failed' end
+   script:close()
+   local status = os.execute(('gnuplot "%s"'):format(scriptName))
+   os.remove(scriptName)
+   if status ~= true and status ~= 0 then return 'gnuplot failed' end
 end
