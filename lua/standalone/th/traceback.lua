@@ -1,6 +1,8 @@
--- The message handler of th. The frames of th itself say nothing about the user's error, and are left out.
+-- The message handler of th. The frames of th and of the search for a module say nothing about the user's error.
 
 return function(problem)
    if problem == nil then return nil end
-   return (debug.traceback(tostring(problem), 2):gsub("\n%s*%[C%]: in function 'xpcall'\n[^\n]*standalone.th.*", ''))
+   local text = debug.traceback(tostring(problem), 2)
+   text = text:gsub("\n%s*%[C%]: in function 'error'\n[^\n]*cltorch.searcher%.lua[^\n]*", '')
+   return (text:gsub("\n%s*%[C%]: in function 'xpcall'\n[^\n]*standalone.th.*", ''))
 end
