@@ -1,4 +1,5 @@
--- Writes lua/clnn/test/recorded/<group>.lua from Torch7's CPU modules. From the repository's root:
+-- Records what Torch7's CPU modules give for the groups of clnn.test, and for the specs' groups `stock` and
+-- `geometries`. From the repository's root:
 --   TORCH7_PREFIX=... scripts/th scripts/record-layers.lua [group...]
 
 require 'clnn'
@@ -16,15 +17,25 @@ local function entry(case)
    return ("   ['%s'] = {\n      %s},\n"):format(case.key, table.concat(lines, ',\n      '))
 end
 
-for _, group in ipairs(#arg > 0 and arg or require 'clnn.test.groups') do
+package.path = './?.lua;' .. package.path
+local groups = {
+   stock = {cases = 'spec.clnn.stock_cases', file = 'spec/fixtures/recorded/stock.lua'},
+   geometries = {cases = 'spec.clnn.spatial.geometries', file = 'spec/fixtures/recorded/geometries.lua'},
+}
+for _, name in ipairs(require 'clnn.test.groups') do
+   groups[name] = {cases = 'clnn.test.cases.' .. name, file = ('lua/clnn/test/recorded/%s.lua'):format(name)}
+end
+
+for _, name in ipairs(#arg > 0 and arg or require('pl.tablex').keys(groups)) do
+   local group = groups[name] or error('there is no group ' .. name, 0)
    local text = {HEADING, 'return {\n'}
-   for _, case in ipairs(require('clnn.test.cases.' .. group)) do
+   for _, case in ipairs(require(group.cases)) do
       for _, variant in ipairs(check.variants(case)) do
          local ran, result = pcall(entry, variant)
          text[#text + 1] = ran and result or error(variant.key .. ': ' .. result, 0)
       end
    end
-   local file = assert(io.open(('lua/clnn/test/recorded/%s.lua'):format(group), 'w'))
+   local file = assert(io.open(group.file, 'w'))
    assert(file:write(table.concat(text), '}\n'))
    assert(file:close())
 end

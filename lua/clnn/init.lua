@@ -18,14 +18,11 @@ local flattenBuffers = nn.Module._flattenTensorBuffer
 if flattenBuffers then flattenBuffers['torch.ClTensor'] = torch.FloatTensor.new end
 
 require 'clnn.StatefulTimer'
+-- The standalone host's classes are written for the device too. Torch7's need some of their methods replaced.
+if not torch._standalone then require 'clnn.modules' end
+require 'clnn.TemporalConvolution2'
 require 'clnn.modules.linear'
-require 'clnn.modules.tables'
-require 'clnn.modules.margins'
-require 'clnn.modules.prelu'
-require 'clnn.modules.selection'
-require 'clnn.modules.sparse'
-require 'clnn.modules.likelihood'
-require 'clnn.spatial'
+require 'clnn.modules.SpatialCrossMapLRN'
 require 'clnn.recurrent'
 require 'clnn.parallel'
 require 'clnn.constructors'

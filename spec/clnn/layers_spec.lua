@@ -161,7 +161,7 @@ describe('getParameters', function()
 end)
 
 describe('optim.rprop', function()
-   support.needing(it, pending)('takes the steps that it takes on the CPU', function()
+   it('takes the steps that it takes on the CPU', function()
       local optim, ends = require 'optim', {}
       for i, x in ipairs{torch.FloatTensor{1, -2, 0.25}, T{1, -2, 0.25}} do
          local state = {}
@@ -171,7 +171,7 @@ describe('optim.rprop', function()
       near(ends[1], ends[2])
    end)
 
-   support.needing(it, pending)('reads nothing back', function()
+   it('reads nothing back', function()
       local x, state = T{1, -2, 0.25}, {niter = 3}
       local function step() require('optim').rprop(function(at) return 0, at * 2 end, x, state) end
       assert.are.equal(0, support.cost(step).readbacks)

@@ -3,11 +3,12 @@
 
 local values = require 'clnn.test.values'
 
+-- `scale = 1` and `startsAtZero` mark where Torch7 fails to scale a gradient, or to add to it.
 local cases = {}
 
 local function add(name, arguments, inputs, extra)
    local case = extra or {}
-   -- The CPU is the judge here: several stock modules ignore `scale`, or give something other than the gradient.
+   -- Torch7 is the judge here: several stock modules ignore `scale`, or give something other than the gradient.
    case.name, case.inputs, case.noDifferences = name, inputs, true
    case[type(arguments) == 'function' and 'build' or 'arguments'] = arguments
    cases[#cases + 1] = case
@@ -46,7 +47,6 @@ end
 for _, name in ipairs{'CAddTable', 'CMaxTable', 'CMinTable', 'CMulTable'} do add(name, {}, {PAIRS[1], TRIPLES[1]}) end
 for _, name in ipairs{'CSubTable', 'CosineDistance', 'DotProduct', 'FlattenTable'} do add(name, {}, PAIRS) end
 for _, name in ipairs{'Max', 'Min', 'Mean', 'Sum'} do add(name, {1, 1}, VECTORS) end
-for _, name in ipairs{'Cosine', 'Euclidean', 'WeightedEuclidean', 'LinearWeightNorm'} do add(name, {5, 3}, VECTORS) end
 for _, name in ipairs{'SpatialSoftMax', 'SpatialLogSoftMax'} do add(name, {}, IMAGES) end
 for _, name in ipairs{'Subtractive', 'Divisive', 'Contrastive'} do
    name = ('Spatial%sNormalization'):format(name)
@@ -56,7 +56,7 @@ end
 
 add('Add', {5}, VECTORS, dense())
 add('AddConstant', {0.5}, VECTORS)
-add('Bilinear', {5, 5, 3}, {PAIRS[2]})
+add('Bilinear', {5, 5, 3}, {PAIRS[2]}, {scale = 1})
 add('Bottle', around('Bottle', linear), {{4, 5}, {2, 3, 5}}, dense())
 add('CAdd', {5}, VECTORS)
 add('CAdd/repeated', {1, 3, 1, 1}, {IMAGES[2]})
@@ -72,13 +72,15 @@ add('ConcatTable', holding('ConcatTable', {}, twoLinear), VECTORS)
 add('Constant', around('Constant', function() return torch.ones(3), 1 end), VECTORS)
 add('Convert', {'bchw', 'bhwc'}, {IMAGES[2]}, dense())
 add('Copy', {nil, nil, true}, VECTORS)
+add('Cosine', {5, 3}, VECTORS, {scale = 1})
 add('CriterionTable', around('CriterionTable', nn.MSECriterion), PAIRS, {noGradInput = true})
 add('Decorator', around('Decorator', linear), VECTORS)
 add('DepthConcat', holding('DepthConcat', {2}, function()
    return {nn.SpatialConvolution(3, 2, 1, 1), nn.SpatialConvolution(3, 2, 3, 3)}
-end), {IMAGES[2]})
+end), {IMAGES[2]}, {scale = 1})
 add('DontCast', around('DontCast', function() return linear(), true, true end), VECTORS)
 add('Dropout', {0}, VECTORS)
+add('Euclidean', {5, 3}, VECTORS)
 add('GPU', around('GPU', function() return linear(), 1 end), VECTORS)
 add('GradientReversal', {0.5}, VECTORS)
 add('Index', {1}, {{{4, 5}, indices({6}, 4)}})
@@ -86,6 +88,7 @@ add('JoinTable', {1, 1}, PAIRS)
 add('Kmeans', {3, 5}, {{9, 5}}, {contiguous = true})
 add('L1Penalty', {0.1}, VECTORS)
 add('LayerNormalization', {5}, {{4, 5}}, dense())
+add('LinearWeightNorm', {5, 3}, VECTORS, {startsAtZero = true})
 add('Log', {}, VECTORS, {range = POSITIVE})
 add('MM', {false, true}, {PAIRS[2], {{2, 4, 5}, {2, 3, 5}}})
 add('MV', {}, {{{4, 5}, {5}}, {{2, 4, 5}, {2, 5}}})
@@ -134,7 +137,8 @@ add('WeightNorm', function()
    local inner = linear()
    inner:zeroGradParameters()
    return nn.WeightNorm(inner)
-end, VECTORS)
+end, VECTORS, {startsAtZero = true})
+add('WeightedEuclidean', {5, 3}, VECTORS, {scale = 1})
 add('WhiteNoise', {0.5, 1e-9}, VECTORS)
 add('ZeroGrad', {}, VECTORS)
 add('ZipTable', {}, {PAIRS})

@@ -1,54 +1,46 @@
--- Every class of Torch7's nn, on the device against the CPU.
+-- Every class of nn, against values recorded from Torch7's CPU.
 
 local support = require 'spec.clnn.support'
 local check = require 'clnn.test.check'
 local Trial = require 'clnn.test.trial'
+local records = require 'spec.fixtures.recorded.stock'
 
-local withTorch7 = support.needing(it, pending)
-
-local byClass, classes = {}, {}
-local function gather(cases)
-   for _, case in ipairs(cases) do
-      local class = case.name:match '^[^/]*'
-      if not byClass[class] then byClass[class], classes[#classes + 1] = {}, class end
-      for _, variant in ipairs(check.variants(case)) do table.insert(byClass[class], variant) end
-   end
-end
-
-gather(require 'spec.clnn.stock_cases')
-local own = #classes
-for _, group in ipairs(require 'clnn.test.groups') do gather(require('clnn.test.cases.' .. group)) end
+local lists = {(require 'spec.clnn.stock_cases')}
+for _, group in ipairs(require 'clnn.test.groups') do table.insert(lists, (require('clnn.test.cases.' .. group))) end
+local classes = support.byClass(unpack(lists))
 
 describe('stock nn', function()
-   for _, class in ipairs{unpack(classes, 1, own)} do
-      withTorch7(class .. ' gives what the CPU gives', function()
-         for _, case in ipairs(byClass[class]) do assert.is_nil(support.quietly(check.run, case)) end
+   for _, class in ipairs(support.byClass(lists[1])) do
+      it(class.name .. ' gives what Torch7 gives', function()
+         for _, case in ipairs(class) do assert.is_nil(support.quietly(check.run, case, records[case.key])) end
       end)
    end
 
-   withTorch7('CriterionTable gives the number and the gradient that the CPU gives', function()
+   support.withHostLayers(it, pending)('CriterionTable gives the host\'s number and gradient', function()
       local cpu, device = nn.CriterionTable(nn.MSECriterion()), nn.ClCriterionTable(nn.MSECriterion())
       local input, target = torch.randn(4, 5), torch.randn(4, 5)
       assert.is_near(cpu:forward{input, target}, device:forward{input:cl(), target:cl()}, 1e-5)
       support.near(cpu:updateGradInput{input, target}[1], device:updateGradInput{input:cl(), target:cl()}[1])
    end)
 
-   withTorch7('has a case for every layer and criterion, here or in clnn.test', function()
-      local untested = {}
+   it('has a case for every layer and criterion, here or in clnn.test', function()
+      -- Base classes, and those of clnn and nngraph, which have their own specs.
+      local exempt, untested = require 'pl.Set'{'Container', 'Criterion', 'Module', 'DataParallelTable', 'gModule',
+         'ModuleFromCriterion'}, {}
       for name in pairs(nn) do
          local class = torch.getmetatable('nn.' .. name)
-         if class and class.cl and not byClass[name] and not name:find '^Cl%u' then untested[#untested + 1] = name end
+         if class and class.cl and not (classes[name] or exempt[name] or name:find '^Cl%u') then
+            table.insert(untested, name)
+         end
       end
-      table.sort(untested)
-      -- Base classes, and clnn's own, which have their own specs.
-      assert.are.same({'Container', 'Criterion', 'DataParallelTable', 'Module'}, untested)
+      assert.are.same({}, untested)
    end)
 
-   withTorch7('goes back to the CPU after running on the device, and keeps nothing of it', function()
+   support.withHostLayers(it, pending)('goes back to the host, and keeps nothing of the device', function()
       local faults = {}
       for _, class in ipairs(classes) do
-         local case = byClass[class][1]
-         if torch.getmetatable('nn.' .. class) and not class:find '^Cl%u' then
+         local case = class[1]
+         if torch.getmetatable('nn.' .. class.name) and not class.name:find '^Cl%u' then
             local ran, problem = pcall(support.quietly, function()
                local trial = Trial.new(case, check.builder(case), 'device')
                trial:run()
@@ -57,13 +49,13 @@ describe('stock nn', function()
                trial.place = function(tensor) return tensor:clone() end
                trial:run()
             end)
-            if not ran then faults[#faults + 1] = class .. ': ' .. problem:match '[^\n]*' end
+            if not ran then faults[#faults + 1] = class.name .. ': ' .. problem:match '[^\n]*' end
          end
       end
       assert.are.same({}, faults)
    end)
 
-   withTorch7('loads and runs without clnn after float()', function()
+   support.withHostLayers(it, pending)('loads and runs without clnn after float()', function()
       local net, file = nn.Sequential():add(nn.LookupTable(9, 6)):add(nn.View(-1, 1, 5, 6)), os.tmpname()
       finally(function() os.remove(file) end)
       net:add(nn.SpatialConvolution(1, 2, 2, 3)):add(nn.SpatialBatchNormalization(2)):add(nn.ReLU(true))

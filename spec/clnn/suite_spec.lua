@@ -22,6 +22,20 @@ describe('clnn.test', function()
       assert.matches("no test named 'Tahn'", support.raised(clnn.test, 'Tahn'))
    end)
 
+   it('fails on a record that the CPU contradicts, and on a constructor that raises', function()
+      local check = require 'clnn.test.check'
+      local case = {name = 'Abs', input = {3}, noDifferences = true, direct = require('clnn.test.calls').direct('Abs',
+         require('clnn.test.calls').plain '')}
+      local record = check.digests(require('clnn.test.trial').new(case, nn.Abs, 'device'):run())
+      assert.is_nil(check.run(case, record))
+
+      case.build = function() error 'broken constructor' end
+      assert.matches('broken constructor', support.raised(check.run, case, record))
+
+      case.build, case.direct, record[1][2] = nil, nil, 2 * record[1][2]
+      assert.matches('recorded.*output has', support.raised(check.run, case, record))
+   end)
+
    it('notices a layer that is a little wrong', function()
       local THNN = torch.ClTensor.THNN
       local right = THNN.Tanh_updateGradInput

@@ -1,6 +1,7 @@
 -- Shared by the specs of the layers.
 
 require 'clnn'
+local check = require 'clnn.test.check'
 local values = require 'clnn.test.values'
 
 local support = require('spec.support').extended()
@@ -12,11 +13,30 @@ function support.near(wanted, got, tolerance)
    if difference then error('the tensor ' .. difference, 2) end
 end
 
---- Stands in for busted's `it` where a test needs these classes, or with none named, nn's CPU layers.
-function support.needing(it, pending, ...)
-   local lack = select('#', ...) == 0 and torch._standalone and 'Torch7'
-   for _, name in ipairs{...} do lack = lack or not rawget(nn, name) and 'nn.' .. name end
-   return lack and function(name) pending(('%s (needs %s)'):format(name, lack)) end or it
+--- Stands in for busted's `it` where a test needs a class that an older nn lacks.
+function support.needing(it, pending, class)
+   return rawget(nn, class) and it or function(name) pending(('%s (needs nn.%s)'):format(name, class)) end
+end
+
+function support.withHostLayers(it, pending)
+   local works = pcall(function() nn.Abs():forward(torch.ones(1)) end)
+   return works and it or function(name) pending(name .. ' (needs layers on host tensors)') end
+end
+
+--- The variants of the cases in these lists, as a list for each class. That has a `name`, and is also found by it.
+function support.byClass(...)
+   local classes = {}
+   for _, cases in ipairs{...} do
+      for _, case in ipairs(cases) do
+         local name = case.name:match '^[^/]*'
+         if not classes[name] then
+            classes[name] = {name = name}
+            table.insert(classes, classes[name])
+         end
+         for _, variant in ipairs(check.variants(case)) do table.insert(classes[name], variant) end
+      end
+   end
+   return classes
 end
 
 return support

@@ -7,10 +7,12 @@
 --   inputs        several of those, each of which is tried
 --   range         {low, high} for the numbers of an input that is given by its sizes
 --   target        for a criterion: as `input`, or a number
---   direct        the same layer as calls of THNN, for hosts that lack the class: see direct.lua
+--   direct        the same layer as calls of THNN, which is checked as well: see direct.lua
 --   state         names of further fields to compare after the forward pass
 --   finish        function(module) that runs last, and returns a list of further tensors to compare
 --   tolerance     relative to the largest value; 1e-4 unless given
+--   scale         for the backward pass; 0.75 unless given
+--   startsAtZero  the parameters' gradients start at zero, and not at random values
 --   contiguous, noGradInput, noDifferences, keepParameters
 --                 leave out: the run on scattered tensors, gradInput, finite differences, all to do with parameters
 
@@ -37,7 +39,7 @@ function check.builder(case)
    end
 end
 
---- The results of Torch7's own module.
+--- The results of the host's own module, on DoubleTensors.
 function check.onCpu(case)
    return Trial.new(case, check.builder(case), 'cpu'):run()
 end
@@ -77,20 +79,32 @@ local function onDevice(case, build, record, cpu)
    end
 end
 
---- Raises if a result is wrong. Returns a reason if this host can run nothing of the case.
-function check.run(case, record)
-   if case.direct then
-      assert(record, 'nothing is recorded')
-      onDevice(case, function() return direct(case.direct) end, record)
-   end
+--- Raises unless the module gives the recorded values on the host.
+function check.onHost(case, record)
+   local difference = againstRecord(case, check.onCpu(case), record)
+   if difference then error('against the values recorded from Torch7, on host tensors: ' .. difference, 0) end
+end
 
-   -- The standalone host has no CPU layers, and an older nn may lack the class or take other arguments.
+-- An nn older than the recorded one may lack a class, take other arguments or give other values. That is a reason to
+-- skip there, and a failure anywhere else. FeatureLPPooling is the last class that nn gained.
+local function excuse(problem)
+   if rawget(nn, 'FeatureLPPooling') then error(problem, 0) end
+   return problem:match '[^\n]*'
+end
+
+--- Raises if a result is wrong. Returns a reason if the installed nn is too old for a part of the check.
+function check.run(case, record)
+   assert(record, 'nothing is recorded')
+   if case.direct then onDevice(case, function() return direct(case.direct) end, record) end
+
+   -- The standalone host's layers run the device's kernels on host tensors too, so they are no second opinion.
    local works, outcome = pcall(torch._standalone and check.builder(case) or check.onCpu, case)
-   if not works then return not case.direct and 'this nn cannot run it: ' .. tostring(outcome):match '[^\n]*' or nil end
+   if not works then return excuse('this nn cannot run it: ' .. tostring(outcome)) end
    local cpu = not torch._standalone and outcome or nil
-   assert(cpu or record, 'nothing is recorded')
-   if cpu and record and againstRecord(case, cpu, record) then record = nil end
-   onDevice(case, check.builder(case), record, cpu)
+   local difference = cpu and againstRecord(case, cpu, record)
+   local reason = difference and excuse("this nn's CPU disagrees with the recorded values: " .. difference)
+   onDevice(case, check.builder(case), not reason and record, cpu)
+   return reason
 end
 
 return check

@@ -5,7 +5,7 @@ local values = require 'clnn.test.values'
 local Trial = {}
 Trial.__index = Trial
 
--- Parameter gradients are added to what is there, times this.
+-- Parameter gradients are added to what is there, times this unless the case has a scale.
 local SCALE = 0.75
 
 local function isIndices(tensor)
@@ -49,6 +49,7 @@ function Trial.new(case, build, place)
    for _, list in ipairs{self.parameters, self.gradients} do
       for _, tensor in ipairs(list) do tensor:copy(draw({tensor:nElement()})) end
    end
+   for _, gradient in ipairs(case.startsAtZero and self.gradients or {}) do gradient:zero() end
    return self
 end
 
@@ -61,20 +62,23 @@ end
 -- The output as a list of host tensors.
 function Trial:forward()
    self.placedInput, self.placedTarget = self:placed(self.input), self:placed(self.target)
-   if self.isCriterion then return {torch.DoubleTensor{(self.module:forward(self.placedInput, self.placedTarget))}} end
-   return values.leaves(values.map(self.module:forward(self.placedInput), values.snapshot))
+   local output = self.module:forward(self.placedInput, self.placedTarget)
+   if type(output) == 'number' then return {torch.DoubleTensor{output}} end
+   local leaves = values.leaves(values.map(output, values.snapshot))
+   assert(leaves[1], 'there is no output')
+   return leaves
 end
 
 --- Runs both passes. Returns a list of {name, host tensor}.
 function Trial:run()
-   local results, module = {}, self.module
+   local results, module, scale = {}, self.module, self.case.scale or SCALE
    local function note(name, tensors)
       for i, tensor in ipairs(tensors) do
          results[#results + 1] = {name .. (i > 1 and i or ''), values.snapshot(tensor)}
       end
    end
    note('output', self:forward())
-   for _, field in ipairs(self.case.state or {}) do note(field, {module[field]}) end
+   for _, field in ipairs(self.case.state or {}) do note(field, {(assert(module[field], field .. ' is missing'))}) end
 
    -- Each slope is {name, the tensor, the loss's derivative by it}.
    self.slopes, self.weights = {}, {torch.DoubleTensor{1}}
@@ -86,7 +90,7 @@ function Trial:run()
       local draw = values.source(2)
       local gradOutput = values.map(module.output, function(output) return draw(values.sizes(output)) end)
       self.weights = values.leaves(gradOutput)
-      gradInput = module:backward(self.placedInput, self:placed(gradOutput), SCALE)
+      gradInput = module:backward(self.placedInput, self:placed(gradOutput), scale)
    end
 
    local gradInputs, inputs, real = values.leaves(gradInput), values.leaves(self.input), {}
@@ -99,7 +103,7 @@ function Trial:run()
    note('gradInput', real)
    note('gradParameter', self.gradients)
    for i, gradient in ipairs(self.gradients) do
-      local added = values.snapshot(gradient):add(-1, before[i]):div(SCALE)
+      local added = values.snapshot(gradient):add(-1, before[i]):div(scale)
       table.insert(self.slopes, {'gradParameter' .. i, self.parameters[i], added})
    end
    if self.case.finish then note('the finished state', self.case.finish(module)) end

@@ -74,6 +74,8 @@ function values.tensorsDiffer(got, wanted, tolerance)
    if sizes ~= wantedSizes then return ('has size %s, not %s'):format(sizes, wantedSizes) end
    if got:dim() == 0 then return end
    local a, b, allowed = got:data(), wanted:data(), tolerance * (math.max(wanted:max(), -wanted:min()) + 0.1)
+   -- An infinite allowance would let anything pass.
+   if allowed == math.huge then return 'is held against values that are not finite' end
    for i = 0, got:nElement() - 1 do
       local isClose = math.abs(a[i] - b[i]) <= allowed
       if not isClose then return ('has %.7g for element %d, not %.7g'):format(a[i], i + 1, b[i]) end

@@ -6,6 +6,7 @@ function Container:__init()
 end
 
 function Container:add(module)
+   if module == nil then return self end
    if type(module) ~= 'table' then error(torch.type(self) .. ':add expects a module, got ' .. torch.type(module), 2) end
    if module.__typename and not torch.typename(module) then
       error(('%s:add expects a module, got a class: write %s()'):format(torch.type(self), module.__typename), 2)

@@ -1,3 +1,5 @@
+local pack = require 'nn.support.pack'
+
 local Module = torch.class('nn.Module')
 require('nn.support.object')(Module)
 
@@ -47,9 +49,13 @@ end
 
 function Module:getParameters()
    local values, gradients = self:parameters()
+   local misfit = pack(values or {}, gradients)
+   if misfit then
+      error(('getParameters: parameter %d has no gradient that is laid out as it is'):format(misfit), 2)
+   end
    local flatValues, flatGradients = Module.flatten(values), Module.flatten(gradients)
    for i, value in ipairs(values or {}) do
-      if not gradients[i] or value:storageOffset() ~= gradients[i]:storageOffset() then
+      if value:storageOffset() ~= gradients[i]:storageOffset() or flatValues:nElement() ~= flatGradients:nElement() then
          error(('getParameters: parameter %d and its gradient do not line up; modules that share a weight or bias '
             .. 'must share gradWeight or gradBias too'):format(i), 2)
       end

@@ -24,14 +24,13 @@ function StochasticGradient:train(dataset)
    -- Drawn even if it goes unused, so that a seed leads to the same later draws as in Torch7.
    local order = torch.randperm(torch.LongTensor(), dataset:size()):totable()
    if not self.shuffleIndices then table.sort(order) end
-   print('# StochasticGradient: training')
+   print(('# stochastic gradient descent on %d examples'):format(#order))
    local passes, rate, loss = 0, self.learningRate
    repeat
       loss, passes = pass(self, dataset, order, rate), passes + 1
       if self.hookIteration then self:hookIteration(passes, loss) end
-      if self.verbose then print('# current error = ' .. loss) end
+      if self.verbose then print(('# pass %d: mean loss %s'):format(passes, loss)) end
       rate = self.learningRate / (1 + (passes + 1) * self.learningRateDecay)
    until self.maxIteration > 0 and passes >= self.maxIteration
-   print('# StochasticGradient: you have reached the maximum number of iterations')
-   print('# training error = ' .. loss)
+   print(('# stopped after %d passes, as maxIteration asks, at a mean loss of %s'):format(passes, loss))
 end

@@ -6,31 +6,43 @@ nn.utils = require 'nn.utils'
 require 'nn.THNN'
 require 'nn.Module'
 require 'nn.Criterion'
+require 'nn.older'
 require 'nn.Container'
 require 'nn.StochasticGradient'
 
--- Folder by folder, a class after its parent.
+-- Folder by folder, a class after those that it builds on.
 local catalogue = {
-   {'containers', 'Sequential Concat DepthConcat ConcatTable Parallel ParallelTable MapTable Decorator Bottle'},
-   {'tables', [[CAddTable CSubTable CMulTable CDivTable JoinTable SplitTable SelectTable NarrowTable FlattenTable
-      ZipTable DotProduct MM]]},
-   {'shapes', [[Identity Contiguous Copy View Reshape Narrow Select Transpose Squeeze Unsqueeze Replicate Padding
-      PixelShuffle]]},
-   {'layers', [[Linear LookupTable Add Mul CAdd CMul AddConstant MulConstant GradientReversal Sum Mean Max Min
-      Normalize Dropout SpatialDropout BatchNormalization SpatialBatchNormalization VolumetricBatchNormalization
-      SpatialCrossMapLRN]]},
-   {'activations', [[Abs Exp Log Sqrt Square Power Tanh Sigmoid LogSigmoid Threshold ReLU ReLU6 HardTanh Clamp
-      LeakyReLU ELU PReLU SoftPlus SoftSign SoftShrink HardShrink GatedLinearUnit SoftMax LogSoftMax SpatialSoftMax
-      SpatialLogSoftMax]]},
+   {'containers', [[Sequential Concat DepthConcat ConcatTable Parallel ParallelTable MapTable Decorator Bottle DontCast
+      NaN Profile GPU]]},
+   {'tables', [[CAddTable CSubTable CMulTable CDivTable CMaxTable CMinTable CAddTensorTable JoinTable SplitTable
+      SelectTable NarrowTable FlattenTable ZipTable ZipTableOneToMany MixtureTable CriterionTable DotProduct MM MV]]},
+   {'shapes', [[Identity Contiguous Copy View Reshape Collapse Convert Narrow Select Index MaskedSelect Transpose
+      Squeeze Unsqueeze Replicate Padding PixelShuffle]]},
+   {'layers', [[Linear Bilinear PartialLinear Maxout Add Mul CAdd CMul AddConstant MulConstant Constant GradientReversal
+      ZeroGrad L1Penalty Sum Mean Max Min Dropout SpatialDropout VolumetricDropout WhiteNoise PrintSize]]},
+   {'sparse', 'LookupTable OneHot SparseLinear IndexLinear'},
+   {'distances', 'Euclidean WeightedEuclidean Cosine CosineDistance PairwiseDistance Kmeans'},
+   {'activations', [[Abs Exp Log Sqrt Square Power Tanh TanhShrink Sigmoid LogSigmoid Threshold ReLU ReLU6 CReLU RReLU
+      HardTanh Clamp LeakyReLU ELU PReLU SoftPlus SoftSign SoftShrink HardShrink GatedLinearUnit SoftMax SoftMin
+      LogSoftMax SpatialSoftMax SpatialLogSoftMax]]},
    {'convolutions', [[SpatialConvolution SpatialConvolutionMM SpatialDilatedConvolution SpatialFullConvolution
-      TemporalConvolution VolumetricConvolution]]},
-   {'resampling', [[SpatialMaxPooling SpatialDilatedMaxPooling SpatialMaxUnpooling SpatialAveragePooling
-      SpatialAdaptiveMaxPooling SpatialAdaptiveAveragePooling TemporalMaxPooling VolumetricMaxPooling
-      VolumetricAveragePooling SpatialUpSamplingNearest SpatialUpSamplingBilinear SpatialZeroPadding
-      SpatialReflectionPadding SpatialReplicationPadding]]},
-   {'criteria', [[MSECriterion AbsCriterion SmoothL1Criterion BCECriterion DistKLDivCriterion MarginCriterion
-      SoftMarginCriterion MultiMarginCriterion ClassNLLCriterion SpatialClassNLLCriterion CrossEntropyCriterion
-      MultiCriterion ParallelCriterion]]},
+      SpatialDepthWiseConvolution SpatialConvolutionLocal SpatialConvolutionMap SpatialFullConvolutionMap
+      TemporalConvolution TemporalRowConvolution VolumetricConvolution VolumetricDilatedConvolution
+      VolumetricFullConvolution]]},
+   {'resampling', [[SpatialMaxPooling SpatialDilatedMaxPooling SpatialFractionalMaxPooling SpatialMaxUnpooling
+      SpatialAveragePooling SpatialAdaptiveMaxPooling SpatialAdaptiveAveragePooling SpatialLPPooling SpatialSubSampling
+      FeatureLPPooling TemporalMaxPooling TemporalDynamicKMaxPooling TemporalSubSampling VolumetricMaxPooling
+      VolumetricDilatedMaxPooling VolumetricFractionalMaxPooling VolumetricMaxUnpooling VolumetricAveragePooling
+      SpatialUpSamplingNearest SpatialUpSamplingBilinear UpSampling SpatialZeroPadding SpatialReflectionPadding
+      SpatialReplicationPadding VolumetricReplicationPadding]]},
+   {'normalizations', [[Normalize BatchNormalization SpatialBatchNormalization VolumetricBatchNormalization
+      LayerNormalization WeightNorm LinearWeightNorm SpatialCrossMapLRN SpatialSubtractiveNormalization
+      SpatialDivisiveNormalization SpatialContrastiveNormalization]]},
+   {'criteria', [[MSECriterion WeightedMSECriterion SpatialAutoCropMSECriterion ClassSimplexCriterion AbsCriterion
+      SmoothL1Criterion L1Cost BCECriterion DistKLDivCriterion MarginCriterion SoftMarginCriterion MultiMarginCriterion
+      MultiLabelMarginCriterion MultiLabelSoftMarginCriterion ClassNLLCriterion SpatialClassNLLCriterion
+      CrossEntropyCriterion HingeEmbeddingCriterion L1HingeEmbeddingCriterion CosineEmbeddingCriterion
+      MarginRankingCriterion DistanceRatioCriterion MultiCriterion ParallelCriterion ModuleCriterion]]},
 }
 
 for _, folder in ipairs(catalogue) do
@@ -40,17 +52,11 @@ for _, folder in ipairs(catalogue) do
    end
 end
 
-return require('nn.support.absent')(nn, 'nn', [[
-   Bilinear CAddTensorTable CMaxTable CMinTable CReLU ClassSimplexCriterion Collapse Constant Convert Cosine
-   CosineDistance CosineEmbeddingCriterion CriterionTable DistanceRatioCriterion DontCast Euclidean FeatureLPPooling
-   HingeEmbeddingCriterion Index IndexLinear Jacobian Kmeans L1Cost L1HingeEmbeddingCriterion L1Penalty
-   LayerNormalization LinearWeightNorm MV MarginRankingCriterion MaskedSelect Maxout MixtureTable ModuleCriterion
-   MultiLabelMarginCriterion MultiLabelSoftMarginCriterion NaN OneHot PairwiseDistance PartialLinear PrintSize Profile
-   RReLU SoftMin SparseJacobian SparseLinear SpatialAutoCropMSECriterion SpatialContrastiveNormalization
-   SpatialConvolutionLocal SpatialConvolutionMap SpatialDepthWiseConvolution SpatialDivisiveNormalization
-   SpatialFractionalMaxPooling SpatialFullConvolutionMap SpatialLPPooling SpatialSubSampling
-   SpatialSubtractiveNormalization TanhShrink TemporalDynamicKMaxPooling TemporalRowConvolution
-   TemporalSubSampling UpSampling VolumetricDilatedConvolution VolumetricDilatedMaxPooling VolumetricDropout
-   VolumetricFractionalMaxPooling VolumetricFullConvolution VolumetricMaxUnpooling VolumetricReplicationPadding
-   WeightNorm WeightedEuclidean WeightedMSECriterion WhiteNoise ZeroGrad ZipTableOneToMany
-]])
+nn.tables = require 'nn.convolutions.connections'
+nn.hessian = require 'nn.hessian'
+for _, name in ipairs{'Jacobian', 'SparseJacobian'} do
+   nn[name] = require('nn.checks.' .. name)
+   package.loaded['nn.' .. name] = nn[name]
+end
+
+return nn

@@ -10,9 +10,14 @@ local function now()
 end
 
 local Timer
-Timer = torch.newmetatable('torch.Timer', nil, function()
+local function started()
    return setmetatable({_since = now()}, Timer):reset()
-end)
+end
+Timer = torch.newmetatable('torch.Timer', nil, started, nil, started)
+
+-- A file holds only the class's name, so a timer starts anew when it is read.
+function Timer:write() end
+function Timer:read() end
 
 function Timer:time()
    local current, times = self._since and now(), {}

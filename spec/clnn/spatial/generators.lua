@@ -111,7 +111,10 @@ end
 -- The CPU exchanges height and width in this layer, and so is right only for squares.
 function g.SpatialDepthWiseConvolution()
    local size, stride, pad = draw(1, KERNEL, STRIDE, PAD)
-   return nn.SpatialDepthWiseConvolution(3, n(1, 3), size, size, stride, stride, pad, pad), {3, 7, 7}
+   local module = nn.SpatialDepthWiseConvolution(3, n(1, 3), size, size, stride, stride, pad, pad)
+   -- It also gives the weight four dimensions when it first runs.
+   for _, tensor in ipairs{module.weight, module.gradWeight} do tensor:resize(module.nOutputPlane, 3, size, size) end
+   return module, {3, 7, 7}
 end
 function g.SpatialFullConvolution()
    return adjusted(nn.SpatialFullConvolution(2, 3, draw(2, KERNEL, STRIDE, PAD))), image(2)

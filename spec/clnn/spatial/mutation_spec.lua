@@ -36,10 +36,10 @@ local function callsOf(case)
          return action(...)
       end
    end
-   local build = case.direct and function() return direct(case.direct) end or case.build
-      or function() return nn[case.name:match '^[^/]*'](unpack(case.arguments)) end
-   pcall(function() Trial.new(case, build, 'device'):run() end) -- An older nn lacks some of the classes.
+   local build = case.direct and function() return direct(case.direct) end or check.builder(case)
+   local ran, problem = pcall(function() Trial.new(case, build, 'device'):run() end)
    for name, action in pairs(originals) do THNN[name] = action end
+   assert(ran, problem)
    return calls
 end
 

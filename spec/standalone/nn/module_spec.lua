@@ -16,6 +16,37 @@ describe('nn.Module', function()
       assert.same({9, 9}, {first.weight[1][1], second.weight[1][1]})
    end)
 
+   standaloneOnly('lines a strided parameter up with its gradient, and keeps it shared', function()
+      local wide = torch.range(1, 8):view(2, 4)
+      for _, weight in ipairs{wide:narrow(2, 2, 2), torch.Tensor{{2, 6}, {3, 7}}:t()} do
+         local first = nn.Linear(2, 2, false)
+         first.weight = weight
+         first.gradWeight:copy(-weight)
+         local second = first:clone('weight', 'gradWeight')
+         local values, gradients = nn.Sequential():add(first):add(second):getParameters()
+         assert.same({{2, 3, 6, 7}, {-2, -3, -6, -7}}, {values:totable(), gradients:totable()})
+         values[2] = 9
+         assert.same({9, 9}, {first.weight[1][2], second.weight[1][2]})
+      end
+   end)
+
+   it('keeps weights tied through a transposition', function()
+      local encoder, decoder = nn.Linear(2, 3, false), nn.Linear(3, 2, false)
+      decoder.weight, decoder.gradWeight = encoder.weight:t(), encoder.gradWeight:t()
+      nn.Sequential():add(encoder):add(decoder):getParameters():range(1, 6)
+      assert.same({{1, 3, 5}, {2, 4, 6}}, decoder.weight:totable())
+   end)
+
+   it('adds nothing to a container for nil', function()
+      assert.equal(1, nn.ConcatTable():add(nil):add(nn.Exp()):add(nil):size())
+   end)
+
+   it('has a decorator that finds where a NaN arose', function()
+      local layer = nn.NaN(nn.Log(), 7)
+      assert.matches('output of.*nn.NaN%(7%) @ nn.Log', failure(layer.forward, layer, torch.Tensor{-1}))
+      assert.matches('input of', failure(layer.forward, layer, torch.Tensor{0 / 0}))
+   end)
+
    it('keeps sharing through a change of type', function()
       local first = nn.Linear(2, 2)
       local net = nn.Sequential():add(first):add(first:clone('weight')):float()
@@ -63,8 +94,7 @@ describe('nn.Module', function()
       assert.matches('module 2 %(nn.Tanh%).*:cl%(%).*install Torch7', message)
    end)
 
-   standaloneOnly('names a class that the host lacks, and leaves unknown ones nil', function()
-      assert.matches('nn.Kmeans is not part of the standalone host', failure(function() nn.Kmeans(2, 3) end))
+   it('leaves the names of other packages nil', function()
       assert.is_nil(nn.Sequencer)
    end)
 end)

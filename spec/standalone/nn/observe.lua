@@ -23,9 +23,12 @@ function graphs.chain()
 end
 
 function observe.evaluate(expression)
-   local scope = {nn = nn, graphs = graphs, r = torch.randn}
+   local scope = {nn = nn, torch = torch, graphs = graphs, r = torch.randn}
    function scope.p(...) return torch.rand(...):mul(0.8):add(0.1) end
    function scope.classes(count, ...) return torch.rand(...):mul(count):floor():add(1) end
+   function scope.sparse(count, rows)
+      return torch.cat(torch.randperm(count):sub(1, rows):sort(), torch.randn(rows), 2)
+   end
    return setfenv(assert(loadstring('return ' .. expression)), scope)()
 end
 
@@ -33,12 +36,12 @@ end
 function observe.digest(value)
    if type(value) == 'number' then return ('%.9f'):format(value) end
    local parts = {}
-   if torch.isTensor(value) then
+   if torch.isTensor(value) and value:dim() > 0 then
       local flat, sum = value:double():contiguous():view(-1), 0
       for i = 1, flat:nElement() do sum = sum + flat[i] * math.cos(i) end
       return table.concat(value:size():totable(), 'x') .. '=' .. observe.digest(sum)
    end
-   for i, item in ipairs(value or {}) do parts[i] = observe.digest(item) end
+   for i, item in ipairs(type(value) == 'table' and value or {}) do parts[i] = observe.digest(item) end
    return '{' .. table.concat(parts, ' ') .. '}'
 end
 
@@ -56,49 +59,21 @@ local function randomLike(value)
 end
 
 -- The initial parameters, then the results of a forward and a backward pass.
-function observe.pass(module, input, target)
-   if target then return observe.digest{module:forward(input, target), module:backward(input, target)} end
+function observe.pass(module, input, target, scale)
+   if target then return observe.digest{(module:forward(input, target)), module:backward(input, target)} end
    local initial = observe.digest((module:parameters()))
    module:zeroGradParameters()
    local output = observe.digest(module:forward(input))
-   local gradInput = observe.digest(module:backward(input, randomLike(module.output), 0.5))
+   local gradInput = observe.digest(module:backward(input, randomLike(module.output), scale or 0.5))
    return table.concat({initial, output, gradInput, observe.digest((select(2, module:parameters())))}, ' ')
 end
 
 function observe.computed(case)
-   local module, input = observe.build(case)
-   return tostring(module):gsub('%s+', ' ') .. ' ' .. observe.pass(module, input)
+   local module, input, target = observe.build(case)
+   return tostring(module):gsub('%s+', ' ') .. ' ' .. observe.pass(module, input, target, case.scale)
 end
 
--- The THNN calls of a case, with each tensor or absent tensor as '_'. No kernel runs.
-function observe.delegated(case)
-   local module, input, target = observe.build(case)
-   local class, calls = torch.getmetatable('torch.DoubleTensor'), {}
-   local kernels = class.THNN
-   class.THNN = setmetatable({}, {__index = function(_, name)
-      return function(...)
-         local arguments = {}
-         for i = 1, select('#', ...) do
-            local argument = select(i, ...)
-            arguments[i] = (type(argument) == 'number' or type(argument) == 'boolean') and tostring(argument) or '_'
-         end
-         table.insert(calls, ('%s(%s)'):format(name, table.concat(arguments, ',')))
-      end
-   end})
-   local initial = target and '' or tostring(module) .. ' ' .. observe.digest((module:parameters()))
-   -- The kernels would have sized these.
-   for _, part in ipairs(module.criterions or {module.lsm or module}) do
-      part.gradInput:resizeAs(type(input) == 'table' and input[1] or input):zero()
-      if torch.isTensor(part.output) then part.output:resizeAs(input):zero() end
-   end
-   local ok, problem = pcall(function()
-      module:forward(input, target)
-      module:backward(input, target or module.output, 0.5)
-   end)
-   class.THNN = kernels
-   assert(ok, problem)
-   return initial .. ' ' .. table.concat(calls, ' ')
-end
+observe.delegated = observe.computed
 
 function observe.optimisers(case)
    torch.manualSeed(7)

@@ -19,11 +19,12 @@ end
 
 for kind, title in pairs{
    computed = 'modules give the initial weights, outputs and gradients recorded from Torch7:',
-   delegated = 'layers make the THNN calls recorded from Torch7:',
+   delegated = 'layers give the values recorded from Torch7:',
    optimisers = 'optimisers take the steps recorded from Torch7:',
 } do
    describe(title, function()
       for _, case in ipairs(cases[kind]) do
+         local it = kind == 'delegated' and require('spec.clnn.support').withHostLayers(it, pending) or it
          it(observe.name(case), function()
             local expectedText, expected = separate(recorded[observe.name(case)])
             local text, numbers = separate(observe[kind](case))

@@ -11,10 +11,10 @@ function PReLU:__init(nOutputPlane)
    self.weight:fill(0.25)
 end
 
-require('nn.support.kernel').layer(PReLU, 'PReLU', function(self) return self.weight:cdata(), self.nOutputPlane end)
+require('nn.support.kernel').layer(PReLU, 'PReLU', function(self) return self.weight, self.nOutputPlane end)
 
 function PReLU:accGradParameters(input, gradOutput, scale)
-   input.THNN.PReLU_accGradParameters(input:cdata(), gradOutput:cdata(), self.gradInput:cdata(), self.weight:cdata(),
-      self.gradWeight:cdata(), common.slot(self, 'gradWeightBuf', input):cdata(),
-      common.slot(self, 'gradWeightBuf2', input):cdata(), self.nOutputPlane, scale or 1)
+   input.THNN.PReLU_accGradParameters(input, gradOutput, self.gradInput, self.weight,
+      self.gradWeight, common.slot(self, 'gradWeightBuf', input),
+      common.slot(self, 'gradWeightBuf2', input), self.nOutputPlane, scale or 1)
 end

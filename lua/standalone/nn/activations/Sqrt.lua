@@ -7,6 +7,6 @@ function Sqrt:__init(eps)
 end
 
 function Sqrt:updateOutput(input)
-   input.THNN.Sqrt_updateOutput(input:cdata(), self.output:cdata(), self.eps or 0)
+   input.THNN.Sqrt_updateOutput(input, self.output, self.eps or 0)
    return self.output
 end

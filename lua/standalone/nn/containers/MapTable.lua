@@ -7,7 +7,7 @@ function MapTable:__init(module, shared)
    parent.__init(self)
    self.shared, self.sharedparams = shared ~= false, {'weight', 'bias', 'gradWeight', 'gradBias'}
    self.output, self.gradInput = {}, {}
-   if module then self:add(module) end
+   self:add(module)
 end
 
 function MapTable:add(module)

@@ -91,5 +91,5 @@ function Sequential:__tostring__()
       path[i + 1] = ('(%d)'):format(i)
       lines[i] = ('  (%d): %s\n'):format(i, tostring(module):gsub('\n', '\n  '))
    end
-   return ('%s {\n  [%s -> output]\n%s}'):format(torch.type(self), table.concat(path, ' -> '), table.concat(lines))
+   return ('nn.Sequential {\n  [%s -> output]\n%s}'):format(table.concat(path, ' -> '), table.concat(lines))
 end

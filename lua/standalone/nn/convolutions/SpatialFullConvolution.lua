@@ -4,6 +4,7 @@ local convolution = require 'nn.support.convolution'
 -- The transposed convolution.
 local SpatialFullConvolution = torch.class('nn.SpatialFullConvolution', 'nn.Module')
 convolution.define(SpatialFullConvolution, 'SpatialFullConvolution', 'kW kH dW dH padW padH adjW adjH', {2, 1, 2})
+require('nn.support.transposed')(SpatialFullConvolution, 'HW')
 
 function SpatialFullConvolution:__init(nInputPlane, nOutputPlane, kW, kH, dW, dH, padW, padH, adjW, adjH)
    convolution.setPlanes(self, nInputPlane, nOutputPlane, kW, kH, dW, dH, padW, padH or 0)

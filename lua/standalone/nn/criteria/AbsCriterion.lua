@@ -1,1 +1,5 @@
-require('nn.support.kernel').criterion(torch.class('nn.AbsCriterion', 'nn.Criterion'), 'AbsCriterion')
+local kernel = require 'nn.support.kernel'
+
+local AbsCriterion = torch.class('nn.AbsCriterion', 'nn.Criterion')
+AbsCriterion.__init = kernel.takeSizeAverage
+kernel.criterion(AbsCriterion, 'AbsCriterion')

@@ -1,1 +1,5 @@
-require('nn.support.kernel').criterion(torch.class('nn.DistKLDivCriterion', 'nn.Criterion'), 'DistKLDivCriterion')
+local kernel = require 'nn.support.kernel'
+
+local DistKLDivCriterion = torch.class('nn.DistKLDivCriterion', 'nn.Criterion')
+DistKLDivCriterion.__init = kernel.alwaysAverage
+kernel.criterion(DistKLDivCriterion, 'DistKLDivCriterion')

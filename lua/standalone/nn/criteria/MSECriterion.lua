@@ -1,1 +1,5 @@
-require('nn.support.kernel').criterion(torch.class('nn.MSECriterion', 'nn.Criterion'), 'MSECriterion')
+local kernel = require 'nn.support.kernel'
+
+local MSECriterion = torch.class('nn.MSECriterion', 'nn.Criterion')
+MSECriterion.__init = kernel.takeSizeAverage
+kernel.criterion(MSECriterion, 'MSECriterion')

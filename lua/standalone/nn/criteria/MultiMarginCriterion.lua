@@ -1,10 +1,9 @@
 local kernel = require 'nn.support.kernel'
-local optional = require('nn.THNN').optionalTensor
 
 local MultiMarginCriterion, parent = torch.class('nn.MultiMarginCriterion', 'nn.Criterion')
 
 kernel.criterion(MultiMarginCriterion, 'MultiMarginCriterion', function(self)
-   return self.sizeAverage, self.p or 1, optional(self.weights), self.margin or 1
+   return self.sizeAverage, self.p or 1, self.weights, self.margin or 1
 end, kernel.classTarget)
 
 function MultiMarginCriterion:__init(p, weights, margin)

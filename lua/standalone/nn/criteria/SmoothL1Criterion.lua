@@ -1,1 +1,5 @@
-require('nn.support.kernel').criterion(torch.class('nn.SmoothL1Criterion', 'nn.Criterion'), 'SmoothL1Criterion')
+local kernel = require 'nn.support.kernel'
+
+local SmoothL1Criterion = torch.class('nn.SmoothL1Criterion', 'nn.Criterion')
+SmoothL1Criterion.__init = kernel.takeSizeAverage
+kernel.criterion(SmoothL1Criterion, 'SmoothL1Criterion')

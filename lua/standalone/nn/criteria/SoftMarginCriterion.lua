@@ -1,1 +1,5 @@
-require('nn.support.kernel').criterion(torch.class('nn.SoftMarginCriterion', 'nn.Criterion'), 'SoftMarginCriterion')
+local kernel = require 'nn.support.kernel'
+
+local SoftMarginCriterion = torch.class('nn.SoftMarginCriterion', 'nn.Criterion')
+SoftMarginCriterion.__init = kernel.alwaysAverage
+kernel.criterion(SoftMarginCriterion, 'SoftMarginCriterion')

@@ -3,6 +3,6 @@ require('nn.support.kernel').layer(SpatialAdaptiveAveragePooling, 'SpatialAdapti
 SpatialAdaptiveAveragePooling.__init = nn.SpatialAdaptiveMaxPooling.__init
 
 function SpatialAdaptiveAveragePooling:updateOutput(input)
-   input.THNN.SpatialAdaptiveAveragePooling_updateOutput(input:cdata(), self.output:cdata(), self.W, self.H)
+   input.THNN.SpatialAdaptiveAveragePooling_updateOutput(input, self.output, self.W, self.H)
    return self.output
 end

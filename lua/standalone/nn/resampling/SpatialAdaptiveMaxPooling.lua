@@ -7,7 +7,7 @@ function SpatialAdaptiveMaxPooling:__init(width, height)
 end
 
 function SpatialAdaptiveMaxPooling:updateGradInput(input, gradOutput)
-   input.THNN.SpatialAdaptiveMaxPooling_updateGradInput(input:cdata(), gradOutput:cdata(), self.gradInput:cdata(),
-      self.indices:cdata())
+   input.THNN.SpatialAdaptiveMaxPooling_updateGradInput(input, gradOutput, self.gradInput,
+      self.indices)
    return self.gradInput
 end

@@ -14,8 +14,7 @@ function SpatialAveragePooling:__init(kW, kH, dW, dH, padW, padH)
 end
 
 require('nn.support.kernel').layer(SpatialAveragePooling, 'SpatialAveragePooling', function(self)
-   return self.kW, self.kH, self.dW, self.dH, self.padW or 0, self.padH or 0, self.ceil_mode or false,
-      self.count_include_pad ~= false
+   return self.kW, self.kH, self.dW, self.dH, self.padW, self.padH, self.ceil_mode, self.count_include_pad
 end)
 
 -- Without `divide`, the module sums its window.

@@ -10,9 +10,3 @@ function SpatialMaxPooling:__init(kW, kH, dW, dH, padW, padH)
    self.kW, self.kH, self.dW, self.dH = kW, kH, dW or kW, dH or kH
    self.padW, self.padH, self.ceil_mode = padW or 0, padH or 0, false
 end
-
--- Early versions had neither padding nor rounding.
-function SpatialMaxPooling:read(file)
-   parent.read(self, file)
-   self.padW, self.padH, self.ceil_mode = self.padW or 0, self.padH or 0, self.ceil_mode or false
-end

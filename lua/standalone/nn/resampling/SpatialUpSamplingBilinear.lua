@@ -27,13 +27,13 @@ end
 
 function SpatialUpSamplingBilinear:updateOutput(input)
    local batch = batched(self, input)
-   input.THNN.SpatialUpSamplingBilinear_updateOutput(batch:cdata(), self.output:cdata(), outputSize(self, batch))
+   input.THNN.SpatialUpSamplingBilinear_updateOutput(batch, self.output, outputSize(self, batch))
    return shapedLike(input, self.output)
 end
 
 function SpatialUpSamplingBilinear:updateGradInput(input, gradOutput)
    local batch, gradient = batched(self, input), batched(self, gradOutput)
-   input.THNN.SpatialUpSamplingBilinear_updateGradInput(gradient:cdata(), self.gradInput:cdata(), batch:size(1),
+   input.THNN.SpatialUpSamplingBilinear_updateGradInput(gradient, self.gradInput, batch:size(1),
       batch:size(2), batch:size(3), batch:size(4), outputSize(self, batch))
    return shapedLike(input, self.gradInput)
 end

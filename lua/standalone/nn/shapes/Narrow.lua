@@ -11,6 +11,8 @@ end
 require('nn.support.window')(Narrow, function(self, tensor)
    local dim = common.dimension(tensor, self.dimension)
    local size = tensor:size(dim)
-   local first = self.index < 0 and size + self.index + 1 or self.index
-   return tensor:narrow(dim, first, self.length < 0 and size - first + self.length + 2 or self.length)
+   local length = self.length < 0 and size - self.index + self.length + 2 or self.length
+   -- As in Torch7, any negative offset means: all but the last `length`.
+   if self.index < 0 then return tensor:narrow(dim, 1, size - length) end
+   return tensor:narrow(dim, self.index, length)
 end)

@@ -9,6 +9,6 @@ return function(name, op)
    function class:__tostring__()
       return ('%s(l=%d, r=%d, t=%d, b=%d)'):format(torch.type(self), widths(self))
    end
-   if op then require('nn.support.kernel').layer(class, op, widths) end
+   if op then require('nn.support.kernel').layer(class, op, function(self) return widths(self) end) end
    return class
 end

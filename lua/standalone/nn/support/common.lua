@@ -38,6 +38,33 @@ function common.slot(list, i, like)
    return tensor
 end
 
+-- A vector as a matrix of one row; anything else as it is.
+function common.rows(tensor)
+   return tensor:dim() == 1 and nn.utils.addSingletonDimension(tensor) or tensor
+end
+
+-- A view of `tensor` in the given size, which has one more dimension, `dim`, along which it repeats.
+function common.repeated(tensor, dim, size)
+   return nn.utils.addSingletonDimension(tensor, dim):expand(size)
+end
+
+-- result = -1 where `tensor` is negative, and 1 elsewhere.
+function common.signs(result, tensor)
+   return result:resizeAs(tensor):fill(1):maskedFill(tensor:lt(0), -1)
+end
+
+-- Zeros of the type and size of `like`: `kept`, the result of an earlier call, if that still fits.
+function common.zeros(kept, like)
+   local fits = getmetatable(kept) == getmetatable(like) and kept:isSameSizeAs(like)
+   return fits and kept or like.new():resizeAs(like):zero()
+end
+
+-- updateGradInput of a module whose output has no gradient by its input.
+function common.noGradient(module, input)
+   module.gradInput = module.gradInput and common.zeros(module.gradInput, input)
+   return module.gradInput
+end
+
 -- Gives a module `weight`, `bias` and their gradients; either size may be nil.
 function common.allocate(module, weightSize, biasSize)
    if weightSize then
@@ -50,9 +77,14 @@ function common.allocate(module, weightSize, biasSize)
    end
 end
 
--- Draws the weight and then the bias uniformly: with deviation `stdv`, or else within 1 / sqrt(fanIn).
+-- The bound of a uniform draw with deviation `stdv`, or else 1 / sqrt(fanIn).
+function common.initialBound(fanIn, stdv)
+   return stdv and stdv * math.sqrt(3) or 1 / math.sqrt(fanIn)
+end
+
+-- Draws the weight and then the bias.
 function common.resetUniform(module, fanIn, stdv)
-   local bound = stdv and stdv * math.sqrt(3) or 1 / math.sqrt(fanIn)
+   local bound = common.initialBound(fanIn, stdv)
    if module.weight then module.weight:uniform(-bound, bound) end
    if module.bias then module.bias:uniform(-bound, bound) end
    return module
@@ -92,10 +124,14 @@ function common.scratch(class, ...)
    end
 end
 
--- Indices stay on the device beside a ClTensor; Torch keeps them in LongTensors on the host.
+function common.isOnDevice(tensor)
+   return torch.type(tensor):find('^torch%.Cl') ~= nil
+end
+
+-- Torch keeps indices in LongTensors. They stay on the device, and beside a ClTensor they are floats too.
 local function indexType(like)
-   local name = torch.type(like)
-   return name == 'torch.ClTensor' and name or 'torch.LongTensor'
+   if torch.type(like) == 'torch.ClTensor' then return 'torch.ClTensor' end
+   return common.isOnDevice(like) and 'torch.ClLongTensor' or 'torch.LongTensor'
 end
 
 -- module[field] as a tensor fit to hold indices into `like`.

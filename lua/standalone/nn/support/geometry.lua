@@ -1,9 +1,18 @@
 -- The window, stride and padding of convolutions and poolings.
 local geometry = {}
 
--- Makes a function that returns a module's named fields, in order.
+-- Makes a function that returns a module's named fields, in order, and then its own further arguments. A number among
+-- the names stands for itself.
 function geometry.fields(names)
-   return assert(loadstring('local self = ... return ' .. names:gsub('%S+', 'self.%0,'):sub(1, -2)))
+   local list = names:gsub('%S+', function(name) return (tonumber(name) and name or 'self.' .. name) .. ',' end)
+   return assert(loadstring('return function(self, ...) return ' .. list .. ' ... end'))()
+end
+
+-- The fields of one setting, such as kT, kW and kH for 'k': a group for `describe`.
+function geometry.group(module, prefix, default)
+   local names = {prefix .. 'W', prefix .. 'H', default = default}
+   if module.kT or module.poolSizeT then table.insert(names, 1, prefix .. 'T') end
+   return names
 end
 
 -- ', a,b' for each group of fields in which one differs from the group's default; nil for a default means always.
@@ -18,6 +27,11 @@ function geometry.describe(module, ...)
       if shown then text = text .. ', ' .. table.concat(values, ',') end
    end
    return text
+end
+
+-- 'axb' for the fields of one setting.
+function geometry.extent(module, prefix)
+   return (geometry.describe(module, geometry.group(module, prefix)):sub(3):gsub(',', 'x'))
 end
 
 return geometry

@@ -15,7 +15,8 @@ return function(class)
       return copy
    end
 
-   for method, element in pairs{float = 'Float', double = 'Double', cuda = 'Cuda'} do
+   for method, element in pairs{float = 'Float', double = 'Double', cuda = 'Cuda', cudaDouble = 'CudaDouble',
+         cudaHalf = 'CudaHalf'} do
       class[method] = function(self, ...) return self:type('torch.' .. element .. 'Tensor', ...) end
    end
 end

@@ -13,21 +13,20 @@ end
 function pooling.maximum(class, op, fields)
    local shape = geometry.fields(fields)
    common.scratch(class, 'indices')
+   class.empty = class.clearState
    kernel.layer(class, op, function(self, input)
       -- For an unpooling to restore.
-      self.iheight, self.iwidth = input:size(math.max(input:dim() - 1, 1)), input:size(input:dim())
-      return common.indexBuffer(self, 'indices', input):cdata(), shape(self)
+      local last = input:dim()
+      self.itime = self.kT and input:size(math.max(last - 2, 1))
+      self.iheight, self.iwidth = input:size(math.max(last - 1, 1)), input:size(last)
+      return common.indexBuffer(self, 'indices', input), shape(self)
    end)
 end
 
 function pooling.describe(module)
-   local function group(prefix, default)
-      if module.kT then return {prefix .. 'T', prefix .. 'W', prefix .. 'H', default = default} end
-      return {prefix .. 'W', prefix .. 'H', default = default}
-   end
-   return ('%s(%s%s%s)'):format(torch.type(module), geometry.describe(module, group('k')):sub(3):gsub(',', 'x'),
-      geometry.describe(module, group('d'), group('pad', 0)),
-      module.dilationW and geometry.describe(module, group('dilation')) or '')
+   return ('%s(%s%s%s)'):format(torch.type(module), geometry.extent(module, 'k'),
+      geometry.describe(module, geometry.group(module, 'd'), geometry.group(module, 'pad', 0)),
+      module.dilationW and geometry.describe(module, geometry.group(module, 'dilation')) or '')
 end
 
 return pooling

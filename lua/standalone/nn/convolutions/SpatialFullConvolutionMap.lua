@@ -1,0 +1,1 @@
+require('nn.support.connected')('SpatialFullConvolutionMap')

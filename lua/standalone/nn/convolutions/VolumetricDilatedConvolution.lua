@@ -1,0 +1,11 @@
+local VolumetricDilatedConvolution, parent = torch.class('nn.VolumetricDilatedConvolution', 'nn.VolumetricConvolution')
+
+require('nn.support.convolution').define(VolumetricDilatedConvolution, 'VolumetricDilatedConvolution',
+   'kT kW kH dT dW dH padT padW padH dilationT dilationW dilationH', {2, 1, 2})
+
+-- VolumetricConvolution's eleven arguments, and then dilationT, dilationW and dilationH.
+function VolumetricDilatedConvolution:__init(...)
+   parent.__init(self, ...)
+   local time, width, height = select(12, ...)
+   self.dilationT, self.dilationW, self.dilationH = time or 1, width or 1, height or 1
+end

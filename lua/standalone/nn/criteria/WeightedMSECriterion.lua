@@ -1,0 +1,14 @@
+local broadcast = require 'nn.support.broadcast'
+local common = require 'nn.support.common'
+
+-- The mean squared error against the target times `weight`.
+local WeightedMSECriterion, parent = torch.class('nn.WeightedMSECriterion', 'nn.MSECriterion')
+
+function WeightedMSECriterion:__init(weight)
+   parent.__init(self)
+   self.weight = weight:clone()
+end
+
+require('nn.support.kernel').criterion(WeightedMSECriterion, 'MSECriterion', nil, function(self, target)
+   return common.slot(self, 'buffer', target):cmul(target, broadcast.over(self.weight, target))
+end)

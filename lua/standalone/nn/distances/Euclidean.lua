@@ -1,0 +1,16 @@
+local common = require 'nn.support.common'
+
+local Euclidean, parent = torch.class('nn.Euclidean', 'nn.Module')
+require('nn.support.euclidean')(Euclidean)
+
+function Euclidean:__init(inputSize, outputSize)
+   parent.__init(self)
+   common.allocate(self, {inputSize, outputSize})
+   -- Unused here, but Torch7 expects it in a checkpoint.
+   self.fastBackward = true
+   self:reset()
+end
+
+function Euclidean:reset(stdv)
+   common.resetUniform(self, self.weight:size(1), stdv)
+end

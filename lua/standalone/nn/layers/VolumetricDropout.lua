@@ -1,0 +1,1 @@
+require('nn.support.planeDropout')('nn.VolumetricDropout', 3)

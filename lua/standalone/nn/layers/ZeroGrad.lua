@@ -1,0 +1,6 @@
+local ZeroGrad = torch.class('nn.ZeroGrad', 'nn.Module')
+ZeroGrad.updateGradInput = require('nn.support.common').noGradient
+
+function ZeroGrad:updateOutput(input)
+   return self.output:set(input)
+end

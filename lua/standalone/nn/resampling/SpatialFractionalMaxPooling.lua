@@ -1,0 +1,1 @@
+require('nn.support.fractional')('SpatialFractionalMaxPooling', 'WH', 'HW')

@@ -1,0 +1,2 @@
+-- Alone in nn, this layer has time as its last dimension.
+require('nn.support.fractional')('VolumetricFractionalMaxPooling', 'TWH', 'HWT')

@@ -1,0 +1,1 @@
+require('nn.support.extremeTable')('nn.CMaxTable', 'max', 'gt')

@@ -1,0 +1,1 @@
+require('nn.support.extremeTable')('nn.CMinTable', 'min', 'lt')
