@@ -2,7 +2,10 @@
 
 pub mod binding;
 mod linalg;
+mod tds;
 pub mod tensor;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use mlua::{Lua, Table};
 
@@ -10,5 +13,11 @@ use mlua::{Lua, Table};
 fn cltorch_companions(lua: &Lua) -> mlua::Result<Table> {
     let exports = lua.create_table()?;
     exports.set("linalg", linalg::exports(lua)?)?;
+    exports.set("tds", tds::functions(lua)?)?;
     Ok(exports)
+}
+
+/// No lock here guards data that a panic could leave half changed.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,8 +5,12 @@ local native = require 'cltorch_native'
 
 local registry = debug.getregistry()
 local rawmetatable = debug.getmetatable
+local typeof = ffi.typeof -- busted replaces it with one that keeps each argument alive
+
+local cTypeNames = {} -- by the number of an FFI type, the class that torch.metatype has given it
 
 local function typename(object)
+   if type(object) == 'cdata' then return cTypeNames[tonumber(typeof(object))] end
    return registry[rawmetatable(object)]
 end
 torch.typename = typename
@@ -36,7 +40,7 @@ local function ownField(class, field)
 end
 function torch.factory(name) return ownField(torch.getmetatable(name), '__factory') end
 function torch.getconstructortable(name) return ownField(torch.getmetatable(name), '__constructor') end
-function torch.version(object) return ownField(rawmetatable(object), '__version') end
+function torch.version(object) return ownField(registry[typename(object)], '__version') end
 
 function torch.getenv(object) return debug.getfenv(object) end
 function torch.setenv(object, environment) debug.setfenv(object, environment) end
@@ -44,11 +48,27 @@ function torch.setenv(object, environment) debug.setfenv(object, environment) en
 function torch.pointer(object)
    local kind = type(object)
    if kind == 'userdata' and typename(object) then return native.pointer(object) end
-   if kind == 'cdata' then return tonumber(ffi.cast('uintptr_t', object)) end
+   if kind == 'cdata' then return tonumber(ffi.cast('uintptr_t', ffi.cast('void *', object))) end
    if kind == 'table' or kind == 'function' or kind == 'thread' or kind == 'string' then
       return tonumber(('%p'):format(object))
    end
    error('torch.pointer: Torch object, table, thread or function expected, got ' .. kind, 2)
+end
+
+--- Makes an object of a native class from its `torch.pointer`, and takes over one reference to it.
+function torch.pushudata(address, name)
+   local class = existingClass(name, 'torch.pushudata')
+   local object = class.new()
+   if type(object) ~= 'userdata' then error(('torch.pushudata: %s is not a native class'):format(name), 2) end
+   class.__gc(object) -- leaves its one word empty
+   ffi.cast('uintptr_t *', object)[0] = address
+   return object
+end
+
+--- Enters a plain metatable as a class, and as that of an FFI type if one is given.
+function torch.metatype(name, class, cType)
+   registry[name], registry[class] = class, name
+   if cType then cTypeNames[tonumber(typeof(cType))] = name end
 end
 
 function torch.isequal(a, b)

@@ -78,7 +78,8 @@ local function describeTrail(memory)
 end
 
 local function identityOf(object)
-   if type(object) == 'userdata' then return torch.typename(object) and torch.pointer(object) or object end
+   local isNative = type(object) == 'userdata' or type(object) == 'cdata'
+   if isNative then return torch.typename(object) and torch.pointer(object) or object end
    return (type(object) == 'table' or type(object) == 'function') and object
 end
 
@@ -167,7 +168,7 @@ writers[TABLE] = function(file, memory, entries)
 end
 
 writers[INSTANCE] = function(file, memory, object)
-   local class = debug.getmetatable(object)
+   local class = torch.getmetatable(torch.typename(object)) or debug.getmetatable(object)
    file:_writeCounted('V ' .. torch.version(object))
    file:_writeCounted(torch.typename(object))
    local method = class.__write or class.write
@@ -262,10 +263,12 @@ end
 readers[INSTANCE] = function(file, memory, index)
    local name, version = readClass(file)
    local object = remember(memory, index, findFactory(memory, name)(file))
-   local class = debug.getmetatable(object)
+   local class = torch.getmetatable(torch.typename(object)) or debug.getmetatable(object)
    local method = class.__read or class.read
    if not method then return readFields(file, memory, object) end
-   if type(object) == 'userdata' and name:find '^torch%.%a+Storage$' then checkStorageLength(file, memory, name) end
+   -- A storage has a `__read` only while it is passed by reference, to another thread.
+   local readsLength = type(object) == 'userdata' and name:find '^torch%.%a+Storage$' and not class.__read
+   if readsLength then checkStorageLength(file, memory, name) end
    method(object, file, version)
    return object
 end
