@@ -4,6 +4,7 @@ pub mod binding;
 mod linalg;
 mod tds;
 pub mod tensor;
+mod threads;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -14,6 +15,7 @@ fn cltorch_companions(lua: &Lua) -> mlua::Result<Table> {
     let exports = lua.create_table()?;
     exports.set("linalg", linalg::exports(lua)?)?;
     exports.set("tds", tds::functions(lua)?)?;
+    exports.set("threads", threads::functions(lua)?)?;
     Ok(exports)
 }
 

@@ -7,6 +7,7 @@
 
 local searcher = {
    standalone = false, -- set by cltorch.host
+   bringsAlias = false, -- in Torch7, set in a thread whose program has loaded the CUDA alias
    actions = {}, -- by module name, the functions to call once it has loaded: see cltorch.whenLoaded
 }
 
@@ -51,8 +52,10 @@ local function advice(name)
    if root ~= name and type(package.loaded[root]) == 'table' and not ROCKS[root] then
       return ("The package '%s' is loaded, and has no such part."):format(root)
    end
-   return ("Run the program from its own folder; or, for a rock: luarocks --lua-version 5.1 install %s")
-      :format(ROCKS[root] or root)
+   local byLuaRocks = 'luarocks --lua-version 5.1 install ' .. (ROCKS[root] or root)
+   if ROCKS[root] then return 'Install it with: ' .. byLuaRocks end
+   return 'Run the program from its own folder; or get a Torch rock with cltorch-rock GIT_URL, and another with '
+      .. byLuaRocks
 end
 
 local function withActions(load, actions)
@@ -66,7 +69,8 @@ end
 
 table.insert(package.loaders, 1, function(name)
    if busy[name] then return nil end
-   if searcher.standalone and NEEDS_ALIAS[name] and not (package.loaded['cltorch.cuda'] or package.preload[name]) then
+   local bringsAlias = searcher.standalone or searcher.bringsAlias
+   if bringsAlias and NEEDS_ALIAS[name] and not (package.loaded['cltorch.cuda'] or package.preload[name]) then
       return loadWithAlias
    end
    local load = find(name)

@@ -1,0 +1,8 @@
+-- The serializer that copies everything.
+
+require 'cltorch.host'
+
+return {
+   save = function(value) return torch.serializeToStorage(value) end,
+   load = function(storage) return torch.deserializeFromStorage(storage) end,
+}
