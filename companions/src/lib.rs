@@ -1,7 +1,10 @@
 //! The Lua module `cltorch_companions`. The packages in lua/companions are built on what it exports.
 
 pub mod binding;
+mod hdf5;
 mod linalg;
+#[path = "../../src/lua/standalone/replace.rs"]
+mod replace;
 mod tds;
 pub mod tensor;
 mod threads;
@@ -14,6 +17,7 @@ use mlua::{Lua, Table};
 fn cltorch_companions(lua: &Lua) -> mlua::Result<Table> {
     let exports = lua.create_table()?;
     exports.set("linalg", linalg::exports(lua)?)?;
+    exports.set("hdf5", hdf5::functions(lua)?)?;
     exports.set("tds", tds::functions(lua)?)?;
     exports.set("threads", threads::functions(lua)?)?;
     Ok(exports)

@@ -15,7 +15,11 @@ const DESCRIBE: &str = "
     local address = tensor:nElement() > 0 and tonumber(ffi.cast('uintptr_t', tensor:data())) or 0
     return element, tensor:size():totable(), tensor:elementSize(), address";
 
-const ALLOCATE: &str = "local element, sizes = ...; return torch[element .. 'Tensor'](torch.LongStorage(sizes))";
+// Not through the constructor, in which a LongTensor would take the sizes for its elements.
+const ALLOCATE: &str = "
+    local element, sizes = ...
+    local tensor = torch[element .. 'Tensor']()
+    return #sizes > 0 and tensor:resize(torch.LongStorage(sizes)) or tensor";
 
 /// Keeps its Lua object alive. Use it within one call: a resize in Lua would move the elements.
 pub struct Tensor {

@@ -1,0 +1,3 @@
+-- The table that holds the package's classes.
+
+return {}
