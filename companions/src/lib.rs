@@ -1,6 +1,7 @@
 //! The Lua module `cltorch_companions`. The packages in lua/companions are built on what it exports.
 
 pub mod binding;
+mod caffe;
 mod hdf5;
 mod linalg;
 #[path = "../../src/lua/standalone/replace.rs"]
@@ -17,6 +18,7 @@ use mlua::{Lua, Table};
 fn cltorch_companions(lua: &Lua) -> mlua::Result<Table> {
     let exports = lua.create_table()?;
     exports.set("linalg", linalg::exports(lua)?)?;
+    exports.set("caffe", caffe::functions(lua)?)?;
     exports.set("hdf5", hdf5::functions(lua)?)?;
     exports.set("tds", tds::functions(lua)?)?;
     exports.set("threads", threads::functions(lua)?)?;

@@ -1,0 +1,110 @@
+local support = require 'spec.support'
+local hdf5 = require 'companions.hdf5'
+local loadcaffe = require 'companions.loadcaffe'
+require 'clnn'
+
+local FIXTURES = 'spec/fixtures/caffe/'
+
+describe('loadcaffe', function()
+   local folder = support.newFolder()
+   teardown(function() paths.rmall(folder, 'yes') end)
+
+   local function load(...) return support.quietly(loadcaffe.load, ...) end
+   local function fixture(name) return FIXTURES .. name .. '.prototxt', FIXTURES .. name .. '.caffemodel' end
+
+   -- A changed copy of a fixture.
+   local function edited(name, edit)
+      local copy = ('%s/a "b" $c %s'):format(folder, name)
+      support.write(copy, (edit(support.read(FIXTURES .. name))))
+      return copy
+   end
+
+   local function refuses(prototxt, caffemodel, ...)
+      local problem = support.raised(load, prototxt, caffemodel)
+      for _, part in ipairs{...} do assert(problem:find(part, 1, true), problem) end
+   end
+
+   local recorded = hdf5.open(FIXTURES .. 'outputs.h5', 'r'):all()
+   local function assertClose(expected, actual)
+      assert.same(expected:size():totable(), actual:size():totable())
+      assert.near(0, (actual:float() - expected):abs():max(), 1e-4)
+   end
+
+   it("makes a Sequential of a chain in the first format, with OpenCV's output", function()
+      local net = load(fixture 'first')
+      local names = {}
+      for i, module in ipairs(net.modules) do names[i] = module.name end
+      assert.equal('conv1 relu1 norm1 pool1 conv2 pool2 torch_view fc3 tanh3 drop3 fc4 prob', table.concat(names, ' '))
+      assert.equal('nn.SpatialConvolution', torch.type(net:get(1)))
+      assert.equal(torch.getdefaulttensortype(), net:get(1).weight:type())
+      net:cl():evaluate()
+      assertClose(recorded.first.prob, net:forward(recorded.input:cl()))
+      assertClose(recorded.first.prob[2], net:forward(recorded.input[2]:cl()))
+   end)
+
+   it("makes a gModule of a graph in the second format, with OpenCV's outputs and a true gradient", function()
+      local net, input = load(fixture 'second'):cl(), recorded.input:cl()
+      local outputs = net:forward(input)
+      assertClose(recorded.second.out1, outputs[1])
+      assertClose(recorded.second.out2, outputs[2])
+
+      -- Along one direction, against a central difference.
+      local gradient = net:updateGradInput(input, {outputs[1]:clone():zero(), outputs[2]:clone():fill(1)}):clone()
+      local step = gradient / gradient:norm() * 1e-3
+      local difference = net:forward(input + step)[2]:sum()
+      difference = difference - net:forward(input - step)[2]:sum()
+      assert.near(1, difference / (2 * gradient:dot(step)), 0.02)
+   end)
+
+   it('leaves out what serves training, and reads a prototxt however it was saved', function()
+      local prototxt = edited('first.prototxt', function(text)
+         return '\239\187\191# caf\233\n' .. text:gsub('\n', '\r\n') .. [[
+            layers { name: "noise" type: MVN bottom: "prob" top: "prob" include { phase: TRAIN } }
+            layers { name: "loss" type: SOFTMAX_LOSS bottom: "fc4" bottom: "label" }]]
+      end)
+      assert.equal(12, load(prototxt, FIXTURES .. 'first.caffemodel'):size())
+   end)
+
+   it('names an unknown layer, and one whose weights are missing or do not fit', function()
+      local _, caffemodel = fixture 'second'
+      local function replaced(old, new)
+         return edited('second.prototxt', function(text) return text:gsub(old, new) end)
+      end
+      refuses(replaced('"AbsVal"', '"Warp" warp_param { depth: 2 }'), caffemodel, "'abs'", 'unknown type Warp')
+      refuses(replaced('name: "up"', 'name: "renamed"'), caffemodel, "'renamed'", caffemodel)
+      refuses(replaced('num_output: 6', 'num_output: 7'), caffemodel, "'conv'", 'do not fit')
+      refuses(replaced('num_output: 6', 'num_output: 1e15'), caffemodel, "'conv'", 'do not fit')
+   end)
+
+   it('names a file that is missing, truncated or of another kind', function()
+      local prototxt, caffemodel = fixture 'first'
+      local function cut(length) return function(bytes) return bytes:sub(1, length) end end
+      refuses(prototxt, folder .. '/none', folder .. '/none')
+      refuses(prototxt, edited('first.caffemodel', cut(700)), 'first.caffemodel>', 'truncated')
+      refuses(prototxt, edited('first.caffemodel', cut(0)), 'empty')
+      refuses(edited('first.prototxt', cut(150)), caffemodel, 'first.prototxt>')
+      refuses(edited('first.prototxt', function() return ('a {'):rep(1e5) end), caffemodel, 'first.prototxt>')
+      refuses(caffemodel, prototxt, 'the prototxt comes first')
+   end)
+
+   it('gives a network or an error for any damage to the weights', function()
+      local random, refused = torch.Generator(), 0
+      torch.manualSeed(random, 1)
+      for _ = 1, 100 do
+         local damaged = edited('first.caffemodel', function(bytes)
+            local at = torch.random(random, 1, 40)
+            return bytes:sub(1, at - 1) .. string.char(torch.random(random, 0, 255)) .. bytes:sub(at + 1)
+         end)
+         local loaded, problem = pcall(load, FIXTURES .. 'first.prototxt', damaged)
+         assert(loaded or problem:find(damaged, 1, true) and not problem:find 'internal error', problem)
+         refused = refused + (loaded and 0 or 1)
+      end
+      assert.is_true(refused > 20)
+   end)
+
+   it("lists a file's layers without building them", function()
+      local prototxt, caffemodel = fixture 'first'
+      assert.equal('InnerProduct', require 'companions.loadcaffe.definition'(prototxt).layers[7].type)
+      assert.same({6, 2, 2, 1}, require 'companions.loadcaffe.weights'(caffemodel).blobsOf.conv2[1].shape)
+   end)
+end)
