@@ -3,6 +3,7 @@
 pub mod binding;
 mod caffe;
 mod hdf5;
+mod image;
 mod linalg;
 #[path = "../../src/lua/standalone/replace.rs"]
 mod replace;
@@ -20,6 +21,7 @@ fn cltorch_companions(lua: &Lua) -> mlua::Result<Table> {
     exports.set("linalg", linalg::exports(lua)?)?;
     exports.set("caffe", caffe::functions(lua)?)?;
     exports.set("hdf5", hdf5::functions(lua)?)?;
+    exports.set("image", image::functions(lua)?)?;
     exports.set("tds", tds::functions(lua)?)?;
     exports.set("threads", threads::functions(lua)?)?;
     Ok(exports)
