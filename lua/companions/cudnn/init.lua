@@ -1,0 +1,18 @@
+-- The `cudnn` rock's classes, on clnn's layers. docs/cudnn.md lists them.
+
+require 'cltorch.host'
+require 'cltorch.cuda'
+require 'cunn'
+
+-- The three flags choose among cuDNN's algorithms and report on them. Here they have no effect.
+_G.cudnn = {version = 7005, benchmark = false, fastest = false, verbose = false}
+
+require 'companions.cudnn.convolutions'
+require 'companions.cudnn.poolings'
+require 'companions.cudnn.activations'
+require 'companions.cudnn.normalizations'
+require 'companions.cudnn.divisive'
+require 'companions.cudnn.criteria'
+cudnn.convert = require 'companions.cudnn.convert'
+
+return cudnn
