@@ -2,13 +2,21 @@
 -- serializer has a fixed list of types, so its two functions are wrapped, whether it is loaded before cltorch or after.
 
 local byReference = require 'cltorch.byReference'
+local preamble = require 'cltorch.threadPreamble'
+local whenLoaded = require 'cltorch.whenLoaded'
 
 local function sharingOf(name)
    local isOnDevice = name:find '^torch%.Cl%a*Tensor$' or name:find '^torch%.Cl%a*Storage$'
    return isOnDevice and byReference.torchObject(name)
 end
 
-require 'cltorch.whenLoaded'('threads.sharedserialize', function(serializer)
+whenLoaded('threads.sharedserialize', function(serializer)
    serializer.save = byReference.wrap(serializer.save, sharingOf)
    serializer.load = byReference.wrap(serializer.load, sharingOf)
+end)
+
+-- The native half of Torch7's own package.
+whenLoaded('libthreads', function(native)
+   local start = native.Thread
+   function native.Thread(code) return start(preamble() .. code) end
 end)

@@ -123,6 +123,11 @@ describe('threads', function()
       raises('freed', threads.Mutex, 1)
    end)
 
+   it("lets a worker find the companions, also under Torch7's own package", function()
+      pool = require('threads').Threads(1)
+      assert.equal('function', run(function() return type(require('hdf5').open) end))
+   end)
+
    it('finishes the jobs of a pool that is dropped', function()
       local finished = false
       threads.Threads(1):addjob(function() end, function() finished = true end)

@@ -1,9 +1,6 @@
 local support = require 'spec.runtime.support'
 local shell = require('spec.support').shell
 
-local hasThreads = package.searchpath('threads', package.path) and not torch._standalone
-local withThreads = hasThreads and it or function(name) pending(name .. " (needs Torch7's threads package)") end
-
 describe('Lua states on several threads', function()
    it('train at once, under a memory limit that their garbage passes, and close with work queued', function()
       local library = os.tmpname()
@@ -31,7 +28,7 @@ describe('Lua states on several threads', function()
       end)
    end)
 
-   withThreads('compute at once on shared ClTensors, which outlive them', function()
+   it('compute at once on shared ClTensors, which outlive them', function()
       support.passes('', function()
          local threads = require 'threads'
          threads.Threads.serialization 'threads.sharedserialize'

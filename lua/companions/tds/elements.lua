@@ -6,8 +6,8 @@ local native = require 'companions.tds.native'
 local elements = {}
 
 -- As in companions/src/tds/slot.rs.
-local NIL, BOOLEAN, NUMBER, STRING, OBJECT = 0, 1, 2, 3, 7
-local CONTAINERS = {['tds.Vec'] = 4, ['tds.Hash'] = 5, ['tds.AtomicCounter'] = 6}
+local NIL, BOOLEAN, NUMBER, STRING, VEC, HASH, COUNTER, OBJECT = 0, 1, 2, 3, 4, 5, 6, 7
+local CONTAINERS = {['tds.Vec'] = VEC, ['tds.Hash'] = HASH, ['tds.AtomicCounter'] = COUNTER}
 
 local references = {} -- the C type of each kind of container
 
@@ -39,6 +39,12 @@ local function adopt(kind, address)
    return ffi.gc(ffi.cast(references[kind], address), elements.free)
 end
 
+local function containerKind(value)
+   for kind = VEC, COUNTER do
+      if ffi.istype(references[kind], value) then return kind end
+   end
+end
+
 local function isObject(value)
    return type(value) == 'userdata' and (torch.isTensor(value) or torch.isStorage(value))
 end
@@ -46,7 +52,7 @@ end
 function elements.check(value)
    local kind = type(value)
    if kind == 'number' or kind == 'string' or kind == 'boolean' or kind == 'nil' then return end
-   if not (isObject(value) or kind == 'cdata' and CONTAINERS[torch.typename(value)]) then
+   if not (isObject(value) or kind == 'cdata' and containerKind(value)) then
       error(('tds: unsupported key/value type <%s>'):format(torch.type(value)), 3)
    end
 end
@@ -66,7 +72,7 @@ function elements.put(slot, value)
    elseif kind == 'nil' then
       slot.kind = NIL
    elseif kind == 'cdata' then
-      slot.kind, slot.address, pinned[slot] = CONTAINERS[torch.typename(value)], torch.pointer(value), value
+      slot.kind, slot.address, pinned[slot] = containerKind(value), torch.pointer(value), value
    else
       local name = torch.typename(value)
       value:retain()

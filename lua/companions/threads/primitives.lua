@@ -1,6 +1,7 @@
 -- Thread, Mutex and Condition. Each is a number, its id, that any Lua state can make an object of.
 
 local native = require('cltorch_companions').threads
+local preamble = require 'cltorch.threadPreamble'
 
 local primitives = {}
 
@@ -36,16 +37,9 @@ local Condition = primitives.class('Condition', newOrExisting(native.newConditio
 function Condition:wait(mutex) native.wait(liveId(self), liveId(mutex)) end
 function Condition:signal() native.signal(liveId(self)) end
 
--- A new state finds the same modules as the one that starts it. In Torch7 that includes the CUDA alias.
-local function preamble()
-   local code = ("package.path, package.cpath = %q, %q require 'cltorch.host' "):format(package.path, package.cpath)
-   if not package.loaded['cltorch.cuda'] then return code end
-   return code .. "require('cltorch.searcher').bringsAlias = true "
-end
-
 local Thread = primitives.class('Thread', function(code)
    if type(code) ~= 'string' then error('threads.Thread: Lua code in a string expected, got ' .. type(code), 3) end
-   return native.newThread(preamble() .. code)
+   return native.newThread(preamble() .. "require 'cltorch.host' " .. code)
 end)
 
 local release = Thread.free

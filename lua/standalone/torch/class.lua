@@ -5,12 +5,11 @@ local native = require 'cltorch_native'
 
 local registry = debug.getregistry()
 local rawmetatable = debug.getmetatable
-local typeof = ffi.typeof -- busted replaces it with one that keeps each argument alive
 
 local cTypeNames = {} -- by the number of an FFI type, the class that torch.metatype has given it
 
 local function typename(object)
-   if type(object) == 'cdata' then return cTypeNames[tonumber(typeof(object))] end
+   if type(object) == 'cdata' then return cTypeNames[tonumber(ffi.typeof(object))] end
    return registry[rawmetatable(object)]
 end
 torch.typename = typename
@@ -68,7 +67,7 @@ end
 --- Enters a plain metatable as a class, and as that of an FFI type if one is given.
 function torch.metatype(name, class, cType)
    registry[name], registry[class] = class, name
-   if cType then cTypeNames[tonumber(typeof(cType))] = name end
+   if cType then cTypeNames[tonumber(ffi.typeof(cType))] = name end
 end
 
 function torch.isequal(a, b)
