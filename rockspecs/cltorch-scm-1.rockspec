@@ -14,25 +14,21 @@ description = {
 
 dependencies = { "lua == 5.1" }
 
-local function installAs(extension)
-   return 'cp "${CARGO_TARGET_DIR:-target}"/release/libcltorch_native.' .. extension
-      .. ' "$(LIBDIR)/cltorch_native.so" && cp -R lua/cltorch lua/standalone "$(LUADIR)"'
-end
-
 build = {
    type = "command",
-   build_command = "sh rockspecs/build cltorch",
-   install_command = installAs("so"),
+   build_command = "sh rockspecs/build compile cltorch",
+   install_command = 'sh rockspecs/build library cltorch_native "$(LIBDIR)"'
+      .. ' && cp -R lua/cltorch lua/standalone "$(LUADIR)"',
    install = {
       lua = { ["cltorch.commands.doctor"] = "bin/cltorch-doctor" },
       bin = { ["cltorch-doctor"] = "rockspecs/launcher" },
    },
    copy_directories = { "docs" },
    platforms = {
-      macosx = { install_command = installAs("dylib") },
       windows = {
          install = { bin = { ["cltorch-doctor"] = "bin/cltorch-doctor" } },
-         build_command = "cargo build --release --locked --target-dir target",
+         -- LuaRocks sets CC to MinGW's compiler, which cargo would then use for any target.
+         build_command = [[set "CC=" && cargo build --release --locked --package cltorch --target-dir target]],
          install_command = [[copy target\release\cltorch_native.dll "$(LIBDIR)"]]
             .. [[ && xcopy /e /i lua\cltorch "$(LUADIR)\cltorch" && xcopy /e /i lua\standalone "$(LUADIR)\standalone"]],
       },

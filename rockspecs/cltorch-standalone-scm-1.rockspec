@@ -9,14 +9,13 @@ description = {
    license = "BSD-2-Clause",
 }
 
--- th also needs Penlight and LuaFileSystem. They are not listed because LuaRocks cannot see the system's packages of
--- them, and would refuse to install offline; scripts/install fetches them if they are missing.
-dependencies = { "lua == 5.1", "cltorch" }
+dependencies = { "lua == 5.1", "cltorch", "penlight", "luafilesystem", "lua-cjson" }
 
 build = {
    type = "command",
-   build_command = 'sh rockspecs/build standalone "$(PREFIX)"',
-   install = { lua = { ["cltorch.commands.th"] = "bin/th" }, bin = { th = "rockspecs/launcher" } },
+   build_command = 'sh rockspecs/build no-torch7 "$(PREFIX)" && sh rockspecs/build compile cltorch-th',
+   install_command = 'sh rockspecs/build th "$(BINDIR)"',
    copy_directories = {},
-   platforms = { windows = { build_command = "rem", install = { bin = { th = "bin/th" } } } },
+   -- There a C module imports Lua from lua51.dll, so th is a script for the installed LuaJIT.
+   platforms = { windows = { build_command = "rem", install_command = "rem", install = { bin = { th = "bin/th" } } } },
 }
