@@ -1,8 +1,9 @@
-// Stands before every program. CPU_STYLE (0 or 1) and GROUP_LIMIT come from the device's profile.
+// Stands before every program, users' too, so its lower-case names have a prefix. CPU_STYLE (0 or 1) and GROUP_LIMIT
+// come from the device's profile, and the types from the tensors of the launch: see src/codegen/types.rs.
 
 // A tensor parameter is a buffer and an element offset; AT(name) is its first element.
-#define IN(name) global const float *name##_base, uint name##_offset
-#define OUT(name) global float *name##_base, uint name##_offset
+#define IN(name) global const cltorch_input_t *name##_base, uint name##_offset
+#define OUT(name) global cltorch_output_t *name##_base, uint name##_offset
 #define AT(name) (name##_base + name##_offset)
 
 // A kernel that takes indices from a tensor has a FAULTS parameter, and passes each through CHECKED_INDEX. That gives
@@ -10,11 +11,17 @@
 #define FAULTS global uint *cltorch_faults, uint cltorch_site
 #define CHECKED_INDEX(value, limit) cltorch_checked_index(cltorch_faults, cltorch_site, value, limit)
 
-int cltorch_checked_index(FAULTS, float value, uint limit) {
-  if (value >= 1.0f && value < 2147483648.0f && (uint)value <= limit) return (int)value - 1;
+// src/runtime/faults.rs reads what this writes.
+int cltorch_checked_index(FAULTS, cltorch_index_t value, uint limit) {
+  if (value >= 1 && value < (cltorch_index_t)2147483648u && (uint)value <= limit) return (int)value - 1;
   if (atomic_cmpxchg(cltorch_faults, 0, cltorch_site) == 0) {
-    cltorch_faults[1] = as_uint(value);
-    cltorch_faults[2] = limit;
+    cltorch_faults[1] = limit;
+    cltorch_faults[2] = CLTORCH_LONG_INDICES;
+#if CLTORCH_LONG_INDICES
+    vstore2(as_uint2(value), 0, cltorch_faults + 3);
+#else
+    cltorch_faults[3] = as_uint(value);
+#endif
   }
   return -1;
 }

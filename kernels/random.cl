@@ -8,5 +8,5 @@ T random_uniform(uint key_low, uint key_high, U position) {
     right = low;
     key_low += 0x9E3779B9u;
   }
-  return to_floats(left >> 8) * 0x1p-24f;
+  return CONVERT(float)(left >> 8) * 0x1p-24f;
 }

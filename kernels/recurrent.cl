@@ -1,6 +1,6 @@
 // The cells of nn.ClRNN, nn.ClGRU and nn.ClLSTM, told apart by their number of GATES: 1, 3 or 4.
 //
-// Tensors are dense: batch x steps x hidden, or batch x steps x GATES x hidden. `gates` comes in as the input's
+// All tensors are of one type, and dense: batch x steps x hidden, or batch x steps x GATES x hidden. `gates` comes in as the input's
 // projection and is left holding the activations. `memory` is an LSTM's cell state, or the recurrent part of a GRU's
 // candidate. `carry`, batch x hidden, is the gradient that reaches the step before without passing through the weights.
 
@@ -25,7 +25,7 @@ uint state_index(Shape s, Site at) { return (at.row * s.steps + at.step) * s.hid
 
 uint gate_index(Shape s, Site at, uint g) { return ((at.row * s.steps + at.step) * GATES + g) * s.hidden + at.unit; }
 
-T state_before(Shape s, Site at, global const float *states, global const float *initial, uint has_initial) {
+T state_before(Shape s, Site at, global const input_t *states, global const input_t *initial, uint has_initial) {
   if (at.step > 0) return LOAD(states + state_index(s, at) - s.hidden);
   if (has_initial) return LOAD(initial + at.row * s.hidden + at.unit);
   return 0.0f;
@@ -35,8 +35,8 @@ T state_before(Shape s, Site at, global const float *states, global const float 
 #define FORWARD_ARGUMENTS s, AT(h0), AT(c0), AT(gates), AT(output), AT(memory)
 
 // One step, given the product of the state before with the recurrent weights. Returns the new h.
-T advance(Site at, const T *recurrent, Shape s, global const float *h0, global const float *c0, global float *gates,
-          global float *output, global float *memory) {
+T advance(Site at, const T *recurrent, Shape s, global const input_t *h0, global const input_t *c0, global output_t *gates,
+          global output_t *output, global output_t *memory) {
   T a[GATES];
   EACH_GATE a[g] = LOAD(gates + gate_index(s, at, g));
 #if GATES == 1
@@ -68,9 +68,9 @@ T advance(Site at, const T *recurrent, Shape s, global const float *h0, global c
 
 // One step back, given the gradient `dh` that the next step sends through the weights. Leaves in `d` the gradient of
 // this step's recurrent product. Only a GRU's differs from `grad_gates`, and is stored in `grad_recurrent`.
-void retreat(Site at, T dh, T *d, Shape s, global const float *h0, global const float *c0, global const float *gates,
-             global const float *output, global const float *memory, global const float *grad_output,
-             global float *grad_gates, global float *grad_recurrent, global float *carry) {
+void retreat(Site at, T dh, T *d, Shape s, global const input_t *h0, global const input_t *c0, global const input_t *gates,
+             global const input_t *output, global const input_t *memory, global const input_t *grad_output,
+             global output_t *grad_gates, global output_t *grad_recurrent, global output_t *carry) {
   dh += LOAD(grad_output + state_index(s, at));
 #if GATES == 1
   T h = LOAD(output + state_index(s, at));
@@ -130,51 +130,51 @@ kernel void backward_step(BACKWARD_PARAMETERS, IN(product), uint step) {
 }
 
 // One launch for the whole sequence: a work-group for each row does its own products, with the weights in the cache.
-// Needs `hidden` to be a multiple of 4, GATES * hidden <= WIDEST, and weights that start on a 16-byte boundary.
+// Needs `hidden` to be a multiple of 4, GATES * hidden <= WIDEST, and weights that start on a multiple of four elements.
 #if !CPU_STYLE
 
 // Multiplies `vector`, `depth` long, by a matrix `width` wide. Spare work-items share out the depth, so the result is
 // left in `partial` as a number of vectors, which is returned, that still have to be added up.
-uint multiply(local const float *vector, uint depth, global const float *matrix, uint width, local float4 *partial) {
+uint multiply(local const number *vector, uint depth, global const input_t *matrix, uint width, local number4 *partial) {
   uint quads = width / 4, parts = max(1u, (uint)get_local_size(0) / quads);
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint task = get_local_id(0); task < quads * parts; task += get_local_size(0)) {
-    global const float4 *column = (global const float4 *)matrix + task % quads;
-    float4 sum = 0.0f;
+    global const input_t *column = matrix + task % quads * 4;
+    number4 sum = 0.0f;
     uint k = task / quads;
     // The loads of a block are all issued before the first is needed.
     for (; k + 15 * parts < depth; k += 16 * parts) {
-      float4 rows[16];
+      number4 rows[16];
 #pragma unroll
-      for (uint i = 0; i < 16; i++) rows[i] = column[(k + i * parts) * quads];
+      for (uint i = 0; i < 16; i++) rows[i] = READ_ALIGNED_4(column + (k + i * parts) * width);
 #pragma unroll
       for (uint i = 0; i < 16; i++) sum += vector[k + i * parts] * rows[i];
     }
-    for (; k < depth; k += parts) sum += vector[k] * column[k * quads];
+    for (; k < depth; k += parts) sum += vector[k] * READ_ALIGNED_4(column + k * width);
     partial[task] = sum;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   return parts;
 }
 
-float add_up(local const float4 *partial, uint parts, uint width, uint column) {
-  float sum = 0.0f;
-  for (uint part = 0; part < parts; part++) sum += ((local const float *)partial)[part * width + column];
+number add_up(local const number4 *partial, uint parts, uint width, uint column) {
+  number sum = 0.0f;
+  for (uint part = 0; part < parts; part++) sum += ((local const number *)partial)[part * width + column];
   return sum;
 }
 
 #define EACH_UNIT for (uint unit = get_local_id(0); unit < s.hidden; unit += get_local_size(0))
 
 kernel void forward_sequence(FORWARD_PARAMETERS, IN(weights)) {
-  local float state[WIDEST / GATES];
-  local float4 partial[WIDEST / 4];
+  local number state[WIDEST / GATES];
+  local number4 partial[WIDEST / 4];
   uint row = get_group_id(0), width = GATES * s.hidden;
-  EACH_UNIT state[unit] = s.has_h0 ? AT(h0)[row * s.hidden + unit] : 0.0f;
+  EACH_UNIT state[unit] = s.has_h0 ? READ(AT(h0) + row * s.hidden + unit) : 0.0f;
   for (uint step = 0; step < s.steps; step++) {
     uint parts = multiply(state, s.hidden, AT(weights), width, partial);
     EACH_UNIT {
       Site at = {row, step, unit, 1};
-      float recurrent[GATES];
+      number recurrent[GATES];
       EACH_GATE recurrent[g] = add_up(partial, parts, width, g * s.hidden + unit);
       state[unit] = advance(at, recurrent, FORWARD_ARGUMENTS);
     }
@@ -183,13 +183,13 @@ kernel void forward_sequence(FORWARD_PARAMETERS, IN(weights)) {
 
 // `weights` is transposed here.
 kernel void backward_sequence(BACKWARD_PARAMETERS, IN(weights)) {
-  local float gradient[WIDEST];
-  local float4 partial[WIDEST / 4];
+  local number gradient[WIDEST];
+  local number4 partial[WIDEST / 4];
   uint row = get_group_id(0), parts = 0;
   for (uint step = s.steps; step-- > 0;) {
     EACH_UNIT {
       Site at = {row, step, unit, 1};
-      float d[GATES];
+      number d[GATES];
       retreat(at, add_up(partial, parts, s.hidden, unit), d, BACKWARD_ARGUMENTS);
       EACH_GATE gradient[g * s.hidden + unit] = d[g];
     }

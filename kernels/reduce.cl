@@ -6,7 +6,9 @@ enum { SUM, PRODUCT, MAX, MIN };
 enum { ALONE, TIMES, MINUS };
 
 // Up to three dimensions, innermost first, with the strides of x, y, the results and their positions.
-typedef struct { uint size[3], stride[4][3]; } Space;
+// The strides are one flat array, since some drivers miscount a nested one in an argument.
+typedef struct { uint size[3], strides[4 * 3]; } Space;
+#define STRIDE(space, of, dim) (space).strides[3 * (of) + (dim)]
 
 typedef struct {
   Space kept, folded;
@@ -14,28 +16,30 @@ typedef struct {
   uint across;  // neighbours in memory belong to different results
   uint width;   // on a GPU, how many work-items share a result
   uint fold, pairing, powered, has_positions, inherits_positions;
-  float power, alpha, beta;
 } Job;
 
-#define PARAMETERS IN(x), IN(y), OUT(out), OUT(positions), const Job job
+#define PARAMETERS IN(x), IN(y), OUT(out), INDICES_OUT(positions), number power, number alpha, number beta, const Job job
 
 // The distance to element i of a space, for operand number `of`.
 #define DISTANCE(space, of, i) \
-  ((space).size[1] == 1 ? (i) * (space).stride[of][0] \
-                        : (i) % (space).size[0] * (space).stride[of][0] + \
-                              (i) / (space).size[0] % (space).size[1] * (space).stride[of][1] + \
-                              (i) / (space).size[0] / (space).size[1] * (space).stride[of][2])
+  ((space).size[1] == 1 ? (i) * STRIDE(space, of, 0) \
+                        : (i) % (space).size[0] * STRIDE(space, of, 0) + \
+                              (i) / (space).size[0] % (space).size[1] * STRIDE(space, of, 1) + \
+                              (i) / (space).size[0] / (space).size[1] * STRIDE(space, of, 2))
 
-#define IDENTITY (job.fold == SUM ? 0.0f : job.fold == PRODUCT ? 1.0f : job.fold == MAX ? -INFINITY : INFINITY)
-#define MEASURE(a, b) measure(job.pairing, job.powered, job.power, a, b)
+#define IDENTITY (job.fold == SUM ? 0 : job.fold == PRODUCT ? 1 : job.fold == MAX ? LOWEST : HIGHEST)
+#define MEASURE(a, b) measure(job.pairing, job.powered, power, a, b)
 
-T measure(uint pairing, uint powered, float power, T a, T b) {
+T measure(uint pairing, uint powered, number power, T a, T b) {
   T v = pairing == ALONE ? a : pairing == TIMES ? a * b : a - b;
   if (!powered) return v;
-  if (power == 2.0f) return v * v;
-  if (power == 1.0f) return fabs(v);
-  if (power == 0.0f) return v != 0.0f ? (T)1 : (T)0;
-  return pow(fabs(v), (T)power);
+  if (power == 2) return v * v;
+  if (power == 0) return v != (T)0 ? (T)1 : (T)0;
+#if CLTORCH_INTEGERS
+  return v < (T)0 ? -v : v;
+#else
+  return power == 1 ? fabs(v) : pow(fabs(v), (T)power);
+#endif
 }
 
 // NaN beats every number, and the earlier position wins a tie, so the order of folding does not matter.
@@ -49,15 +53,16 @@ T measure(uint pairing, uint powered, float power, T a, T b) {
     held = held_at == next_at ? next : held; \
   }
 #define BEATS(a, a_at, b, b_at) \
-  (((job.fold == MAX ? a > b : a < b) | (isnan(a) & !isnan(b))) | (((a == b) | (isnan(a) & isnan(b))) & (a_at < b_at)))
+  (((job.fold == MAX ? a > b : a < b) | (IS_NAN(a) & !IS_NAN(b))) | (((a == b) | (IS_NAN(a) & IS_NAN(b))) & (a_at < b_at)))
 
 // In a second launch, y holds the position that each partial result came from.
+#define INHERITED ((global const index_t *)y_base + y_offset)
 #define FINISH(result, part, value, at) { \
-    global float *cell = AT(out) + DISTANCE(job.kept, 2, result) + (part) * job.results; \
-    *cell = job.beta == 0.0f ? job.alpha * (value) : job.alpha * (value) + job.beta * *cell; \
+    global output_t *cell = AT(out) + DISTANCE(job.kept, 2, result) + (part) * job.results; \
+    WRITE(cell, beta == 0 ? alpha * (value) : alpha * (value) + beta * READ_OUTPUT(cell)); \
     if (job.has_positions) \
       AT(positions)[DISTANCE(job.kept, 3, result) + (part) * job.results] = \
-          job.inherits_positions ? AT(y)[DISTANCE(job.kept, 1, result) + DISTANCE(job.folded, 1, at)] : (at) + 1; \
+          job.inherits_positions ? INHERITED[DISTANCE(job.kept, 1, result) + DISTANCE(job.folded, 1, at)] : (at) + 1; \
   }
 
 #if CPU_STYLE
@@ -65,7 +70,7 @@ T measure(uint pairing, uint powered, float power, T a, T b) {
 #define SUM_VECTORS(value) \
   for (uint step = 0; step < count; step++, a += x_jump, b += y_jump) { \
     _Pragma("unroll") for (uint v = 0; v < VECTORS; v++) { \
-      T x = vload8(v, a), y = y_step == 0 ? (T)*b : vload8(v, b); \
+      T x = READ_N(8, a + v * LANES), y = y_step == 0 ? (T)READ(b) : READ_N(8, b + v * LANES); \
       held[v] += value; \
     } \
   }
@@ -76,24 +81,25 @@ kernel void reduce(PARAMETERS) {
   uint column = get_group_id(0) % per_row * (job.across ? wide : 1);
   uint result = get_group_id(0) / per_row * job.kept.size[0] + column;
   uint part = get_group_id(1), start = part * job.chunk, end = min(job.depth, start + job.chunk);
-  global const float *xs = AT(x) + DISTANCE(job.kept, 0, result), *ys = AT(y) + DISTANCE(job.kept, 1, result);
-  uint x_step = job.across ? job.kept.stride[0][0] : job.folded.stride[0][0];
-  uint y_step = job.across ? job.kept.stride[1][0] : job.folded.stride[1][0];
+  global const input_t *xs = AT(x) + DISTANCE(job.kept, 0, result), *ys = AT(y) + DISTANCE(job.kept, 1, result);
+  uint x_step = job.across ? STRIDE(job.kept, 0, 0) : STRIDE(job.folded, 0, 0);
+  uint y_step = job.across ? STRIDE(job.kept, 1, 0) : STRIDE(job.folded, 1, 0);
   uint results = job.across ? min(wide, job.kept.size[0] - column) : 1;
   // What one step takes of the folded range, and how far it moves.
-  uint taken = job.across ? 1 : wide, x_jump = taken * job.folded.stride[0][0], y_jump = taken * job.folded.stride[1][0];
+  uint taken = job.across ? 1 : wide, x_jump = taken * STRIDE(job.folded, 0, 0), y_jump = taken * STRIDE(job.folded, 1, 0);
   bool is_plain = job.fold == SUM && x_step == 1 && y_step <= 1 && (!job.across || results == wide) &&
-                  (job.powered ? job.power == 2.0f && job.pairing != TIMES : job.pairing != MINUS);
+                  (!job.powered || (power == 2 && job.pairing != TIMES));
 
   T held[VECTORS];
   U held_at[VECTORS];
   for (uint v = 0; v < VECTORS; v++) held[v] = IDENTITY, held_at[v] = UINT_MAX;
   for (uint i = start; i < end;) {
-    global const float *a = xs + DISTANCE(job.folded, 0, i), *b = ys + DISTANCE(job.folded, 1, i);
+    global const input_t *a = xs + DISTANCE(job.folded, 0, i), *b = ys + DISTANCE(job.folded, 1, i);
     uint row_end = min(end, i - i % job.folded.size[0] + job.folded.size[0]);
     uint count = is_plain ? (row_end - i) / taken : 0;
     if (job.pairing == TIMES) SUM_VECTORS(x * y)
-    else if (job.pairing == MINUS) SUM_VECTORS((x - y) * (x - y))
+    else if (job.pairing == MINUS && job.powered) SUM_VECTORS((x - y) * (x - y))
+    else if (job.pairing == MINUS) SUM_VECTORS(x - y)
     else if (job.powered) SUM_VECTORS(x * x)
     else SUM_VECTORS(x)
 
@@ -113,8 +119,8 @@ kernel void reduce(PARAMETERS) {
     }
   }
 
-  float values[VECTORS * LANES];
-  uint places[VECTORS * LANES];
+  number values[VECTORS * LANES];
+  lane_t places[VECTORS * LANES];
   for (uint v = 0; v < VECTORS; v++) {
     if (!job.across && v > 0) { FOLD(held[0], held_at[0], held[v], held_at[v]) }
     vstore8(held[job.across ? v : 0], job.across ? v : 0, values);
@@ -123,12 +129,12 @@ kernel void reduce(PARAMETERS) {
   for (uint lane = 1; !job.across && lane < LANES; lane++) {
     FOLD(values[0], places[0], values[lane], places[lane])
   }
-  for (uint lane = 0; lane < results; lane++) FINISH(result + lane, part, values[lane], places[lane])
+  for (uint lane = 0; lane < results; lane++) FINISH(result + lane, part, values[lane], (uint)places[lane])
 }
 
 #else
 kernel void reduce(PARAMETERS) {
-  local float values[GROUP_LIMIT];
+  local number values[GROUP_LIMIT];
   local uint places[GROUP_LIMIT];
   uint id = get_local_id(0), width = min(job.width, (uint)get_local_size(0)), height = get_local_size(0) / width;
   uint lane = job.across ? id / height : id % width, row = job.across ? id % height : id / width;
@@ -136,20 +142,20 @@ kernel void reduce(PARAMETERS) {
 
   for (uint first = get_group_id(0) * height; first < job.results; first += get_num_groups(0) * height) {
     uint result = first + row;
-    float held = IDENTITY;
+    number held = IDENTITY;
     uint held_at = UINT_MAX;
     if (result < job.results) {
-      global const float *xs = AT(x) + DISTANCE(job.kept, 0, result), *ys = AT(y) + DISTANCE(job.kept, 1, result);
+      global const input_t *xs = AT(x) + DISTANCE(job.kept, 0, result), *ys = AT(y) + DISTANCE(job.kept, 1, result);
       uint i = start + lane;
       // Several loads are issued before any is used, to keep the memory busy.
       for (; job.folded.size[1] == 1 && i + (IN_FLIGHT - 1) * width < end; i += IN_FLIGHT * width) {
-        float a[IN_FLIGHT], b[IN_FLIGHT];
+        number a[IN_FLIGHT], b[IN_FLIGHT];
 #pragma unroll
-        for (uint j = 0; j < IN_FLIGHT; j++) a[j] = xs[(i + j * width) * job.folded.stride[0][0]];
+        for (uint j = 0; j < IN_FLIGHT; j++) a[j] = READ(xs + (i + j * width) * STRIDE(job.folded, 0, 0));
         if (job.pairing != ALONE || job.powered) {
 #pragma unroll
           for (uint j = 0; j < IN_FLIGHT; j++)
-            b[j] = job.pairing == ALONE ? 0.0f : ys[(i + j * width) * job.folded.stride[1][0]];
+            b[j] = job.pairing == ALONE ? 0 : READ(ys + (i + j * width) * STRIDE(job.folded, 1, 0));
 #pragma unroll
           for (uint j = 0; j < IN_FLIGHT; j++) a[j] = MEASURE(a[j], b[j]);
         }
@@ -165,7 +171,8 @@ kernel void reduce(PARAMETERS) {
         }
       }
       for (; i < end; i += width) {
-        float next = MEASURE(xs[DISTANCE(job.folded, 0, i)], job.pairing == ALONE ? 0.0f : ys[DISTANCE(job.folded, 1, i)]);
+        number other = job.pairing == ALONE ? 0 : READ(ys + DISTANCE(job.folded, 1, i));
+        number next = MEASURE(READ(xs + DISTANCE(job.folded, 0, i)), other);
         FOLD(held, held_at, next, i)
       }
     }

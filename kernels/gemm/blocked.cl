@@ -10,7 +10,9 @@ typedef struct { Axis axis; uint first, count; } Range;
 // pack() sets to[line * pitch + lane] to the operand's element there.
 #if WINDOWED
 
-INLINE void pack(float *to, uint pitch, global const float *data, uint start, const Matrix x, uint batch,
+#define LANE(i) READ(data + at.s##i)
+
+INLINE void pack(number *to, uint pitch, global const input_t *data, uint start, const Matrix x, uint batch,
                  const Range lines, const Range lanes) {
   // Lanes go in eights; spare ones repeat the last.
   uint offsets[TILE_K] __attribute__((aligned(32)));
@@ -20,7 +22,7 @@ INLINE void pack(float *to, uint pitch, global const float *data, uint start, co
   ROLLED for (uint lane = 0; lane < 8 * eights; lane++) {
     const Place at = place(lanes.axis, lanes.first + min(lane, lanes.count - 1));
     offsets[lane] = start + origin(x, batch) + at.offset;
-    positions[lane] = at.position + POSITION(x.low);
+    positions[lane] = at.position + POSITION(x.low, 0);
     adjacent[lane / 8] = lane % 8 == 0 || (adjacent[lane / 8] && offsets[lane] == offsets[lane - 1] + 1);
   }
   ROLLED for (size_t line = 0; line < lines.count; line++) {
@@ -30,35 +32,34 @@ INLINE void pack(float *to, uint pitch, global const float *data, uint start, co
       const int8 wanted = convert_int8(OUTSIDE(x, low) == 0);
       // What lies in the padding reads the view's first element, which costs less than a branch.
       const uint8 at = wanted ? ((uint8 *)offsets)[i] + down.offset : (uint8)start;
-      const float8 values = adjacent[i] && (wanted.s0 & wanted.s7)
-                              ? vload8(0, data + at.s0)
-                              : (float8)(data[at.s0], data[at.s1], data[at.s2], data[at.s3], data[at.s4], data[at.s5],
-                                         data[at.s6], data[at.s7]);
-      ((float8 *)(to + line * pitch))[i] = as_float8(as_int8(values) & wanted);
+      const number8 values = adjacent[i] && (wanted.s0 & wanted.s7)
+                              ? READ_N(8, data + at.s0)
+                              : (number8)(LANE(0), LANE(1), LANE(2), LANE(3), LANE(4), LANE(5), LANE(6), LANE(7));
+      ((number8 *)(to + line * pitch))[i] = select((number8)0, values, MASK_8(wanted));
     }
   }
 }
 
 #else
 
-INLINE void transpose_8_by_8(float *to, uint pitch, global const float *from, size_t stride) {
-  float8 x[8], y[8];
+INLINE void transpose_8_by_8(number *to, uint pitch, global const input_t *from, size_t stride) {
+  number8 x[8], y[8];
   UNROLL for (int i = 0; i < 4; i++) {
-    x[i] = (float8)(vload4(0, from + i * stride), vload4(0, from + (i + 4) * stride));
-    x[i + 4] = (float8)(vload4(1, from + i * stride), vload4(1, from + (i + 4) * stride));
+    x[i] = (number8)(READ_N(4, from + i * stride), READ_N(4, from + (i + 4) * stride));
+    x[i + 4] = (number8)(READ_N(4, from + i * stride + 4), READ_N(4, from + (i + 4) * stride + 4));
   }
   UNROLL for (int i = 0; i < 8; i += 2) {
-    y[i] = (float8)(x[i].s0, x[i + 1].s0, x[i].s1, x[i + 1].s1, x[i].s4, x[i + 1].s4, x[i].s5, x[i + 1].s5);
-    y[i + 1] = (float8)(x[i].s2, x[i + 1].s2, x[i].s3, x[i + 1].s3, x[i].s6, x[i + 1].s6, x[i].s7, x[i + 1].s7);
+    y[i] = (number8)(x[i].s0, x[i + 1].s0, x[i].s1, x[i + 1].s1, x[i].s4, x[i + 1].s4, x[i].s5, x[i + 1].s5);
+    y[i + 1] = (number8)(x[i].s2, x[i + 1].s2, x[i].s3, x[i + 1].s3, x[i].s6, x[i + 1].s6, x[i].s7, x[i + 1].s7);
   }
   UNROLL for (int i = 0; i < 4; i++) {
-    const float8 upper = y[i / 2 * 4 + i % 2], lower = y[i / 2 * 4 + i % 2 + 2];
-    *(float8 *)(to + 2 * i * pitch) = (float8)(upper.s01, lower.s01, upper.s45, lower.s45);
-    *(float8 *)(to + (2 * i + 1) * pitch) = (float8)(upper.s23, lower.s23, upper.s67, lower.s67);
+    const number8 upper = y[i / 2 * 4 + i % 2], lower = y[i / 2 * 4 + i % 2 + 2];
+    *(number8 *)(to + 2 * i * pitch) = (number8)(upper.s01, lower.s01, upper.s45, lower.s45);
+    *(number8 *)(to + (2 * i + 1) * pitch) = (number8)(upper.s23, lower.s23, upper.s67, lower.s67);
   }
 }
 
-INLINE void pack(float *to, uint pitch, global const float *data, uint start, const Matrix x, uint batch,
+INLINE void pack(number *to, uint pitch, global const input_t *data, uint start, const Matrix x, uint batch,
                  const Range lines, const Range lanes) {
   const size_t down = lines.axis.stride[0], across = lanes.axis.stride[0];
   data += start + origin(x, batch) + lines.first * down + lanes.first * across;
@@ -67,7 +68,7 @@ INLINE void pack(float *to, uint pitch, global const float *data, uint start, co
   if (across == 1) {
     ROLLED for (size_t line = 0; line < quick_lines; line++)
       ROLLED for (size_t lane = 0; lane < quick_lanes; lane += 8)
-        *(float8 *)(to + line * pitch + lane) = vload8(0, data + line * down + lane);
+        *(number8 *)(to + line * pitch + lane) = READ_N(8, data + line * down + lane);
   } else {
     ROLLED for (size_t lane = 0; lane < quick_lanes; lane += 8)
       ROLLED for (size_t line = 0; line < quick_lines; line += 8)
@@ -75,14 +76,14 @@ INLINE void pack(float *to, uint pitch, global const float *data, uint start, co
   }
   ROLLED for (size_t line = quick_lanes == lanes.count ? quick_lines : 0; line < lines.count; line++)
     ROLLED for (size_t lane = line < quick_lines ? quick_lanes : 0; lane < lanes.count; lane++)
-      to[line * pitch + lane] = data[line * down + lane * across];
+      to[line * pitch + lane] = READ(data + (line * down + lane * across));
 }
 
 #endif
 
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAMETERS) {
-  float left[TILE_M * A_PITCH] __attribute__((aligned(64)));
-  float16 right[TILE_K];
+  number left[TILE_M * A_PITCH] __attribute__((aligned(64)));
+  number16 right[TILE_K];
   const Block block = block_of(p, get_group_id(0));
   const uint rows = min(p.m - block.row, p.block_m), column_end = min(block.column + p.block_n, p.n);
   out_start += origin(p.out, block.layer);
@@ -96,14 +97,14 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAM
     pack(left, A_PITCH, a, a_start, p.a, block.batch, a_rows, a_columns);
     // Spare rows and lanes are zeroed: what the stack holds might be denormal, and slow.
     ROLLED for (uint row = rows; row % PART_M != 0; row++)
-      ROLLED for (uint i = 0; i < depth; i += 8) *(float8 *)(left + row * A_PITCH + i) = 0.0f;
+      ROLLED for (uint i = 0; i < depth; i += 8) *(number8 *)(left + row * A_PITCH + i) = 0;
 
     // Later rounds add to what the first has stored.
     const bool again = k > block.k;
-    global const float *added = again ? out : c;
+    global const output_t *added = again ? out : c;
     const uint added_start = again ? out_start : c_start + origin(p.c, block.batch);
     const Matrix from = again ? p.out : p.c;
-    const float scale = again ? 1.0f : beta;
+    const number scale = again ? 1 : beta;
     Place out_rows[TILE_M];
     uint added_rows[TILE_M];
     ROLLED for (uint row = 0; row < rows; row++) {
@@ -114,10 +115,10 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAM
     ROLLED for (uint column = block.column; column < column_end; column += PANEL) {
       const uint width = min(column_end - column, (uint)PANEL);
       if (width < PANEL) {
-        ROLLED for (uint i = 0; i < depth; i++) right[i] = 0.0f;
+        ROLLED for (uint i = 0; i < depth; i++) right[i] = 0;
       }
       const Range b_rows = {p.b.row, column, width}, b_columns = {p.b.column, k, depth};
-      pack((float *)right, PANEL, b, b_start, p.b, block.batch, b_columns, b_rows);
+      pack((number *)right, PANEL, b, b_start, p.b, block.batch, b_columns, b_rows);
       Place out_columns[PANEL];
       uint added_columns[PANEL];
       bool whole = width == PANEL && !is_clipped(p.out), added_adjacent = true, added_same = true;
@@ -131,27 +132,27 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAM
       whole &= added_adjacent || added_same;
 
       ROLLED for (uint top = 0; top < rows; top += PART_M) {
-        float16 sums[PART_M], done[PART_M];
-        UNROLL for (int i = 0; i < PART_M; i++) sums[i] = 0.0f;
-        const float *terms = left + top * A_PITCH;
+        number16 sums[PART_M], done[PART_M];
+        UNROLL for (int i = 0; i < PART_M; i++) sums[i] = 0;
+        const number *terms = left + top * A_PITCH;
         _Pragma("unroll 2") for (size_t step = 0; step < depth; step++)
           UNROLL for (int i = 0; i < PART_M; i++) sums[i] += terms[i * A_PITCH + step] * right[step];
         UNROLL for (int i = 0; i < PART_M; i++) done[i] = alpha * sums[i];
 
         ROLLED for (uint i = 0, row = top; i < PART_M && row < rows; i++, row++) {
-          global float *to = out + (out_start + out_rows[row].offset + out_columns[0].offset);
+          global output_t *to = out + (out_start + out_rows[row].offset + out_columns[0].offset);
           if (whole) {
-            float16 value = done[i];
-            global const float *first = added + (added_rows[row] + added_columns[0]);
-            if (scale != 0.0f) value += scale * (added_same ? (float16)*first : vload16(0, first));
-            vstore16(value, 0, to);
+            number16 value = done[i];
+            global const output_t *first = added + (added_rows[row] + added_columns[0]);
+            if (scale != 0) value += scale * (added_same ? (number16)READ_OUTPUT(first) : READ_OUTPUT_N(16, first));
+            WRITE_N(16, to, value);
             continue;
           }
           ROLLED for (uint j = 0; j < width; j++) {
             if (!inside(p.out, out_rows[row], out_columns[j])) continue;
-            float value = ((float *)done)[i * PANEL + j];
-            if (scale != 0.0f) value += scale * added[added_rows[row] + added_columns[j]];
-            out[out_start + out_rows[row].offset + out_columns[j].offset] = value;
+            number value = ((number *)done)[i * PANEL + j];
+            if (scale != 0) value += scale * READ_OUTPUT(added + (added_rows[row] + added_columns[j]));
+            WRITE(out + (out_start + out_rows[row].offset + out_columns[j].offset), value);
           }
         }
       }

@@ -8,11 +8,11 @@ kernel void combine(PRODUCT_PARAMETERS) {
   if (!inside(p.out, out_row, out_column)) return;
 
   const Place a_row = place(p.a.row, row), a_column = place(p.a.column, column);
-  float sum = 0.0f;
+  number sum = 0;
   _Pragma("unroll 8") for (uint split = 0; split < p.splits; split++)
     sum += element(a, a_start + origin(p.a, batch * p.splits + split), p.a, a_row, a_column);
   sum *= alpha;
-  if (beta != 0.0f)
-    sum += beta * c[c_start + origin(p.c, batch) + place(p.c.row, row).offset + place(p.c.column, column).offset];
-  out[out_start + origin(p.out, batch) + out_row.offset + out_column.offset] = sum;
+  const uint c_offset = place(p.c.row, row).offset + place(p.c.column, column).offset;
+  if (beta != 0) sum += beta * READ_OUTPUT(c + (c_start + origin(p.c, batch) + c_offset));
+  WRITE(out + (out_start + origin(p.out, batch) + out_row.offset + out_column.offset), sum);
 }

@@ -10,7 +10,7 @@ enum {
   BAND_PITCH = TILE_N + 4,
 };
 
-typedef struct { float4 at[PART_M][PART_N / 4]; } Sums;
+typedef struct { number4 at[PART_M][PART_N / 4]; } Sums;
 
 INLINE uint own_row(void) { return get_local_id(0) / PATCH_N % ITEMS_M * PART_M; }
 
@@ -24,18 +24,18 @@ INLINE uint own_slice(void) { return SLICES == 1 ? 0 : get_local_id(0) / (ITEMS_
 
 INLINE void clear(Sums *sums) {
   UNROLL for (int i = 0; i < PART_M; i++)
-    UNROLL for (int j = 0; j < PART_N / 4; j++) sums->at[i][j] = 0.0f;
+    UNROLL for (int j = 0; j < PART_N / 4; j++) sums->at[i][j] = 0;
 }
 
-INLINE void multiply(Sums *sums, local const float *a, local const float *b) {
+INLINE void multiply(Sums *sums, local const number *a, local const number *b) {
   a += own_slice() * A_K_PITCH + own_row();
   b += own_slice() * B_K_PITCH + own_column();
   UNROLL for (int k = 0; k < TILE_K; k += SLICES) {
-    float4 right[PART_N / 4];
+    number4 right[PART_N / 4];
     UNROLL for (int j = 0; j < PART_N / 4; j++)
-      right[j] = *(local const float4 *)(b + k * B_K_PITCH + j * 4 * ITEMS_N);
+      right[j] = *(local const number4 *)(b + k * B_K_PITCH + j * 4 * ITEMS_N);
     UNROLL for (int i = 0; i < PART_M; i += 4) {
-      const float4 left = *(local const float4 *)(a + k * A_K_PITCH + i);
+      const number4 left = *(local const number4 *)(a + k * A_K_PITCH + i);
       UNROLL for (int j = 0; j < PART_N / 4; j++) {
         sums->at[i][j] += left.x * right[j];
         sums->at[i + 1][j] += left.y * right[j];
@@ -47,13 +47,13 @@ INLINE void multiply(Sums *sums, local const float *a, local const float *b) {
 }
 
 // Lays out the sums of the BAND rows from `first` on, one slice after another.
-INLINE void lay_out(const Sums *sums, uint first, local float *band) {
+INLINE void lay_out(const Sums *sums, uint first, local number *band) {
   const uint row = own_row() - first;
   if (row >= BAND) return;
   band += (own_slice() * BAND + row) * BAND_PITCH + own_column();
   UNROLL for (int i = 0; i < PART_M; i++)
     UNROLL for (int j = 0; j < PART_N / 4; j++)
-      *(local float4 *)(band + i * BAND_PITCH + j * 4 * ITEMS_N) = sums->at[i][j];
+      *(local number4 *)(band + i * BAND_PITCH + j * 4 * ITEMS_N) = sums->at[i][j];
 }
 
 #endif

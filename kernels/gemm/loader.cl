@@ -39,9 +39,9 @@ typedef struct {
   uint row, k;  // of this work-item's first read, within the tile
   uint start, rows_left;
 #if SIDE(VECTOR) == 4
-  float4 held[SIDE(ROW_READS)][SIDE(K_READS)];
+  number4 held[SIDE(ROW_READS)][SIDE(K_READS)];
 #else
-  float held[SIDE(ROW_READS)][SIDE(K_READS)];
+  number held[SIDE(ROW_READS)][SIDE(K_READS)];
 #endif
 } SIDE(Loader);
 
@@ -77,8 +77,8 @@ INLINE void SIDE(locate)(const Matrix x, uint k, uint k_end, uint stage, local P
 }
 
 // Starts reading the tile whose first column is `k`. What lies outside the operand reads as zero.
-INLINE void SIDE(fetch)(SIDE(Loader) *self, global const float *data, const Matrix x, uint k, uint k_end, uint stage,
-                        local const Place *places, local float *tile) {
+INLINE void SIDE(fetch)(SIDE(Loader) *self, global const input_t *data, const Matrix x, uint k, uint k_end, uint stage,
+                        local const Place *places, local number *tile) {
   const uint k_left = sub_sat(k_end - k, self->k);
 #if SIDE(ACCESS) != STRIDED
   Place rows[SIDE(ROW_READS)], columns[SIDE(K_READS)];
@@ -100,27 +100,27 @@ INLINE void SIDE(fetch)(SIDE(Loader) *self, global const float *data, const Matr
 #if MMA
       copy_async(tile + down * SIDE(ROW_PITCH) + along * SIDE(K_PITCH), data + offset, SIDE(VECTOR), wanted);
 #elif SIDE(VECTOR) == 4
-      self->held[i][j] = wanted ? *(global const float4 *)(data + offset) : (float4)(0.0f);
+      self->held[i][j] = wanted ? READ_ALIGNED_4(data + offset) : (number4)(0);
 #else
-      self->held[i][j] = wanted ? data[offset] : 0.0f;
+      self->held[i][j] = wanted ? READ(data + offset) : 0;
 #endif
     }
   }
 }
 
 // Completes the fetch, but for a barrier.
-INLINE void SIDE(deliver)(const SIDE(Loader) *self, local float *tile) {
+INLINE void SIDE(deliver)(const SIDE(Loader) *self, local number *tile) {
 #if MMA
   await_copies();
 #else
   tile += self->row + self->k * SIDE(K_PITCH);
   UNROLL for (int i = 0; i < SIDE(ROW_READS); i++) {
     UNROLL for (int j = 0; j < SIDE(K_READS); j++) {
-      local float *to = tile + i * SIDE(ROW_STEP) + j * SIDE(K_STEP) * SIDE(K_PITCH);
+      local number *to = tile + i * SIDE(ROW_STEP) + j * SIDE(K_STEP) * SIDE(K_PITCH);
 #if SIDE(VECTOR) == 1
       *to = self->held[i][j];
 #elif SIDE(ORDER) == ALONG_ROWS
-      *(local float4 *)to = self->held[i][j];
+      *(local number4 *)to = self->held[i][j];
 #else
       to[0] = self->held[i][j].x;
       to[SIDE(K_PITCH)] = self->held[i][j].y;

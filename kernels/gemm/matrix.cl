@@ -5,7 +5,12 @@
 // (plane, z, y, x), each with its own stride, which is how the patches of an image become a matrix without being
 // copied. Offsets wrap around, so a stride or an origin may stand for a negative number.
 
+// OpenCL C 1.1 has no `static`.
+#if __OPENCL_C_VERSION__ >= 120
 #define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE __attribute__((always_inline))
+#endif
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 #define LESSER(x, y) ((x) < (y) ? (x) : (y))
@@ -18,38 +23,39 @@
 #if WIDE_POSITIONS
 typedef ulong Position;
 typedef ulong8 Position8;
-#define POSITION(words) upsample((words)[1], (words)[0])
+#define POSITION(words, i) upsample((words)[2 * (i) + 1], (words)[2 * (i)])
 #else
 typedef uint Position;
 typedef uint8 Position8;
-#define POSITION(words) ((words)[0])
+#define POSITION(words, i) ((words)[2 * (i)])
 #endif
 // The top bit is a guard too, which this flips.
 #define NOWHERE ((Position)1 << (8 * sizeof(Position) - 1))
 
 // Strides and steps apply to the index and to its three quotients, which spares taking remainders.
-typedef struct { uint stride[4], step[4][2], magic[3], shift[3]; } Axis;
+// Each step is two words. They are one flat array, since some drivers miscount a nested one in an argument.
+typedef struct { uint stride[4], step[4 * 2], magic[3], shift[3]; } Axis;
 typedef struct { uint batch; Axis row, column; uint origin, low[2], extents[2], guards[2]; } Matrix;
 typedef struct __attribute__((aligned(8))) { uint offset; Position position; } Place;
 
 INLINE Place place(const Axis axis, uint index) {
-  Place at = {index * axis.stride[0], index * POSITION(axis.step[0])};
+  Place at = {index * axis.stride[0], index * POSITION(axis.step, 0)};
   UNROLL for (int digit = 0; digit < 3; digit++) {
     const uint quotient = (mul_hi(index, axis.magic[digit]) + index) >> axis.shift[digit];
     at.offset += quotient * axis.stride[digit + 1];
-    at.position += quotient * POSITION(axis.step[digit + 1]);
+    at.position += quotient * POSITION(axis.step, digit + 1);
   }
   return at;
 }
 
 // Not zero where a position, to which `low` has been added, is out of range.
-#define OUTSIDE(x, raised) ((~(raised) | ((raised) - POSITION(x.extents))) & POSITION(x.guards))
+#define OUTSIDE(x, raised) ((~(raised) | ((raised) - POSITION(x.extents, 0))) & POSITION(x.guards, 0))
 
 INLINE bool inside(const Matrix x, Place row, Place column) {
-  return OUTSIDE(x, row.position + POSITION(x.low) + column.position) == 0;
+  return OUTSIDE(x, row.position + POSITION(x.low, 0) + column.position) == 0;
 }
 
-INLINE bool is_clipped(const Matrix x) { return POSITION(x.guards) != NOWHERE; }
+INLINE bool is_clipped(const Matrix x) { return POSITION(x.guards, 0) != NOWHERE; }
 
 INLINE uint origin(const Matrix x, uint batch) { return x.origin + batch * x.batch; }
 
@@ -79,9 +85,9 @@ typedef struct {
   Matrix a, b, c, out;
 } Product;
 
-#define PRODUCT_PARAMETERS                                                                                   \
-  global float *out, uint out_start, global const float *a, uint a_start, global const float *b, uint b_start, \
-    global const float *c, uint c_start, float alpha, float beta, const Product p
+#define PRODUCT_PARAMETERS \
+  global output_t *out, uint out_start, global const input_t *a, uint a_start, global const input_t *b, uint b_start, \
+    global const output_t *c, uint c_start, number alpha, number beta, const Product p
 
 typedef struct { uint row, column, k, k_end, batch, layer; } Block;
 
@@ -96,6 +102,6 @@ INLINE Block block_of(const Product p, uint index) {
   return block;
 }
 
-INLINE float element(global const float *data, uint start, const Matrix x, Place row, Place column) {
-  return inside(x, row, column) ? data[start + row.offset + column.offset] : 0.0f;
+INLINE number element(global const input_t *data, uint start, const Matrix x, Place row, Place column) {
+  return inside(x, row, column) ? READ(data + (start + row.offset + column.offset)) : 0;
 }

@@ -15,10 +15,10 @@ typedef char DividesEvenly[(TOGETHER == 0) + BAND % PART_M + A_LEFT_OVER + B_LEF
 
 #if MMA == 3
 // One element of the product, term by term, for the sums in which split operands met an infinity or a NaN.
-INLINE float plain_sum(global const float *a, uint a_start, global const float *b, uint b_start, const Product p,
+INLINE number plain_sum(global const input_t *a, uint a_start, global const input_t *b, uint b_start, const Product p,
                        const Block block, uint row, uint column) {
   const Place a_row = place(p.a.row, row), b_row = place(p.b.row, column);
-  float sum = 0.0f;
+  number sum = 0;
   ROLLED for (uint k = block.k; k < block.k_end && !isnan(sum); k++)
     sum += element(a, a_start, p.a, a_row, place(p.a.column, k)) *
            element(b, b_start, p.b, b_row, place(p.b.column, k));
@@ -27,7 +27,7 @@ INLINE float plain_sum(global const float *a, uint a_start, global const float *
 #endif
 
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void product(PRODUCT_PARAMETERS) {
-  local float tiles[GREATER(2 * STAGE, SLICES * BAND * BAND_PITCH)] __attribute__((aligned(16)));
+  local number tiles[GREATER(2 * STAGE, SLICES * BAND * BAND_PITCH)] __attribute__((aligned(sizeof(number4))));
   local Place a_places[WINDOWED ? TILE_M + 2 * TILE_K : 1] __attribute__((aligned(16)));
   local Place b_places[WINDOWED ? TILE_N + 2 * TILE_K : 1] __attribute__((aligned(16)));
   const uint id = get_local_id(0);
@@ -50,7 +50,7 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void product(PRODUCT
   // The first round only reads, and the last only multiplies.
   uint stage = 0;
   ROLLED for (uint k = block.k; k < block.k_end + TILE_K; k += TILE_K, stage ^= 1) {
-    local float *next = tiles + stage * STAGE, *last = tiles + (stage ^ 1) * STAGE;
+    local number *next = tiles + stage * STAGE, *last = tiles + (stage ^ 1) * STAGE;
     if (k < block.k_end) {
       A_fetch(&a_loader, a, p.a, k, block.k_end, stage, a_places, next);
       B_fetch(&b_loader, b, p.b, k, block.k_end, stage, b_places, next + A_FLOATS);
@@ -89,11 +89,11 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void product(PRODUCT
       const Place out_column = place(p.out.column, block.column + column);
       const uint c_column = c_start + place(p.c.column, block.column + column).offset;
       ROLLED for (uint top = first + id / WRITERS_N; top < end; top += TOGETHER * WRITERS_M) {
-        local float *own = tiles + (top - first) * BAND_PITCH + column;
-        float added[TOGETHER], sum[TOGETHER], any = 0.0f;
+        local number *own = tiles + (top - first) * BAND_PITCH + column;
+        number added[TOGETHER], sum[TOGETHER], any = 0;
         UNROLL for (int i = 0; i < TOGETHER; i++) {
           const uint row = top + i * WRITERS_M;
-          added[i] = beta != 0.0f && row < end ? c[C_ROW(row) + c_column] : 0.0f;
+          added[i] = beta != 0 && row < end ? READ_OUTPUT(c + (C_ROW(row) + c_column)) : 0;
           sum[i] = own[i * WRITERS_M * BAND_PITCH];
           UNROLL for (int slice = 1; slice < SLICES; slice++)
             sum[i] += own[(slice * BAND + i * WRITERS_M) * BAND_PITCH];
@@ -111,7 +111,7 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void product(PRODUCT
         UNROLL for (int i = 0; i < TOGETHER; i++) {
           const uint row = top + i * WRITERS_M;
           if (row < end && inside(p.out, OUT_ROW(row), out_column))
-            out[out_start + OUT_ROW(row).offset + out_column.offset] = alpha * sum[i] + beta * added[i];
+            WRITE(out + (out_start + OUT_ROW(row).offset + out_column.offset), alpha * sum[i] + beta * added[i]);
         }
       }
     }

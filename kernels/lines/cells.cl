@@ -4,9 +4,12 @@ typedef struct { uint outer, along, inner; } Triple;
 
 #define LINES_IN(name) IN(name), const Triple name##_steps
 #define LINES_OUT(name) OUT(name), const Triple name##_steps
+#define INDEX_LINES_IN(name) INDICES_IN(name), const Triple name##_steps
+#define INDEX_LINES_OUT(name) INDICES_OUT(name), const Triple name##_steps
 
-// Element j of the line (o, i).
-#define CELL(name, j) AT(name)[o * name##_steps.outer + (j) * name##_steps.along + i * name##_steps.inner]
+// The address of element j of the line (o, i), and its value.
+#define CELL(name, j) (AT(name) + (o * name##_steps.outer + (j) * name##_steps.along + i * name##_steps.inner))
+#define VALUE(name, j) READ(CELL(name, j))
 
 // A work-item has one o and one j of the grid, and a span of neighbouring i.
 #define SPAN (CPU_STYLE ? 64u : 1u)

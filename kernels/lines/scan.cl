@@ -2,24 +2,24 @@
 
 enum { SUM, PRODUCT, MAX, MIN };
 
-float folded(uint fold, float held, float next) {
+number folded(uint fold, number held, number next) {
   if (fold == SUM) return held + next;
   if (fold == PRODUCT) return held * next;
-  return isnan(next) || (fold == MAX ? next > held : next < held) ? next : held;
+  return IS_NAN(next) || (fold == MAX ? next > held : next < held) ? next : held;
 }
 
 // With `totals_only` there is one result for each chunk. Otherwise `earlier` holds the running fold of those totals.
-kernel void scan(const Triple grid, LINES_OUT(out), LINES_IN(x), LINES_IN(earlier), uint length, uint chunk, uint fold,
-                 uint totals_only) {
+kernel void scan(const Triple grid, LINES_OUT(out), LINES_IN(x), global const number *earlier_base, uint earlier_offset,
+                 const Triple earlier_steps, uint length, uint chunk, uint fold, uint totals_only) {
   LOCATE(grid)
   uint start = j * chunk, end = min(length, start + chunk);
-  float identity = fold == SUM ? 0.0f : fold == PRODUCT ? 1.0f : fold == MAX ? -INFINITY : INFINITY;
+  number identity = fold == SUM ? 0 : fold == PRODUCT ? 1 : fold == MAX ? LOWEST : HIGHEST;
   FOR_SPAN {
-    float held = identity, before = totals_only || j == 0 ? identity : CELL(earlier, j - 1);
+    number held = identity, before = totals_only || j == 0 ? identity : *CELL(earlier, j - 1);
     for (uint at = start; at < end; at++) {
-      held = folded(fold, held, CELL(x, at));
-      if (!totals_only) CELL(out, at) = folded(fold, before, held);
+      held = folded(fold, held, VALUE(x, at));
+      if (!totals_only) WRITE(CELL(out, at), folded(fold, before, held));
     }
-    if (totals_only) CELL(out, j) = held;
+    if (totals_only) WRITE(CELL(out, j), held);
   }
 }

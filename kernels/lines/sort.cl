@@ -1,8 +1,8 @@
 // Sorting and searching, both by bisection. Needs cells.cl.
 
-bool precedes(float a, float b, uint descending) {
-  float low = descending ? b : a, high = descending ? a : b;
-  return low < high || (isnan(high) && !isnan(low));
+bool precedes(number a, number b, uint descending) {
+  number low = descending ? b : a, high = descending ? a : b;
+  return low < high || (IS_NAN(high) && !IS_NAN(low));
 }
 
 // A line of `length` elements consists of sorted runs of `run`. Several of those are merged into one, of which the first
@@ -10,10 +10,10 @@ bool precedes(float a, float b, uint descending) {
 typedef struct { uint length, run, kept, results, share, descending, has_origin; } Merge;
 
 #define MERGE_PARAMETERS \
-  const Triple grid, LINES_OUT(out), LINES_OUT(positions), LINES_IN(x), LINES_IN(origin), const Merge job
+  const Triple grid, LINES_OUT(out), INDEX_LINES_OUT(positions), LINES_IN(x), INDEX_LINES_IN(origin), const Merge job
 #define PRECEDES(a, b) precedes(a, b, job.descending)
 #define MOVE(to, from) \
-  CELL(out, to) = CELL(x, from), CELL(positions, to) = job.has_origin ? CELL(origin, from) : (float)((from) + 1)
+  WRITE(CELL(out, to), VALUE(x, from)), *CELL(positions, to) = job.has_origin ? *CELL(origin, from) : (from) + 1
 
 #if CPU_STYLE
 // Merges runs in pairs. A work-item makes `share` results: it finds by bisection where they start in the two runs, and
@@ -26,9 +26,9 @@ kernel void merge(MERGE_PARAMETERS) {
     uint second = min(job.length, first + job.run), end = min(job.length, second + job.run);
     // `left` and `right` are the next elements of the two runs, and at first add up to `place + second`.
     uint left = max(first + end, place + second) - end;
-    BISECT(left, min(place, second), !PRECEDES(CELL(x, place + second - middle - 1), CELL(x, middle)))
+    BISECT(left, min(place, second), !PRECEDES(VALUE(x, place + second - middle - 1), VALUE(x, middle)))
     for (uint right = place + second - left, stop = min(share_end, to - rank + job.kept); to < stop; to++) {
-      bool takes_right = left == second || (right < end && PRECEDES(CELL(x, right), CELL(x, left)));
+      bool takes_right = left == second || (right < end && PRECEDES(VALUE(x, right), VALUE(x, left)));
       uint from = takes_right ? right++ : left++;
       MOVE(to, from);
     }
@@ -40,30 +40,31 @@ kernel void merge(MERGE_PARAMETERS) {
 // and there are no barriers.
 kernel void merge(MERGE_PARAMETERS) {
   LOCATE(grid)
-  uint merged = job.run * job.share, number = j / merged;
-  uint own = j - j % job.run, first = number * merged, end = min(job.length, first + merged);
+  uint merged = job.run * job.share, which = j / merged;
+  uint own = j - j % job.run, first = which * merged, end = min(job.length, first + merged);
   FOR_SPAN {
-    float value = CELL(x, j);
+    number value = VALUE(x, j);
     uint rank = j - own;
     for (uint start = first; start < end && rank < job.kept; start += job.run) {
       if (start == own) continue;
       // Ties go to the earlier run, which makes the sort stable.
       uint low = start;
       BISECT(low, min(end, start + job.run),
-             start < own ? !PRECEDES(value, CELL(x, middle)) : PRECEDES(CELL(x, middle), value))
+             start < own ? !PRECEDES(value, VALUE(x, middle)) : PRECEDES(VALUE(x, middle), value))
       rank += low - start;
     }
-    if (rank < job.kept) MOVE(number * job.kept + rank, j);
+    if (rank < job.kept) MOVE(which * job.kept + rank, j);
   }
 }
 #endif
 
-kernel void search(const Triple grid, LINES_OUT(out), LINES_IN(sorted), LINES_IN(bounds), uint length, uint inclusive) {
+kernel void search(const Triple grid, INDEX_LINES_OUT(out), LINES_IN(sorted), LINES_IN(bounds), uint length,
+                   uint inclusive) {
   LOCATE(grid)
   FOR_SPAN {
-    float bound = CELL(bounds, j);
+    number bound = VALUE(bounds, j);
     uint count = 0;
-    BISECT(count, length, inclusive ? CELL(sorted, middle) <= bound : CELL(sorted, middle) < bound)
-    CELL(out, j) = count;
+    BISECT(count, length, inclusive ? VALUE(sorted, middle) <= bound : VALUE(sorted, middle) < bound)
+    *CELL(out, j) = count;
   }
 }

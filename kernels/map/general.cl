@@ -1,5 +1,5 @@
 // Interprets any fused group, so that what runs seldom costs no build. A step is four bytes: a code and its
-// operands. Step i leaves its value in register i.
+// operands. Step i leaves its value in register i. src/codegen/map/general.rs writes the functions that are called.
 
 #define RANK w.at[1]
 #define PARAMETER(k) global float *p##k,
@@ -7,33 +7,36 @@
 
 kernel void map(EACH_OPERAND(PARAMETER) const Words w) {
   uint c[32];
-  T registers[MOST_VALUES];
+  Register registers[MOST_VALUES];
 #if CPU_STYLE
   FOR_EACH_VECTOR
 #else
+  const uint n = 1;
   if (get_global_id(0) >= ELEMENTS) return;
   LOCATE(get_global_id(0), 0)
 #endif
   for (uint at = w.at[2]; at < w.at[3]; at++) {
     uint code = w.at[at] & 255, first = w.at[at] >> 8 & 255, second = w.at[at] >> 16 & 255, third = w.at[at] >> 24;
-    T value;
+    Register value;
     if (code >= FIRST_PRIMITIVE) {
       value = apply(code - FIRST_PRIMITIVE, registers[first], registers[second], registers[third]);
     } else if (code == LOAD_SCALAR) {
-      value = SCALAR(first);
+      value = scalar(third, w.at[first], w.at[second]);
+    } else if (MIXED && code == CAST) {
+      value = cast(third, registers[first]);
     } else {
       uint address = OFFSET(first), stride = STRIDE(first, 0);
       for (uint d = 0; d < RANK; d++) address += c[d] * STRIDE(first, d);
       global float *p = p0;
       switch (first) { EACH_OPERAND(CHOICE) }
       if (code == STORE) {
-        store_lanes(p + address, stride, n, registers[second]);
+        store(third, p, address, stride, n, registers[second]);
         continue;
       }
       U position = address + LANE_NUMBERS * stride;
-      if (code == LOAD) value = load_lanes(p + address, stride, n);
-      else if (code == POSITION) value = to_floats(position);
-      else value = RANDOM(second, position);
+      if (code == LOAD) value = load(third, p, address, stride, n);
+      else if (code == POSITION) value = from_position(third, position);
+      else value = PACK_Float(RANDOM(second, position));
     }
     registers[at - w.at[2]] = value;
   }

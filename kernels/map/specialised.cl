@@ -1,14 +1,15 @@
 // The frame of a kernel built for one fused group. src/codegen/map defines, for that group:
 //   EACH_OPERAND(X), EACH_LOAD(X), EACH_CROSSED_LOAD(X), EACH_STORE(X)   X(k) for the operands k of each kind
+//   TYPE_k               the name of an operand's element type
 //   STEP_k, ADDRESS(k)   an operand's innermost stride, and its index at coordinates c
 //   COMPUTE              the values result_k, from VALUE(k) and POSITION(k)
 
-#define PARAMETER(k) global float *p##k,
+#define PARAMETER(k) global JOIN(TYPE_##k, _t) *p##k,
 
 #if CPU_STYLE
-#define VALUE(k) load_lanes(p##k + ADDRESS(k), STEP_##k, n)
+#define VALUE(k) LOAD_LANES(TYPE_##k, p##k + ADDRESS(k), STEP_##k, n)
 #define POSITION(k) (ADDRESS(k) + LANE_NUMBERS * STEP_##k)
-#define STORE(k) store_lanes(p##k + ADDRESS(k), STEP_##k, n, result_##k);
+#define STORE(k) STORE_LANES(TYPE_##k, p##k + ADDRESS(k), STEP_##k, n, result_##k);
 
 kernel void map(EACH_OPERAND(PARAMETER) const Words w) {
   uint c[RANK + 1];
@@ -20,19 +21,20 @@ kernel void map(EACH_OPERAND(PARAMETER) const Words w) {
 
 #else
 // A work-item takes EACH elements, and issues all their loads before it uses one, to keep the memory busy.
-#define DECLARE(k) float loaded_##k[EACH];
-#define LOAD(k) loaded_##k[j] = p##k[ADDRESS(k)];
+#define GET(k) JOIN(TYPE_##k, _get)(p##k + ADDRESS(k))
+#define DECLARE(k) JOIN(TYPE_##k, _number) loaded_##k[EACH];
+#define LOAD(k) loaded_##k[j] = GET(k);
 #define VALUE(k) loaded_##k[j]
 #define POSITION(k) ADDRESS(k)
-#define STORE(k) p##k[ADDRESS(k)] = result_##k;
+#define STORE(k) JOIN(TYPE_##k, _put)(p##k + ADDRESS(k), result_##k);
 #define FOR_EACH_ELEMENT _Pragma("unroll") for (uint j = 0; j < EACH; j++)
 #define SLOT (j * GROUP + (uint)get_local_id(0))
 
 #if TILE
 // A work-group takes a square of the first two dimensions. A crossed operand lies along the second of them: it is
 // read that way round, and turned in local memory.
-#define DECLARE_TILE(k) local float tile_##k[TILE][TILE + 1];
-#define LOAD_TILE(k) tile_##k[SLOT / TILE][SLOT % TILE] = p##k[ADDRESS(k)];
+#define DECLARE_TILE(k) local JOIN(TYPE_##k, _number) tile_##k[TILE][TILE + 1];
+#define LOAD_TILE(k) tile_##k[SLOT / TILE][SLOT % TILE] = GET(k);
 #define TURN(k) loaded_##k[j] = tile_##k[SLOT % TILE][SLOT / TILE];
 #define PLACE_IN_TILE(across, down) (c[0] = left + (across), c[1] = top + (down), c[0] < SIZE(0) && c[1] < SIZE(1))
 #define WHERE_IN_RANGE if (PLACE_IN_TILE(SLOT % TILE, SLOT / TILE))

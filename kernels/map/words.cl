@@ -6,7 +6,6 @@ typedef struct { uint at[WORDS]; } Words;
 #define SIZE(d) w.at[4 + (d)]
 #define OFFSET(k) w.at[4 + RANK + (k) * (RANK + 1)]
 #define STRIDE(k, d) w.at[5 + RANK + (k) * (RANK + 1) + (d)]
-#define SCALAR(word) ((T)as_float(w.at[word]))
 #define RANDOM(word, position) random_uniform(w.at[word], w.at[(word) + 1], position)
 
 // Fills c[from] onwards with the coordinates of the given position among those dimensions.
@@ -31,10 +30,12 @@ typedef struct { uint at[WORDS]; } Words;
 
 #ifdef CLTORCH_ROUGH_DIVISION
 // OpenCL lets a quotient be off by 2.5 ulp, which takes floor(6 / 3) to 1. What is left over sets that right.
-T quotient(T a, T b) {
+T QUOTIENT_Float(T a, T b) {
   T rough = a / b, correction = fma(-rough, b, a) / b;
   return (isfinite(correction) & (correction != 0.0f)) ? rough + correction : rough;
 }
 #else
-#define quotient(a, b) (a / b)
+#define QUOTIENT_Float(a, b) (a / b)
 #endif
+#define QUOTIENT_Double(a, b) (a / b)
+#define TRUTH(holds) ((holds) ? (T)1 : (T)0)

@@ -12,49 +12,60 @@ typedef struct { uint channels, channel_stride, lines, line_stride, length, step
   uint slot = channel * p.parts + part;
 #define EACH_OF_PART for (uint line = 0; line < depth; line++) EACH_STEP(span)
 #define LOAD(name) load_lanes(AT(name) + start + line * p.line_stride + at * p.step, p.step, n)
-#define PARTIAL(which, slot) AT(partials)[(which) * p.channels * p.parts + (slot)]
+#define PARTIAL(which, slot) (AT(partials) + ((which) * p.channels * p.parts + (slot)))
 
-// Gives each part's count, sum, and squared distance from its own mean. A sum of plain squares would cancel badly.
+// Both kernels measure from a first estimate of the mean, since a sum of plain squares would cancel badly. What the
+// distances from it add up to corrects the rounding of that estimate, so that a constant channel gets its own value.
+number corrected(number squares, number distance, number count) {
+  number spread = squares - distance * (distance / count);
+  return spread < 0 ? 0 : spread;
+}
+
+// Gives each part's count, mean, and squared distance from that mean.
 kernel void part_moments(IN(x), OUT(partials), const Planes p) {
   JOIN_TEAMS(p.width)
   EACH_ROW(p.channels * p.parts) {
     LOCATE_PART
-    T sums = 0, squares = 0;
+    T sums = 0, distances = 0, squares = 0;
     EACH_OF_PART sums += LIVE(LOAD(x));
-    float count = depth * span, sum = TEAM_SUM(sums), mean = sum / count;
+    number count = depth * span, estimate = TEAM_SUM(sums) / count;
     EACH_OF_PART {
-      T centred = LIVE(LOAD(x) - mean);
+      T centred = LIVE(LOAD(x) - estimate);
+      distances += centred;
       squares += centred * centred;
     }
-    float spread = TEAM_SUM(squares);
+    number distance = TEAM_SUM(distances), spread = TEAM_SUM(squares);
     if (is_live && member == 0) {
-      PARTIAL(0, slot) = count;
-      PARTIAL(1, slot) = sum;
-      PARTIAL(2, slot) = spread;
+      WRITE(PARTIAL(0, slot), count);
+      WRITE(PARTIAL(1, slot), estimate + distance / count);
+      WRITE(PARTIAL(2, slot), corrected(spread, distance, count));
     }
   }
 }
 
-#define OF_PARTS(which) load_lanes(&PARTIAL(which, row * p.parts + at), 1, n)
+#define OF_PARTS(which) load_lanes(PARTIAL(which, row * p.parts + at), 1, n)
+#define MOVE_AVERAGE(name, value) \
+  WRITE(AT(name) + row, momentum * (value) + (1.0f - momentum) * READ_OUTPUT(AT(name) + row))
 
 // Joins the parts of each channel, and moves the running averages.
 kernel void channel_moments(IN(partials), OUT(saved_mean), OUT(saved_scale), OUT(running_mean), OUT(running_variance),
-                            const Planes p, uint width, float momentum, float eps) {
+                            const Planes p, uint width, number momentum, number eps) {
   JOIN_TEAMS(width)
   EACH_ROW(p.channels) {
-    T sums = 0, squares = 0;
-    EACH_STEP(p.parts) sums += LIVE(OF_PARTS(1));
-    float count = p.lines * p.length, mean = TEAM_SUM(sums) / count;
+    T sums = 0, distances = 0, squares = 0;
+    EACH_STEP(p.parts) sums += LIVE(OF_PARTS(0) * OF_PARTS(1));
+    number count = p.lines * p.length, estimate = TEAM_SUM(sums) / count;
     EACH_STEP(p.parts) {
-      T counts = OF_PARTS(0), apart = OF_PARTS(1) / counts - mean;
+      T counts = OF_PARTS(0), apart = OF_PARTS(1) - estimate;
+      distances += LIVE(counts * apart);
       squares += LIVE(OF_PARTS(2) + counts * apart * apart);
     }
-    float spread = TEAM_SUM(squares);
+    number distance = TEAM_SUM(distances), mean = estimate + distance / count, spread = corrected(TEAM_SUM(squares), distance, count);
     if (is_live && member == 0) {
-      AT(saved_mean)[row] = mean;
-      AT(saved_scale)[row] = spread == 0.0f && eps == 0.0f ? 0.0f : 1.0f / sqrt(spread / count + eps);
-      AT(running_mean)[row] = momentum * mean + (1.0f - momentum) * AT(running_mean)[row];
-      AT(running_variance)[row] = momentum * spread / (count - 1.0f) + (1.0f - momentum) * AT(running_variance)[row];
+      WRITE(AT(saved_mean) + row, mean);
+      WRITE(AT(saved_scale) + row, spread == 0.0f && eps == 0.0f ? 0.0f : 1.0f / sqrt(spread / count + eps));
+      MOVE_AVERAGE(running_mean, mean);
+      MOVE_AVERAGE(running_variance, spread / (count - 1.0f));
     }
   }
 }
@@ -64,17 +75,17 @@ kernel void part_projections(IN(x), IN(dy), IN(means), OUT(partials), const Plan
   JOIN_TEAMS(p.width)
   EACH_ROW(p.channels * p.parts) {
     LOCATE_PART
-    float mean = AT(means)[channel];
+    number mean = READ(AT(means) + channel);
     T sums = 0, products = 0;
     EACH_OF_PART {
       T gradient = LOAD(dy);
       sums += LIVE(gradient);
       products += LIVE(gradient * (LOAD(x) - mean));
     }
-    float sum = TEAM_SUM(sums), product = TEAM_SUM(products);
+    number sum = TEAM_SUM(sums), product = TEAM_SUM(products);
     if (is_live && member == 0) {
-      PARTIAL(0, slot) = sum;
-      PARTIAL(1, slot) = product;
+      WRITE(PARTIAL(0, slot), sum);
+      WRITE(PARTIAL(1, slot), product);
     }
   }
 }

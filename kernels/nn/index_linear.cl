@@ -11,12 +11,12 @@ typedef struct { uint entries, rows, columns, outputs, owners; } Table;
   for (uint entry = 0; get_global_id(0) < t.owners && entry < t.entries; entry++) { \
     int row = CHECKED_INDEX(AT(keys)[entry], t.rows); \
     if (row < 0 || (row & (t.owners - 1)) != get_global_id(0)) continue; \
-    global float *w = AT(weight) + row * t.columns;
+    global number *w = AT(weight) + row * t.columns;
 #define NEXT_ENTRY }
 
-kernel void normalise(IN(keys), OUT(weight), const Table t, FAULTS, OUT(values), uint trains) {
+kernel void normalise(INDICES_IN(keys), OUT(weight), const Table t, FAULTS, OUT(values), uint trains) {
   EACH_OWN_ENTRY
-    float value = AT(values)[entry];
+    number value = AT(values)[entry];
     if (trains) {
       if (fabs(value) > w[LARGEST]) {
         w[LARGEST] = fabs(value);
@@ -29,16 +29,14 @@ kernel void normalise(IN(keys), OUT(weight), const Table t, FAULTS, OUT(values),
 }
 
 // With normalisation, an entry has two rows of gradients: the output's own, and then the weights'.
-kernel void descend(IN(keys), OUT(weight), const Table t, FAULTS, IN(gradients), float rate, float decay) {
+kernel void descend(INDICES_IN(keys), OUT(weight), const Table t, FAULTS, IN(gradients), number rate, number decay) {
   bool is_normalised = t.columns != t.outputs;
   EACH_OWN_ENTRY
-    global const float *g = AT(gradients) + entry * t.outputs * (is_normalised ? 2 : 1);
-    float gain = is_normalised ? w[RATE] : 1.0f;
-    if (is_normalised) {
-      for (uint k = 0; k < t.outputs; k++) w[SHIFT] -= g[k] * w[STATISTICS + k] * rate * gain;
-      g += t.outputs;
-      w += STATISTICS;
-    }
-    for (uint k = 0; k < t.outputs; k++) w[k] -= gain * (decay * w[k] + rate * g[k]);
+    global const number *g = AT(gradients) + entry * t.outputs * (is_normalised ? 2 : 1);
+    number gain = is_normalised ? w[RATE] : 1.0f;
+    for (uint k = 0; is_normalised && k < t.outputs; k++) w[SHIFT] -= g[k] * w[STATISTICS + k] * rate * gain;
+    uint first_weight = is_normalised ? STATISTICS : 0, first_gradient = is_normalised ? t.outputs : 0;
+    for (uint k = 0; k < t.outputs; k++)
+      w[first_weight + k] -= gain * (decay * w[first_weight + k] + rate * g[first_gradient + k]);
   NEXT_ENTRY
 }

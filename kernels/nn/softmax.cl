@@ -27,9 +27,9 @@ kernel void softmax(IN(x), OUT(y), const Rows job) {
     uint start = ROW_START;
     T highest = -INFINITY, partial = 0;
     EACH_CLASS(LOAD(x), 0, highest = fmax(highest, a))
-    float peak = TEAM_MAX(highest);
+    number peak = TEAM_MAX(highest);
     EACH_CLASS(LOAD(x), peak, partial += LIVE(exp(a - b)))
-    float total = TEAM_SUM(partial), shift = log(total);
+    number total = TEAM_SUM(partial), shift = log(total);
     EACH_CLASS(LOAD(x), peak, STORE(y, job.is_log ? a - b - shift : exp(a - b) / total))
   }
 }
@@ -40,7 +40,7 @@ kernel void softmax_gradient(IN(y), IN(dy), OUT(dx), const Rows job) {
     uint start = ROW_START;
     T partial = 0;
     EACH_CLASS(LOAD(dy), job.is_log ? (T)1 : LOAD(y), partial += LIVE(a * b))
-    float total = TEAM_SUM(partial);
+    number total = TEAM_SUM(partial);
     EACH_CLASS(LOAD(dy), LOAD(y), STORE(dx, job.is_log ? a - exp(b) * total : b * (a - total)))
   }
 }

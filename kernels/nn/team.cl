@@ -21,27 +21,27 @@
 // Zero in the lanes past the end of a row.
 #define LIVE(value) (LANE_NUMBERS < n ? (value) : (T)0)
 
-float fold_lanes(T v, bool is_max) {
-  float4 four = is_max ? fmax(v.lo, v.hi) : v.lo + v.hi;
-  float2 two = is_max ? fmax(four.lo, four.hi) : four.lo + four.hi;
+number fold_lanes(T v, bool is_max) {
+  number4 four = is_max ? fmax(v.lo, v.hi) : v.lo + v.hi;
+  number2 two = is_max ? fmax(four.lo, four.hi) : four.lo + four.hi;
   return is_max ? fmax(two.x, two.y) : two.x + two.y;
 }
 
 #else
 #define JOIN_TEAMS(width) \
-  local float exchange[GROUP_LIMIT]; \
+  local number exchange[GROUP_LIMIT]; \
   const uint members = min((uint)(width), (uint)get_local_size(0)), teams = get_local_size(0) / members; \
   const uint member = get_local_id(0) % members, team = get_local_id(0) / members;
 #define TEAM_SUM(value) fold_team(exchange + team * members, member, members, value, false)
 #define TEAM_MAX(value) fold_team(exchange + team * members, member, members, value, true)
 #define LIVE(value) (value)
 
-float fold_team(local float *slots, uint member, uint members, float value, bool is_max) {
+number fold_team(local number *slots, uint member, uint members, number value, bool is_max) {
   slots[member] = value;
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint apart = members / 2; apart > 0; apart /= 2) {
     if (member < apart) {
-      float other = slots[member + apart];
+      number other = slots[member + apart];
       slots[member] = value = is_max ? fmax(value, other) : value + other;
     }
     barrier(CLK_LOCAL_MEM_FENCE);

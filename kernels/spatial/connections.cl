@@ -3,13 +3,13 @@
 typedef struct { uint rows, taps, inputs, outputs, planes; } Connections;
 
 // Where a row's filter starts in the dense array, or -1 if the row is wrong.
-int place(FAULTS, Connections c, global const float *table, uint row) {
+int place(FAULTS, Connections c, global const index_t *table, uint row) {
   int from = CHECKED_INDEX(table[2 * row], c.inputs), to = CHECKED_INDEX(table[2 * row + 1], c.outputs);
   return from < 0 || to < 0 ? -1 : (int)((to * c.planes + from) * c.taps);
 }
 
 // An item owns one tap of every filter of an output plane, so that repeated rows add up in order.
-kernel void spread(uint items, Connections c, IN(table), IN(list), OUT(dense), FAULTS) {
+kernel void spread(uint items, Connections c, INDICES_IN(table), IN(list), OUT(dense), FAULTS) {
   uint i = get_global_id(0), tap = i % c.taps, own = i / c.taps * c.planes * c.taps;
   if (i >= items) return;
   for (uint row = 0; row < c.rows; row++) {
@@ -18,7 +18,7 @@ kernel void spread(uint items, Connections c, IN(table), IN(list), OUT(dense), F
   }
 }
 
-kernel void collect(uint items, Connections c, IN(table), IN(dense), OUT(list), FAULTS) {
+kernel void collect(uint items, Connections c, INDICES_IN(table), IN(dense), OUT(list), FAULTS) {
   uint i = get_global_id(0);
   if (i >= items) return;
   int start = place(cltorch_faults, cltorch_site, c, AT(table), i / c.taps);

@@ -15,7 +15,7 @@ int read_at(Axis a, int o, int k) {
   return i >= 0 && i < a.input ? i : -1;
 }
 
-float tap_value(Patches g, global const float *input, uint sample, uint patch, uint tap) {
+number tap_value(Patches g, global const number *input, uint sample, uint patch, uint tap) {
   int x = read_at(g.x, patch % g.x.output, tap % g.x.size);
   int y = read_at(g.y, patch / g.x.output, tap / g.x.size % g.y.size);
   uint plane = sample * g.planes + tap / (g.x.size * g.y.size);
@@ -39,9 +39,9 @@ int last_reader(Axis a, int i) { return min((i + a.padding) / a.stride, a.output
 kernel void local_forward(uint items, Patches g, IN(input), IN(weight), IN(bias), OUT(output)) {
   ITEM(i);
   uint filter = i % g.filters, sample = i / g.filters % g.samples, patch = i / (g.filters * g.samples);
-  global const float *w = AT(weight) + (patch * g.filters + filter) * taps;
+  global const number *w = AT(weight) + (patch * g.filters + filter) * taps;
   int oy = patch / g.x.output, ox = patch % g.x.output;
-  float sum = AT(bias)[filter * patches + patch];
+  number sum = AT(bias)[filter * patches + patch];
   for (uint plane = sample * g.planes; plane < (sample + 1) * g.planes; plane++)
     for (int ky = 0; ky < g.y.size; ky++)
       for (int kx = 0; kx < g.x.size; kx++, w++) {
@@ -53,17 +53,17 @@ kernel void local_forward(uint items, Patches g, IN(input), IN(weight), IN(bias)
 
 kernel void local_grad_input(uint items, Patches g, IN(grad_output), IN(weight), OUT(grad_input)) {
   ITEM(i);
-  global const float *gradient = AT(grad_output) + i / (g.planes * g.y.input * g.x.input) * g.filters * patches;
-  float sum = 0.0f;
+  global const number *gradient = AT(grad_output) + i / (g.planes * g.y.input * g.x.input) * g.filters * patches;
+  number sum = 0.0f;
   EACH_READER(i, for (uint f = 0; f < g.filters; f++)
                    sum += gradient[f * patches + patch] * AT(weight)[(patch * g.filters + f) * taps + tap]);
   AT(grad_input)[i] = sum;
 }
 
-kernel void local_grad_weight(uint items, Patches g, float scale, IN(input), IN(grad_output), OUT(grad_weight)) {
+kernel void local_grad_weight(uint items, Patches g, number scale, IN(input), IN(grad_output), OUT(grad_weight)) {
   ITEM(i);
   uint filter = i / taps % g.filters, patch = i / (taps * g.filters);
-  float sum = 0.0f;
+  number sum = 0.0f;
   for (uint sample = 0; sample < g.samples; sample++)
     sum += AT(grad_output)[(sample * g.filters + filter) * patches + patch] *
            tap_value(g, AT(input), sample, patch, i % taps);
@@ -77,7 +77,7 @@ kernel void unfold(uint items, Patches g, IN(input), OUT(columns)) {
 
 kernel void fold(uint items, Patches g, IN(columns), OUT(input)) {
   ITEM(i);
-  float sum = AT(input)[i];
+  number sum = AT(input)[i];
   EACH_READER(i, sum += AT(columns)[tap * patches + patch]);
   AT(input)[i] = sum;
 }

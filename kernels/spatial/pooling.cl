@@ -7,6 +7,8 @@ enum { BY_ONE, BY_PADDED_SIZE, BY_SIZE };
 typedef struct { int input, output, size, stride, padding, dilation, table; float ratio; } Axis;
 typedef struct { Axis z, y, x; int kind, samples; } Windows;
 
+#define TABLE global const int *table_base, uint table_offset
+
 // Replaces what the program was built for by constants.
 Windows specialised(Windows w) {
 #if FLAT
@@ -21,13 +23,13 @@ Windows specialised(Windows w) {
   return w;
 }
 
-Range listed(global const float *table, int row) {
-  Range range = {(int)table[2 * row], (int)table[2 * row + 1]};
+Range listed(global const int *table, int row) {
+  Range range = {table[2 * row], table[2 * row + 1]};
   return range;
 }
 
 // The inputs of output `o`, which are `dilation` apart.
-Range window(Axis a, int kind, global const float *table, int o) {
+Range window(Axis a, int kind, global const int *table, int o) {
   if (kind == TABULATED) return listed(table, a.table + o);
   int start = o * a.stride - a.padding;
   int skipped = (max(-start, 0) + a.dilation - 1) / a.dilation;
@@ -35,22 +37,22 @@ Range window(Axis a, int kind, global const float *table, int o) {
   return range;
 }
 
-Range fractional_window(Axis a, global const float *samples, uint which, int o) {
+Range fractional_window(Axis a, global const input_t *samples, uint which, int o) {
   Range range = {a.input - a.size, a.size};
   if (o == a.output - 1) return range;
-  float u = fmin(fmax(samples[which], 0.0f), 1.0f);
+  float u = fmin(fmax((float)READ(samples + which), 0.0f), 1.0f);
   range.first = clamp((int)((o + u) * a.ratio) - (int)(u * a.ratio), 0, range.first);
   return range;
 }
 
 // The outputs whose windows may hold input `i`.
-Range covering(Axis a, int kind, global const float *table, int i) {
+Range covering(Axis a, int kind, global const int *table, int i) {
   if (kind != REGULAR) return listed(table, a.table + a.output + i);
   uint padded = i + a.padding, span = (a.size - 1) * a.dilation + 1, stride = a.stride;
   return between((max(padded + stride, span) - span) / stride, padded / stride + 1, a.output);
 }
 
-float divisor(Axis a, int kind, global const float *table, int o, int rule) {
+number divisor(Axis a, int kind, global const int *table, int o, int rule) {
   if (rule == BY_ONE) return 1.0f;
   if (rule == BY_SIZE) return max(window(a, kind, table, o).count, 1);
   return clamp(a.input + 2 * a.padding - o * a.stride, 1, a.size);
@@ -67,8 +69,14 @@ float divisor(Axis a, int kind, global const float *table, int o, int rule) {
   (divisor(w.z, w.kind, AT(table), oz, rule) * divisor(w.y, w.kind, AT(table), oy, rule) * \
    divisor(w.x, w.kind, AT(table), ox, rule))
 
-// As in Torch, NaNs are passed over, and a window with nothing above -FLT_MAX gets index 0.
-kernel void max_forward(Walk walk, Windows given, IN(table), IN(samples), IN(input), OUT(output), OUT(indices)) {
+// As in Torch, NaNs are passed over, and a window with nothing above -LARGEST gets index 0.
+#if CLTORCH_WIDE_NUMBERS
+#define LARGEST DBL_MAX
+#else
+#define LARGEST FLT_MAX
+#endif
+kernel void max_forward(Walk walk, Windows given, TABLE, IN(samples), IN(input), OUT(output),
+                        INDICES_OUT(indices)) {
   LOCATE(site, walk);
   Windows w = specialised(given);
   RANGES(window, w);
@@ -78,65 +86,67 @@ kernel void max_forward(Walk walk, Windows given, IN(table), IN(samples), IN(inp
     ys = fractional_window(w.y, AT(samples), first + 1, site.y);
     xs = fractional_window(w.x, AT(samples), first, site.x);
   }
-  float best[PLANES];
+  number best[PLANES];
   int where[PLANES];
-  EACH_PLANE(p) best[p] = -FLT_MAX, where[p] = -1;
+  EACH_PLANE(p) best[p] = -LARGEST, where[p] = -1;
   EACH_INPUT(w) {
     int position = (z * w.y.input + y) * w.x.input + x;
     EACH_PLANE(p) {
-      float value = SOURCE(input, p, position);
+      number value = READ(SOURCE(input, p, position));
       where[p] = value > best[p] ? position : where[p];
       best[p] = value > best[p] ? value : best[p];
     }
   }
-  EACH_PLANE(p) RESULT(output, p) = best[p], RESULT(indices, p) = where[p] + 1;
+  EACH_PLANE(p) WRITE(RESULT(output, p), best[p]), *RESULT(indices, p) = where[p] + 1;
 }
 
-kernel void max_backward(Walk walk, Windows given, IN(table), IN(indices), IN(grad_output), OUT(grad_input), FAULTS) {
+kernel void max_backward(Walk walk, Windows given, TABLE, INDICES_IN(indices), IN(grad_output), OUT(grad_input),
+                         FAULTS) {
   LOCATE(site, walk);
   Windows w = specialised(given);
   RANGES(covering, w);
-  float own = site.position + 1, sum[PLANES];
+  index_t own = site.position + 1;
+  number sum[PLANES];
   EACH_PLANE(p) sum[p] = 0.0f;
   EACH_OUTPUT {
     int position = (z * w.y.output + y) * w.x.output + x;
     EACH_PLANE(p) {
-      float gradient = SOURCE(grad_output, p, position);
-      sum[p] += SOURCE(indices, p, position) == own ? gradient : 0.0f;
+      number gradient = READ(SOURCE(grad_output, p, position));
+      sum[p] += *SOURCE(indices, p, position) == own ? gradient : 0.0f;
     }
   }
   // Indices are only compared, so each needs checking just once, to report it.
   for (uint position = site.position; position < walk.source_area; position += walk.result_area) {
     bool valid = true;
-    EACH_PLANE(p) valid &= (SOURCE(indices, p, position) >= 0.0f) & (SOURCE(indices, p, position) <= walk.result_area);
+    EACH_PLANE(p) valid &= (*SOURCE(indices, p, position) >= 0) & (*SOURCE(indices, p, position) <= walk.result_area);
     for (uint p = 0; !valid && p < PLANES; p++)
-      if (SOURCE(indices, p, position) != 0.0f) CHECKED_INDEX(SOURCE(indices, p, position), walk.result_area);
+      if (*SOURCE(indices, p, position) != 0) CHECKED_INDEX(*SOURCE(indices, p, position), walk.result_area);
   }
-  EACH_PLANE(p) RESULT(grad_input, p) = sum[p];
+  EACH_PLANE(p) WRITE(RESULT(grad_input, p), sum[p]);
 }
 
-kernel void sum_forward(Walk walk, Windows given, IN(table), int rule, IN(input), OUT(output)) {
+kernel void sum_forward(Walk walk, Windows given, TABLE, int rule, IN(input), OUT(output)) {
   LOCATE(site, walk);
   Windows w = specialised(given);
   RANGES(window, w);
-  float sum[PLANES];
+  number sum[PLANES];
   EACH_PLANE(p) sum[p] = 0.0f;
   EACH_INPUT(w) {
-    EACH_PLANE(p) sum[p] += SOURCE(input, p, (z * w.y.input + y) * w.x.input + x);
+    EACH_PLANE(p) sum[p] += READ(SOURCE(input, p, (z * w.y.input + y) * w.x.input + x));
   }
-  float count = DIVISOR(w, site.z, site.y, site.x, rule);
-  EACH_PLANE(p) RESULT(output, p) = sum[p] / count;
+  number count = DIVISOR(w, site.z, site.y, site.x, rule);
+  EACH_PLANE(p) WRITE(RESULT(output, p), sum[p] / count);
 }
 
-kernel void sum_backward(Walk walk, Windows given, IN(table), int rule, IN(grad_output), OUT(grad_input)) {
+kernel void sum_backward(Walk walk, Windows given, TABLE, int rule, IN(grad_output), OUT(grad_input)) {
   LOCATE(site, walk);
   Windows w = specialised(given);
   RANGES(covering, w);
-  float sum[PLANES];
+  number sum[PLANES];
   EACH_PLANE(p) sum[p] = 0.0f;
   EACH_OUTPUT {
-    float share = 1.0f / DIVISOR(w, z, y, x, rule);
-    EACH_PLANE(p) sum[p] += share * SOURCE(grad_output, p, (z * w.y.output + y) * w.x.output + x);
+    number share = 1.0f / DIVISOR(w, z, y, x, rule);
+    EACH_PLANE(p) sum[p] += share * READ(SOURCE(grad_output, p, (z * w.y.output + y) * w.x.output + x));
   }
-  EACH_PLANE(p) RESULT(grad_input, p) = sum[p];
+  EACH_PLANE(p) WRITE(RESULT(grad_input, p), sum[p]);
 }

@@ -30,22 +30,22 @@ Taps taps(Axis a, int rule, int o) {
   return t;
 }
 
-float weight(Taps t, int n) { return n == 0 ? 1.0f - t.blend : n == 1 ? t.blend : 0.0f; }
+number weight(Taps t, int n) { return n == 0 ? (number)1 - t.blend : n == 1 ? t.blend : 0.0f; }
 
 kernel void forward(Walk walk, Resampling r, IN(input), OUT(output)) {
   LOCATE(site, walk);
   Taps single = {0, 1, 0.0f};
   Taps zs = FLAT ? single : taps(r.z, RULE, site.z), ys = taps(r.y, RULE, site.y), xs = taps(r.x, RULE, site.x);
-  float sum[PLANES];
+  number sum[PLANES];
   EACH_PLANE(p) sum[p] = -0.0f;
   for (int z = 0; z < zs.count; z++)
     for (int y = 0; y < ys.count; y++)
       for (int x = 0; x < xs.count; x++) {
         int position = ((zs.first + z) * r.y.input + ys.first + y) * r.x.input + xs.first + x;
-        float share = weight(zs, z) * weight(ys, y) * weight(xs, x);
-        EACH_PLANE(p) sum[p] += share * SOURCE(input, p, position);
+        number share = weight(zs, z) * weight(ys, y) * weight(xs, x);
+        EACH_PLANE(p) sum[p] += share * READ(SOURCE(input, p, position));
       }
-  EACH_PLANE(p) RESULT(output, p) = sum[p];
+  EACH_PLANE(p) WRITE(RESULT(output, p), sum[p]);
 }
 
 // The outputs that may read input `i`. Under REFLECT they are not a run: the first is followed by its mirror images.
@@ -62,7 +62,7 @@ Range readers(Axis a, int rule, int i) {
 }
 
 // Sets *o to reader number `n`, and gives the weight of input `i` in it.
-float reader(Axis a, int rule, int i, Range range, int n, int *o) {
+number reader(Axis a, int rule, int i, Range range, int n, int *o) {
   *o = range.first + n;
   if (rule == REFLECT && n > 0) {
     int mirror = n == 1 ? 0 : a.input - 1;
@@ -78,18 +78,18 @@ kernel void backward(Walk walk, Resampling r, IN(grad_output), OUT(grad_input)) 
   Range single = {0, 1};
   Range zs = FLAT ? single : readers(r.z, RULE, site.z);
   Range ys = readers(r.y, RULE, site.y), xs = readers(r.x, RULE, site.x);
-  float sum[PLANES];
+  number sum[PLANES];
   EACH_PLANE(p) sum[p] = 0.0f;
   for (int i = 0, z = 0; i < zs.count; i++) {
-    float wz = FLAT ? 1.0f : reader(r.z, RULE, site.z, zs, i, &z);
+    number wz = FLAT ? 1.0f : reader(r.z, RULE, site.z, zs, i, &z);
     for (int j = 0, y; wz != 0.0f && j < ys.count; j++) {
-      float wy = reader(r.y, RULE, site.y, ys, j, &y);
+      number wy = reader(r.y, RULE, site.y, ys, j, &y);
       for (int k = 0, x; wy != 0.0f && k < xs.count; k++) {
-        float share = wz * wy * reader(r.x, RULE, site.x, xs, k, &x);
+        number share = wz * wy * reader(r.x, RULE, site.x, xs, k, &x);
         if (share == 0.0f) continue;
-        EACH_PLANE(p) sum[p] += share * SOURCE(grad_output, p, (z * r.y.output + y) * r.x.output + x);
+        EACH_PLANE(p) sum[p] += share * READ(SOURCE(grad_output, p, (z * r.y.output + y) * r.x.output + x));
       }
     }
   }
-  EACH_PLANE(p) RESULT(grad_input, p) = sum[p];
+  EACH_PLANE(p) WRITE(RESULT(grad_input, p), sum[p]);
 }

@@ -3,13 +3,13 @@
 typedef struct { uint planes, points; int height, width; } Shape;
 
 // The top left of the four pixels around a point, and how far past it the point lies.
-typedef struct { int x, y; float right, down; } Cell;
+typedef struct { int x, y; number right, down; } Cell;
 
-Cell cell(Shape s, global const float *grid, uint sample, uint point) {
-  float2 at = (vload2(sample * s.points + point, grid) + 1.0f) * 0.5f * (float2)(s.width - 1, s.height - 1);
+Cell cell(Shape s, global const number *grid, uint sample, uint point) {
+  number2 at = (vload2(sample * s.points + point, grid) + 1.0f) * 0.5f * (number2)(s.width - 1, s.height - 1);
   // Far and undefined points go just outside, where they can be converted to integers.
-  at = fmin(fmax(at, -2.0f), (float2)(s.width + 1, s.height + 1));
-  float2 corner = floor(at);
+  at = fmin(fmax(at, (number2)-2), (number2)(s.width + 1, s.height + 1));
+  number2 corner = floor(at);
   Cell c = {(int)corner.x, (int)corner.y, at.x - corner.x, at.y - corner.y};
   return c;
 }
@@ -20,7 +20,7 @@ Cell cell(Shape s, global const float *grid, uint sample, uint point) {
     for (int dx = 0; dx < 2; dx++) {                                                             \
       if (c.x + dx < 0 || c.x + dx >= s.width || c.y + dy < 0 || c.y + dy >= s.height) continue; \
       uint pixel = ((plane) * s.height + c.y + dy) * s.width + c.x + dx;                         \
-      float wx = dx ? c.right : 1.0f - c.right, wy = dy ? c.down : 1.0f - c.down;                \
+      number wx = dx ? c.right : 1.0f - c.right, wy = dy ? c.down : 1.0f - c.down;                \
       body;                                                                                      \
     }
 
@@ -28,7 +28,7 @@ kernel void forward(uint items, Shape s, IN(grid), IN(input), OUT(output)) {
   uint i = get_global_id(0), plane = i / s.points;
   if (i >= items) return;
   Cell c = cell(s, AT(grid), plane / s.planes, i % s.points);
-  float sum = 0.0f;
+  number sum = 0.0f;
   EACH_CORNER(c, plane, sum += wx * wy * AT(input)[pixel]);
   AT(output)[i] = sum;
 }
@@ -47,10 +47,10 @@ kernel void grad_grid(uint items, Shape s, IN(grid), IN(input), IN(grad_output),
   uint i = get_global_id(0), sample = i / s.points, point = i % s.points;
   if (i >= items) return;
   Cell c = cell(s, AT(grid), sample, point);
-  float2 sum = 0.0f;
+  number2 sum = 0.0f;
   for (uint plane = sample * s.planes; plane < (sample + 1) * s.planes; plane++) {
-    float gradient = AT(grad_output)[plane * s.points + point];
-    EACH_CORNER(c, plane, sum += gradient * AT(input)[pixel] * (float2)(dx ? wy : -wy, dy ? wx : -wx));
+    number gradient = AT(grad_output)[plane * s.points + point];
+    EACH_CORNER(c, plane, sum += gradient * AT(input)[pixel] * (number2)(dx ? wy : -wy, dy ? wx : -wx));
   }
-  vstore2(sum * (float2)(s.width - 1, s.height - 1) * 0.5f, i, AT(result));
+  vstore2(sum * (number2)(s.width - 1, s.height - 1) * 0.5f, i, AT(result));
 }

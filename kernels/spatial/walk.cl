@@ -33,9 +33,9 @@ Site locate(Walk walk) {
   if (get_global_id(0) >= walk.items) return; \
   Site site = locate(walk)
 
-// The step to plane `p` comes last, so that the rest of the address is worked out once for all planes.
-#define SOURCE(tensor, p, position) (AT(tensor) + (site.source + (position)))[(size_t)(p) * walk.source_area]
-#define RESULT(tensor, p) (AT(tensor) + (site.result + site.position))[(size_t)(p) * walk.result_area]
+// Addresses. The step to plane `p` comes last, so that the rest of the address is worked out once for all planes.
+#define SOURCE(tensor, p, position) (AT(tensor) + (site.source + (position)) + (size_t)(p) * walk.source_area)
+#define RESULT(tensor, p) (AT(tensor) + (site.result + site.position) + (size_t)(p) * walk.result_area)
 
 typedef struct { int first, count; } Range;
 

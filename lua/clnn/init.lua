@@ -6,23 +6,24 @@ require 'clnn.thnn'
 
 clnn = {}
 
-local function toDevice(self, tensorCache)
-   self:type('torch.ClTensor', tensorCache)
-   return self
+for element, Tensor in require('cltorch.elements').classes 'device' do
+   if element.isFloating then
+      local function convert(self, tensorCache)
+         self:type(Tensor.__typename, tensorCache)
+         return self
+      end
+      nn.Module[element.method], nn.Criterion[element.method] = convert, convert
+
+      -- getParameters does its sorting out on the host, so that the device never holds a third copy of the weights.
+      local flattenBuffers = nn.Module._flattenTensorBuffer or {}
+      flattenBuffers[Tensor.__typename] = element.host == 'Double' and torch.DoubleTensor.new or torch.FloatTensor.new
+   end
 end
-
-nn.Module.cl, nn.Criterion.cl = toDevice, toDevice
-
--- getParameters does its sorting out on the host, so that the device never holds a third copy of the weights.
-local flattenBuffers = nn.Module._flattenTensorBuffer
-if flattenBuffers then flattenBuffers['torch.ClTensor'] = torch.FloatTensor.new end
 
 require 'clnn.StatefulTimer'
 -- The standalone host's classes are written for the device too. Torch7's need some of their methods replaced.
 if not torch._standalone then require 'clnn.modules' end
 require 'clnn.TemporalConvolution2'
-require 'clnn.modules.linear'
-require 'clnn.modules.SpatialCrossMapLRN'
 require 'clnn.recurrent'
 require 'clnn.parallel'
 require 'clnn.constructors'
@@ -32,8 +33,8 @@ function clnn.about()
    cltorch.about()
 end
 
-function clnn.test(names)
-   return require 'clnn.test'(names)
+function clnn.test(names, types)
+   return require 'clnn.test'(names, types)
 end
 
 nn.testcl = clnn.test

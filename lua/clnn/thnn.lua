@@ -1,7 +1,8 @@
--- Gives ClTensors the table of operations that nn's modules call.
+-- Gives the device's tensors the table of operations that nn's modules call.
 
 local THNN = require('cltorch_native').THNN
 local kernels = require('nn.THNN').kernels
+local elements = require 'cltorch.elements'
 local random = require 'cltorch.random'
 
 local function missing(_, name)
@@ -9,17 +10,17 @@ local function missing(_, name)
    error(('clnn has no operation %s: run this layer on the CPU, between two nn.Copy modules'):format(name), 2)
 end
 
-local ClTensor = torch.getmetatable 'torch.ClTensor'
+local isOnDevice = elements.isOnDevice
 
 local function holdsClTensor(...)
    for i = 1, select('#', ...) do
-      if getmetatable((select(i, ...))) == ClTensor then return true end
+      if isOnDevice((select(i, ...))) then return true end
    end
 end
 
--- A layer on the device that is given a host input passes its ClTensors to the CPU's operation. The FFI would take them
+-- A layer on the device that is given a host input passes its ClTensors to Torch7's operation. The FFI would take them
 -- for pointers to host tensors, and the process would crash.
-for typeName, operations in pairs(kernels) do
+for typeName, operations in pairs(torch._standalone and {} or kernels) do
    for name, operation in pairs(operations) do
       operations[name] = function(...)
          if holdsClTensor(...) then
@@ -31,10 +32,12 @@ for typeName, operations in pairs(kernels) do
    end
 end
 
-kernels['torch.ClTensor'] = setmetatable(THNN, {__index = missing})
-torch.ClTensor.THNN = THNN
--- Before THNN, operations took the module itself, and were kept here.
-torch.ClTensor.nn = setmetatable({}, {__index = missing})
+setmetatable(THNN, {__index = missing})
+-- Before THNN, operations took the module itself, and were kept in `nn`.
+local moduleOperations = setmetatable({}, {__index = missing})
+for _, Tensor in elements.classes 'device' do
+   kernels[Tensor.__typename], Tensor.THNN, Tensor.nn = THNN, THNN, moduleOperations
+end
 
 -- nn passes the host's generator, and the slopes are drawn from the device's.
 local randomizedReLU = THNN.RReLU_updateOutput

@@ -1,16 +1,14 @@
 -- What the native library asks of the host, through Torch's public API alone.
 
 local ffi = require 'ffi'
+local elements = require 'cltorch.elements'
 
 local bridge = {}
 
---- The host's element types, in the order of the native library's numbers for them.
-bridge.elements = {'Byte', 'Char', 'Short', 'Int', 'Long', 'Float', 'Double'}
-
 local tensorTypes, storageTypes = {}, {}
-for number, element in ipairs(bridge.elements) do
-   tensorTypes['torch.' .. element .. 'Tensor'] = number - 1
-   storageTypes['torch.' .. element .. 'Storage'] = number - 1
+for number, element in ipairs(elements.all) do
+   tensorTypes['torch.' .. element.host .. 'Tensor'] = number - 1
+   storageTypes['torch.' .. element.host .. 'Storage'] = number - 1
 end
 
 local function memoryOf(storage)

@@ -1,14 +1,15 @@
--- Makes Torch classes of the native tensors and storages: `Cl` in either host, and the standalone host's own types.
+-- Makes Torch classes of the native tensors and storages: the device's in either host, and the standalone host's own.
 -- This runs while the standalone `torch` is still loading, so it uses the global and requires no host.
 
 local native = require 'cltorch_native'
 local bridge = require 'cltorch.bridge'
+local elements = require 'cltorch.elements'
 
 local classes = {}
 
 native.connect(bridge.describe, bridge.resize, bridge.longStorage)
 
--- Each adds the methods that are written in Lua, given the two metatables and the name of the element type.
+-- Each adds the methods that are written in Lua, given the two metatables and what their names start with.
 local extensions = {
    require 'cltorch.methods.indexing',
    require 'cltorch.methods.operators',
@@ -30,15 +31,25 @@ local function install(class, methods)
    for name, method in pairs(methods) do rawset(class, name, method) end
 end
 
---- Defines torch.<element>Tensor and torch.<element>Storage, and returns their metatables.
-function classes.define(element)
-   local Tensor, Storage = newClass('torch.' .. element .. 'Tensor'), newClass('torch.' .. element .. 'Storage')
-   local methods, functions, storageMethods = native.bind(element, Tensor, Storage)
+--- Defines torch.<prefix>Tensor and torch.<prefix>Storage, and returns their metatables.
+function classes.define(prefix)
+   local Tensor, Storage = newClass('torch.' .. prefix .. 'Tensor'), newClass('torch.' .. prefix .. 'Storage')
+   local methods, functions, storageMethods = native.bind(prefix, Tensor, Storage)
    install(Tensor, methods)
    install(Storage, storageMethods)
    Tensor.torch = functions
-   for _, extend in ipairs(extensions) do extend(Tensor, Storage, element) end
+   for _, extend in ipairs(extensions) do extend(Tensor, Storage, prefix) end
    return Tensor, Storage
+end
+
+--- Defines the device's classes, unless an earlier load of cltorch has.
+function classes.defineForDevice()
+   for _, element in ipairs(elements.all) do
+      local name = 'torch.' .. element.device
+      if not torch.getmetatable(name .. 'Tensor') then classes.define(element.device) end
+      elements.ofDeviceTensor[torch.getmetatable(name .. 'Tensor')] = element
+      elements.ofDeviceStorage[torch.getmetatable(name .. 'Storage')] = element
+   end
 end
 
 return classes

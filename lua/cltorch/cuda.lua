@@ -1,23 +1,25 @@
 -- `require 'cltorch.cuda'` makes the names of cutorch and cunn mean cltorch's and clnn's, for scripts and checkpoints.
--- The tensors remain ClTensors, and say so when asked for their type.
+-- The tensors remain cltorch's, and give their Cl names when asked for their type.
 
 require 'cltorch'
-local bridge = require 'cltorch.bridge'
+local elements = require 'cltorch.elements'
 
 if package.loaded.cutorch or torch.getmetatable 'torch.CudaTensor' then
    error('cltorch.cuda cannot stand in for cutorch, as the real one is loaded; plain cltorch works beside it', 0)
 end
 
-local Tensor, Storage = torch.getmetatable 'torch.ClTensor', torch.getmetatable 'torch.ClStorage'
-local INTEGERS = {'Byte', 'Char', 'Short', 'Int', 'Long'}
-
-local aliases, conversions = {}, {}
-for _, element in ipairs{'', unpack(INTEGERS)} do
+local aliases, methodAliases = {}, {}
+for _, element in ipairs(elements.all) do
+   local cuda = element.device:gsub('^Cl', 'Cuda')
    for _, kind in ipairs{'Tensor', 'Storage'} do
-      aliases['torch.Cuda' .. element .. kind] = 'torch.Cl' .. kind
-      torch['Cuda' .. element .. kind] = torch['Cl' .. kind]
+      aliases['torch.' .. cuda .. kind] = 'torch.' .. element.device .. kind
+      torch[cuda .. kind] = torch[element.device .. kind]
    end
-   conversions[#conversions + 1] = 'cuda' .. element
+   methodAliases[element.method:gsub('^cl', 'cuda')] = element.method
+end
+
+local function aliasConversions(class)
+   for alias, method in pairs(methodAliases) do class[alias] = class[method] end
 end
 
 -- Makes a function take the aliases as its first argument, or its second.
@@ -34,37 +36,9 @@ for _, key in ipairs{'getmetatable', 'getconstructortable', 'factory', 'setdefau
    translate(torch, key, 1)
 end
 translate(torch, 'isTypeOf', 2)
-translate(Tensor, 'type', 2)
-for _, element in ipairs{'Cl', unpack(bridge.elements)} do
-   local class = torch.getmetatable('torch.' .. element .. 'Tensor')
-   for _, name in ipairs(conversions) do class[name] = class.cl end
-end
-
--- In a file, a CUDA storage of integers holds what the CPU's storage of that type would.
-local storedAs, plainFactory, plainRead = setmetatable({}, {__mode = 'k'}), torch.factory, Storage.read
-
-function torch.factory(name)
-   local element = aliases[name] and name:match '^torch%.Cuda(%a+)Storage$'
-   return element and function()
-      local storage = Storage.new()
-      storedAs[storage] = element
-      return storage
-   end or plainFactory(name)
-end
-
-function Storage:read(file, ...)
-   if not storedAs[self] then return plainRead(self, file, ...) end
-   local integers = torch[storedAs[self] .. 'Storage']()
-   integers:read(file)
-   local values = torch.DoubleTensor(torch.DoubleStorage(integers:size()):copy(integers))
-   if values:nElement() > 0 and values:ne(values:float():double()):any() then
-      error('cltorch.cuda: the file holds CUDA integers past 2^24, which a ClTensor cannot hold', 0)
-   end
-   self:resize(integers:size()):copy(integers)
-end
 
 -- To cutorch, geometric's p is the chance of stopping; to Torch's CPU and to cltorch it is that of going on.
-for _, owner in ipairs{Tensor, Tensor.torch} do
+local function complementGeometric(owner)
    local plain = owner.geometric
    function owner.geometric(...)
       local arguments, last = {...}, select('#', ...)
@@ -73,10 +47,18 @@ for _, owner in ipairs{Tensor, Tensor.torch} do
    end
 end
 
-local cutorch = setmetatable({hasHalf = false}, {__index = cltorch})
+for _, Tensor in elements.classes 'device' do
+   translate(Tensor, 'type', 2)
+   aliasConversions(Tensor)
+   complementGeometric(Tensor)
+   complementGeometric(Tensor.torch)
+end
+
+local cutorch = setmetatable({hasHalf = true, createCudaHostTensor = torch.FloatTensor.new}, {__index = cltorch})
 function cutorch.hasFastHalfInstructions() return false end
-for _, element in ipairs{'', 'Float', 'Double', unpack(INTEGERS)} do
-   cutorch['createCudaHost' .. element .. 'Tensor'] = torch[(element == '' and 'Float' or element) .. 'Tensor'].new
+for element, Tensor in elements.classes 'host' do
+   aliasConversions(Tensor)
+   cutorch['createCudaHost' .. element.host .. 'Tensor'] = Tensor.new
 end
 _G.cutorch, package.loaded.cutorch = cutorch, cutorch
 
@@ -85,7 +67,7 @@ local function loadCunn()
    translate(nn.utils, 'recursiveType', 2)
    for _, class in ipairs{nn.Module, nn.Criterion} do
       translate(class, 'type', 2)
-      class.cuda = class.cl
+      aliasConversions(class)
    end
    return _G.cunn
 end

@@ -1,9 +1,9 @@
--- Lets Torch7's host tensors take the indices and masks that ClTensors give, as the standalone host's do. Left to
+-- Lets Torch7's host tensors take the indices and masks that are on the device, as the standalone host's do. Left to
 -- itself, Torch7 answers `host[deviceMask]` with nil.
 
-local bridge = require 'cltorch.bridge'
+local elements = require 'cltorch.elements'
 
-local ClTensor = torch.getmetatable 'torch.ClTensor'
+local isOnDevice = elements.isOnDevice
 
 local function asIndices(tensor) return tensor:long() end
 local function asMask(tensor) return tensor:ne(0):byte() end
@@ -21,7 +21,7 @@ local function accept(owner, name, convert, position)
    owner[name] = function(...)
       local count = select('#', ...)
       local at = position or count
-      if at == 0 or getmetatable((select(at, ...))) ~= ClTensor then return plain(...) end
+      if at == 0 or not isOnDevice((select(at, ...))) then return plain(...) end
       local arguments = {...}
       arguments[at] = convert(arguments[at])
       return plain(unpack(arguments, 1, count))
@@ -31,18 +31,19 @@ end
 local function acceptInBrackets(Tensor)
    local get, set = Tensor.__index__, Tensor.__newindex__
    function Tensor.__index__(tensor, key)
-      if getmetatable(key) == ClTensor then key = asMask(key) end
+      if isOnDevice(key) then key = asMask(key) end
       return get(tensor, key)
    end
    function Tensor.__newindex__(tensor, key, value)
-      if getmetatable(key) == ClTensor then key = asMask(key) end
-      if getmetatable(value) == ClTensor then value = value:typeAs(tensor) end
+      if isOnDevice(key) then key = asMask(key) end
+      if isOnDevice(value) then value = value:typeAs(tensor) end
       return set(tensor, key, value)
    end
 end
 
-for _, element in ipairs(torch._standalone and {} or bridge.elements) do
-   local Tensor = torch.getmetatable('torch.' .. element .. 'Tensor')
+if torch._standalone then return end
+
+for _, Tensor in elements.classes 'host' do
    for name, taker in pairs(takers) do
       accept(Tensor, name, unpack(taker))
       accept(rawget(Tensor, 'torch'), name, unpack(taker))

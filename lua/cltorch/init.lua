@@ -1,4 +1,4 @@
--- cltorch: torch.ClTensor and torch.ClStorage, on OpenCL devices.
+-- cltorch: Torch's tensors and storages, on OpenCL devices.
 
 if not jit then error('cltorch needs LuaJIT, and this is ' .. _VERSION .. ': run it with luajit or th', 0) end
 
@@ -10,7 +10,7 @@ local native = require 'cltorch_native'
 
 cltorch = native.cltorch
 
-if not torch.getmetatable 'torch.ClTensor' then require('cltorch.classes').define 'Cl' end
+require('cltorch.classes').defineForDevice()
 require('cltorch.interop').connect()
 -- Torch passes its `torch.*` functions on to the class of their tensors, but only those that it knows.
 for name, implementation in pairs(torch.getmetatable('torch.ClTensor').torch) do
@@ -28,8 +28,8 @@ require 'cltorch.tune'
 require 'cltorch.profiling'
 for _, name in ipairs{'about', 'doctor'} do cltorch[name] = require('cltorch.doctor')[name] end
 
-function cltorch.test(names)
-   return require('cltorch.test.runner').run('cltorch', require 'cltorch.test.cases', names)
+function cltorch.test(names, types)
+   return require('cltorch.test.runner').run('cltorch', require 'cltorch.test.cases', names, types)
 end
 
 return cltorch

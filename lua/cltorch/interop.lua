@@ -1,59 +1,65 @@
--- Teaches the host's CPU classes about ClTensor: `:cl()`, and `copy` from the device.
+-- Connects the device's classes with the others: `:cl()`, `:clHalf()` and the like, and `copy` from the device.
 
-local bridge = require 'cltorch.bridge'
+local elements = require 'cltorch.elements'
 local whenLoaded = require 'cltorch.whenLoaded'
 
 local interop = {}
 
 local wrappers = setmetatable({}, {__mode = 'k'})
 
-local function wrapCopy(class, sourceName)
+-- Has `class.copy` hand a source whose metatable is in `sources` to `copyFrom(destination, source, plainCopy)`.
+local function wrapCopy(class, sources, copyFrom)
    local plain = class.copy
    if wrappers[plain] then return end
    local function copy(destination, source, ...)
-      if torch.typename(source) ~= sourceName then return plain(destination, source, ...) end
-      source:__copyTo(destination)
+      if not sources[getmetatable(source)] then return plain(destination, source, ...) end
+      copyFrom(destination, source, plain)
       return destination
    end
    wrappers[copy], class.copy = true, copy
 end
 
-local function toCl(tensor)
-   return tensor:type 'torch.ClTensor'
+local function download(destination, source)
+   source:__copyTo(destination)
 end
 
--- The native library knows neither half precision nor CUDA, so those copies go by way of floats on the host.
-local function connectByFloats(element, kind)
-   local foreignName, ownName = 'torch.' .. element .. kind, 'torch.Cl' .. kind
-   local Foreign, Own = torch.getmetatable(foreignName), torch.getmetatable(ownName)
-   if not Foreign or Foreign == Own or wrappers[Foreign.copy] then return end
-   for class, otherName in pairs{[Foreign] = ownName, [Own] = foreignName} do
-      local plain = class.copy
-      function class.copy(destination, source, ...)
-         if torch.typename(source) == otherName then source = torch['Float' .. kind](source:size()):copy(source) end
-         return plain(destination, source, ...)
-      end
-      wrappers[class.copy] = true
+local function copyAsync(destination, source)
+   return destination:copy(source)
+end
+
+local function addConversions(Tensor)
+   for _, element in ipairs(elements.all) do
+      local name = 'torch.' .. element.device .. 'Tensor'
+      Tensor[element.method] = function(self) return self:type(name) end
    end
-   if kind == 'Tensor' then
-      Foreign.cl = toCl
-      Own[element:lower()] = function(self) return self:type(foreignName) end
+end
+
+-- The native library does not know CUDA's memory, so copies to and from a real CudaTensor go by way of the host.
+local function connectCuda(kind, deviceClasses)
+   local Cuda = torch.getmetatable('torch.Cuda' .. kind)
+   if not Cuda or deviceClasses[Cuda] then return end
+   local function throughHost(destination, source, plain)
+      plain(destination, torch['Float' .. kind](source:size()):copy(source))
    end
+   wrapCopy(Cuda, deviceClasses, throughHost)
+   for class in pairs(deviceClasses) do
+      wrapCopy(class, {[Cuda] = true}, throughHost)
+      if kind == 'Tensor' then class.cuda = function(self) return self:type 'torch.CudaTensor' end end
+   end
+   if kind == 'Tensor' then addConversions(Cuda) end
 end
 
 --- May be called again after another package has replaced `copy`.
 function interop.connect()
-   torch.ClTensor.cl = toCl
-   for _, element in ipairs(bridge.elements) do
-      local Tensor = torch.getmetatable('torch.' .. element .. 'Tensor')
-      Tensor.cl = toCl
-      wrapCopy(Tensor, 'torch.ClTensor')
-      wrapCopy(torch.getmetatable('torch.' .. element .. 'Storage'), 'torch.ClStorage')
+   for _, Tensor in elements.classes 'device' do addConversions(Tensor) end
+   for element, Tensor in elements.classes 'host' do
+      addConversions(Tensor)
+      wrapCopy(Tensor, elements.ofDeviceTensor, download)
+      wrapCopy(torch.getmetatable('torch.' .. element.host .. 'Storage'), elements.ofDeviceStorage, download)
+      Tensor.copyAsync = rawget(Tensor, 'copyAsync') or copyAsync
    end
-   for _, element in ipairs{'Half', 'Cuda'} do
-      connectByFloats(element, 'Tensor')
-      connectByFloats(element, 'Storage')
-   end
+   connectCuda('Tensor', elements.ofDeviceTensor)
+   connectCuda('Storage', elements.ofDeviceStorage)
 end
 
 -- cutorch replaces the CPU classes' `copy` outright, so they are connected again when it has loaded.

@@ -1,6 +1,8 @@
 -- optim.rprop makes its masks on the host for anything but a CudaTensor, and would read five of them back each step.
 -- It makes its state only if there is none, so for ClTensors the state is made here first.
 
+local elements = require 'cltorch.elements'
+
 local function prepare(state, gradient, stepsize)
    for _, name in ipairs{'delta', 'stepsize', 'sign', 'psign', 'nsign', 'zsign', 'dminmax'} do
       state[name] = gradient.new(gradient:size()):fill(name == 'stepsize' and stepsize or 0)
@@ -11,7 +13,7 @@ require 'cltorch.whenLoaded'('optim', function(optim)
    local stock = rawget(optim, 'rprop')
    if torch._standalone or not stock then return end
    function optim.rprop(evaluate, x, config, state)
-      if torch.type(x) ~= 'torch.ClTensor' then return stock(evaluate, x, config, state) end
+      if not elements.isOnDevice(x) then return stock(evaluate, x, config, state) end
       config = config or {}
       state = state or config
       return stock(function(point)

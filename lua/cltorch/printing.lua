@@ -1,12 +1,18 @@
--- A ClTensor or ClStorage prints as the host prints floats, under its own name.
+-- A tensor or storage on the device prints as the host prints its values, under its own name.
 
-function torch.ClTensor:__tostring__()
-   if self:dim() == 0 and self:storage() and self:storage():size() == 1 then
-      return ('%.7g\n[torch.ClTensor of 0 dimensions]\n'):format(self:s())
+local elements = require 'cltorch.elements'
+
+local function tensorText(tensor)
+   if tensor:dim() == 0 and tensor:storage() and tensor:storage():size() == 1 then
+      return ('%.7g\n[%s of 0 dimensions]\n'):format(tensor:s(), torch.typename(tensor))
    end
-   return (tostring(self:float()):gsub('torch%.FloatTensor', 'torch.ClTensor'))
+   return (tostring(tensor:double()):gsub('torch%.DoubleTensor', torch.typename(tensor)))
 end
 
-function torch.ClStorage:__tostring__()
-   return (tostring(torch.FloatStorage(self:size()):copy(self)):gsub('torch%.FloatStorage', 'torch.ClStorage'))
+local function storageText(storage)
+   local values = torch.DoubleStorage(storage:size()):copy(storage)
+   return (tostring(values):gsub('torch%.DoubleStorage', torch.typename(storage)))
 end
+
+for Tensor in pairs(elements.ofDeviceTensor) do Tensor.__tostring__ = tensorText end
+for Storage in pairs(elements.ofDeviceStorage) do Storage.__tostring__ = storageText end

@@ -1,13 +1,13 @@
--- Random ClTensors. `uniform` and `normal` draw from the host's generator, so that a seed gives the CPU's initial
--- weights. The rest draw on the device, from a key that its seed and the number of its earlier draws decide.
+-- Random device tensors. `uniform` and `normal` draw from the host's generator, so that a seed gives the CPU's
+-- initial weights. The rest draw on the device, from a key that its seed and the number of its earlier draws decide.
 
 local ffi = require 'ffi'
 local aliasMethod = require 'cltorch.aliasMethod'
+local elements = require 'cltorch.elements'
 local internal = require('cltorch_native').internal
 
 local random = {}
 
-local Tensor = torch.getmetatable 'torch.ClTensor'
 local commonSeed, states = torch.initialSeed(), {}
 
 local function currentState()
@@ -108,46 +108,13 @@ local function keyed(name)
    end
 end
 
-local function fromHost(name)
+local function fromHost(name, element)
    return function(self, ...)
-      local isDouble = torch.getdefaulttensortype() == 'torch.DoubleTensor'
+      local isDouble = element.host == 'Double' or torch.getdefaulttensortype() == 'torch.DoubleTensor'
       local values = isDouble and torch.DoubleTensor() or torch.FloatTensor()
       return self:copy(values[name](values:resize(self:nElement()), ...))
    end
 end
-
-local function define(name, method)
-   Tensor[name], Tensor.torch[name] = method, method
-end
-
-local SIZED = {uniform = 'rand', normal = 'randn'}
-
-for name in ('bernoulli cauchy exponential geometric logNormal normal random uniform'):gmatch '%S+' do
-   local fill = (SIZED[name] and fromHost or keyed)(name)
-   Tensor[name] = fill
-   -- With ClTensor as the default type, torch.uniform() comes here, and must still give a number.
-   Tensor.torch[name] = function(...)
-      return (torch.isTensor((...)) and fill or torch.DoubleTensor.torch[name])(...)
-   end
-end
-
-for name, sized in pairs(SIZED) do
-   local function make(result, first, ...)
-      if isGenerator(first) then return Tensor[name](result:resize(...), first) end
-      return Tensor[name](result:resize(first, ...))
-   end
-   define(sized, function(...)
-      if torch.typename((...)) == 'torch.ClTensor' then return make(...) end
-      return make(Tensor.new(), ...)
-   end)
-end
-
-define('multinomial', keyed 'multinomial')
-define('randperm', keyed 'randperm')
-
-define('multinomialAliasSetup_', function(weights, aliases, chances)
-   return aliasMethod.setUp(weights, aliases or Tensor.new(), chances or Tensor.new())
-end)
 
 -- cltorch 0.1.0 kept the plain weights, with each category as its own alias. A saved model may hold such a table.
 local upToDate = setmetatable({}, {__mode = 'k'})
@@ -159,24 +126,66 @@ local function update(aliases, chances)
    upToDate[aliases] = true
 end
 
-define('multinomialAlias_', function(result, ...)
+local function aliasDraw(result, ...)
    local aliases, chances = select(-2, ...)
    update(aliases, chances)
-   if isGenerator((...)) then return aliasMethod.draw(result, aliases:cl(), chances:cl(), (...)) end
-   return aliasMethod.draw(result, aliases:cl(), chances:cl())
-end)
+   if torch.type(aliases) ~= 'torch.ClLongTensor' then aliases = aliases:cl() end
+   if isGenerator((...)) then return aliasMethod.draw(result, aliases, chances:cl(), (...)) end
+   return aliasMethod.draw(result, aliases, chances:cl())
+end
+
+local function aliasSetup(weights, aliases, chances)
+   return aliasMethod.setUp(weights, aliases or torch.ClTensor(), chances or torch.ClTensor())
+end
+
+local SIZED = {uniform = 'rand', normal = 'randn'}
+
+for element, Tensor in elements.classes 'device' do
+   local function define(name, method)
+      Tensor[name], Tensor.torch[name] = method, method
+   end
+
+   for name in ('bernoulli cauchy exponential geometric logNormal normal random uniform'):gmatch '%S+' do
+      local fill = (SIZED[name] and fromHost or keyed)(name, element)
+      Tensor[name] = fill
+      -- With a device class as the default type, torch.uniform() comes here, and must still give a number.
+      Tensor.torch[name] = function(...)
+         return (torch.isTensor((...)) and fill or torch.DoubleTensor.torch[name])(...)
+      end
+   end
+
+   for name, sized in pairs(SIZED) do
+      local function make(result, first, ...)
+         if isGenerator(first) then return Tensor[name](result:resize(...), first) end
+         return Tensor[name](result:resize(first, ...))
+      end
+      define(sized, function(...)
+         if getmetatable((...)) == Tensor then return make(...) end
+         return make(Tensor.new(), ...)
+      end)
+   end
+
+   local permute = keyed 'randperm'
+   define('randperm', function(...)
+      local first, second = ...
+      if torch.isTensor(first) or torch.isTensor(second) then return permute(...) end
+      return permute(Tensor.new(), ...)
+   end)
+   define('multinomial', keyed 'multinomial')
+   define('multinomialAliasSetup_', aliasSetup)
+   define('multinomialAlias_', aliasDraw)
+end
 
 -- The host's own goes straight to DoubleTensor.
 local hostAlias = rawget(torch, 'multinomialAlias')
 function torch.multinomialAlias(result, state)
-   local isOnDevice = type(state) == 'table' and torch.type(state[2]):find '^torch%.Cl'
-   if isOnDevice then return Tensor.multinomialAlias_(result, state[1], state[2]) end
+   if type(state) == 'table' and elements.isOnDevice(state[2]) then return aliasDraw(result, state[1], state[2]) end
    return assert(hostAlias, 'multinomialAlias: the table must be on the device, in this Torch7')(result, state)
 end
 
 torch.multinomialAliasSetup = rawget(torch, 'multinomialAliasSetup') or function(weights, state)
    state = state or {}
-   state[1], state[2] = Tensor.multinomialAliasSetup_(weights, state[1], state[2])
+   state[1], state[2] = aliasSetup(weights, state[1], state[2])
    return state
 end
 

@@ -46,7 +46,7 @@ describe('clnn, where its users had trouble:', function()
       assert.is_near(math.log(65), (nn.ClassNLLCriterion():cl():forward(scores, T(50):fill(1))), 1e-5)
    end)
 
-   support.withHostLayers(it, pending)("gives the CPU's results for neural-style's layers", function()
+   it("gives the CPU's results for neural-style's layers", function()
       local net = nn.Sequential():add(nn.SpatialConvolution(3, 8, 3, 3, 1, 1, 1, 1)):add(nn.ReLU(true))
       net:add(nn.SpatialMaxPooling(3, 3, 2, 2):ceil())
       local input = torch.randn(3, 18, 13)

@@ -16,7 +16,7 @@ describe('stock nn', function()
       end)
    end
 
-   support.withHostLayers(it, pending)('CriterionTable gives the host\'s number and gradient', function()
+   it('CriterionTable gives the host\'s number and gradient', function()
       local cpu, device = nn.CriterionTable(nn.MSECriterion()), nn.ClCriterionTable(nn.MSECriterion())
       local input, target = torch.randn(4, 5), torch.randn(4, 5)
       assert.is_near(cpu:forward{input, target}, device:forward{input:cl(), target:cl()}, 1e-5)
@@ -36,13 +36,13 @@ describe('stock nn', function()
       assert.are.same({}, untested)
    end)
 
-   support.withHostLayers(it, pending)('goes back to the host, and keeps nothing of the device', function()
+   it('goes back to the host, and keeps nothing of the device', function()
       local faults = {}
       for _, class in ipairs(classes) do
          local case = class[1]
          if torch.getmetatable('nn.' .. class.name) and not class.name:find '^Cl%u' then
             local ran, problem = pcall(support.quietly, function()
-               local trial = Trial.new(case, check.builder(case), 'device')
+               local trial = Trial.new(case, check.builder(case), {element = require('cltorch.elements').named.Float})
                trial:run()
                trial.module:double()
                assert(not torch.serialize(trial.module):find('torch.Cl', 1, true), 'it holds a ClTensor')
@@ -55,7 +55,7 @@ describe('stock nn', function()
       assert.are.same({}, faults)
    end)
 
-   support.withHostLayers(it, pending)('loads and runs without clnn after float()', function()
+   it('loads and runs without clnn after float()', function()
       local net, file = nn.Sequential():add(nn.LookupTable(9, 6)):add(nn.View(-1, 1, 5, 6)), os.tmpname()
       finally(function() os.remove(file) end)
       net:add(nn.SpatialConvolution(1, 2, 2, 3)):add(nn.SpatialBatchNormalization(2)):add(nn.ReLU(true))

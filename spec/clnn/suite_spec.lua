@@ -26,7 +26,7 @@ describe('clnn.test', function()
       local check = require 'clnn.test.check'
       local case = {name = 'Abs', input = {3}, noDifferences = true, direct = require('clnn.test.calls').direct('Abs',
          require('clnn.test.calls').plain '')}
-      local record = check.digests(require('clnn.test.trial').new(case, nn.Abs, 'device'):run())
+      local record = check.digests(require('clnn.test.trial').new(case, nn.Abs):run())
       assert.is_nil(check.run(case, record))
 
       case.build = function() error 'broken constructor' end

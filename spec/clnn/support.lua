@@ -18,11 +18,6 @@ function support.needing(it, pending, class)
    return rawget(nn, class) and it or function(name) pending(('%s (needs nn.%s)'):format(name, class)) end
 end
 
-function support.withHostLayers(it, pending)
-   local works = pcall(function() nn.Abs():forward(torch.ones(1)) end)
-   return works and it or function(name) pending(name .. ' (needs layers on host tensors)') end
-end
-
 --- The variants of the cases in these lists, as a list for each class. That has a `name`, and is also found by it.
 function support.byClass(...)
    local classes = {}

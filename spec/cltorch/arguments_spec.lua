@@ -74,7 +74,16 @@ describe('indices past 2^24', function()
       assert.error_matches(function() return long:max(1) end, 'past 2%^24')
       assert.error_matches(function() return long:multinomial(1) end, 'past 2%^24')
       assert.error_matches(function() return T():randperm(2^24 + 1) end, 'past 2%^24')
-      assert.error_matches(function() return long:index(1, L{2^24 + 1}) end, 'past 2%^24')
+   end)
+
+   it('are exact in a LongTensor or a ClLongTensor', function()
+      local x, last = T(2^24 + 5):zero(), 2^24 + 3
+      x[last] = 7
+      compare(x:index(1, L{last, last + 1}), D{7, 0})
+      compare(x:gather(1, torch.ClLongTensor{last - 1, last}), D{0, 7})
+      compare(select(2, torch.max(T(), torch.ClLongTensor(), x, 1)), D{last}, 0)
+      compare(torch.nonzero(torch.ClLongTensor(), x), D{{last}}, 0)
+      assert.equal(8, x:indexAdd(1, torch.ClLongTensor{last}, T{1})[last])
    end)
 
    it('are no obstacle to a mask', function()

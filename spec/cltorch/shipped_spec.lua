@@ -32,10 +32,11 @@ describe('cltorch.test', function()
       local next = torch.uniform()
       torch.manualSeed(3)
       assert.error_matches(function()
-         runner.run('demo', {
+         local cases = {
             {name = 'wrong', run = function() compare(torch.ClTensor{1, 2}, torch.DoubleTensor{1, 3}) end},
             {name = 'right', run = function() ran = torch.uniform() end},
-         })
+         }
+         runner.run('demo', function() return cases end)
       end, '1 of 2 tests failed\nwrong: the result has 2 as element 2 of 2, and should have 3')
       assert.is_number(ran)
       assert.are.equal(next, torch.uniform())

@@ -31,9 +31,12 @@ end
 local wanted, run = tablex.makeset{unpack(arg)}, runner.run
 local function isWanted(case) return not next(wanted) or wanted[case.name] end
 local unknown = tablex.copy(wanted)
-function runner.run(package, cases)
-   for _, case in ipairs(cases) do unknown[case.name] = nil end
-   return run(package, tablex.filter(cases, isWanted))
+function runner.run(package, casesOf)
+   return run(package, function(element)
+      local cases = casesOf(element)
+      for _, case in ipairs(cases) do unknown[case.name] = nil end
+      return tablex.filter(cases, isWanted)
+   end, nil, os.getenv 'TYPES' or 'float')
 end
 
 -- On a GPU, a hidden size of 4 takes one launch for the sequence, and one of 3 takes one for each step.
@@ -49,6 +52,6 @@ end
 cltorch.setProfiling(true)
 cltorch.test()
 clnn.test()
-runner.run('recurrent layers', {{name = 'recurrent', run = recurrent}})
+runner.run('recurrent layers', function() return {{name = 'recurrent', run = recurrent}} end)
 assert(not next(unknown), 'there is no test named ' .. tostring(next(unknown)))
 for _, row in ipairs(require('cltorch_native').internal.dumpProfiling()) do print('ran ' .. row.name) end

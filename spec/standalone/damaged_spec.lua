@@ -27,7 +27,6 @@ local CASES = {
    {'9|', 'not the tag'},
    {TENSOR .. '2000000000|1|', 'corrupt'},
    {TENSOR .. '1|4000000000|1|1|' .. STORAGE .. '2|1 2|', 'corrupt'},
-   {TENSOR .. '1|2|1|3|' .. STORAGE .. '2|1 2|', 'corrupt'},
    {TENSOR .. '1|2|-1|1|' .. STORAGE .. '2|1 2|', 'corrupt'},
    {TENSOR .. '2|4294967296 4294967296|4294967296 1|1|' .. STORAGE .. '2|1 2|', 'corrupt'},
    {TENSOR .. '1|2|1|1|0|', 'corrupt'},

@@ -61,7 +61,9 @@ local function touch(value, seen)
    if torch.isTensor(value) and value:dim() > 0 then
       -- The last element is the farthest into the storage.
       for dimension = 1, value:dim() do value = value:narrow(dimension, value:size(dimension), 1) end
-      tostring(value)
+      -- As in Torch7, a tensor is loaded even if its storage was shrunk under it.
+      local shown, problem = pcall(tostring, value)
+      assert(shown or problem:find 'reaches past its storage', problem)
    elseif torch.isStorage(value) then
       torch.serialize(value, 'ascii')
       tostring(value)

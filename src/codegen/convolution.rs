@@ -3,22 +3,30 @@
 use super::gemm::{Axis, Bound, Digit, Matrix, Product};
 use super::{Lower, Target};
 use crate::error::Result;
-use crate::op::{Convolution, Expr, Pass};
+use crate::op::{Contraction, Convolution, Expr, Pass};
 use crate::tensor::View;
 
 impl Lower for Convolution {
-    fn lower(&self, target: &dyn Target) -> Result<()> {
-        if self.result().is_empty() {
+    fn lower(self, target: &dyn Target) -> Result<()> {
+        let has_no_terms = self.input.is_empty() || self.weight.is_empty() || self.output.is_empty();
+        if self.result().is_empty() || (has_no_terms && matches!(self.pass, Pass::GradWeight(_))) {
             return Ok(());
         }
-        let no_terms = self.input.is_empty() || self.weight.is_empty() || self.output.is_empty();
-        match self.pass {
-            Pass::GradWeight(_) if no_terms => Ok(()),
-            _ if no_terms => fill_with_bias(self, target),
-            Pass::Forward => forward(self).lower(target),
-            Pass::GradInput => grad_input(self, target),
-            Pass::GradWeight(scale) => grad_weight(self, scale).lower(target),
+        if has_no_terms || self.skips_inputs() {
+            fill_with_bias(&self, target)?;
+            if has_no_terms || (0..self.geometry.rank()).any(|d| Phases::new(&self, d).coarse_count == 0) {
+                return Ok(());
+            }
         }
+        target.contract(Contraction::Convolution(self))
+    }
+}
+
+pub fn product(convolution: &Convolution) -> Product<'_> {
+    match convolution.pass {
+        Pass::Forward => forward(convolution),
+        Pass::GradInput => grad_input(convolution),
+        Pass::GradWeight(scale) => grad_weight(convolution, scale),
     }
 }
 
@@ -26,14 +34,15 @@ impl Lower for Convolution {
 fn forward(convolution: &Convolution) -> Product<'_> {
     let out = outputs(convolution);
     let c = biases(convolution, &out);
-    Product::new(convolution.geometry.groups, out, filters(convolution).reused(), patches(convolution)).plus(1.0, c)
+    Product::new(convolution.geometry.groups, out, filters(convolution).reused(), patches(convolution))
+        .plus([1.0; 2], c)
 }
 
 /// Output planes x taps = gradOutput (output planes x pixels) times patches (taps x pixels).
 fn grad_weight(convolution: &Convolution, scale: f64) -> Product<'_> {
     let (a, b) = (outputs(convolution), patches(convolution).transposed());
     let product = Product::new(convolution.geometry.groups, filters(convolution), a, b);
-    product.scaled(scale).plus(1.0, Some(filters(convolution)))
+    product.plus([scale, 1.0], Some(filters(convolution)))
 }
 
 /// One spatial dimension of gradInput. Under a stride, an input position meets only every so many taps of the
@@ -50,34 +59,29 @@ struct Phases {
 }
 
 impl Phases {
-    fn new(Convolution { geometry, input, weight, .. }: &Convolution, d: usize) -> Self {
+    fn new(convolution: &Convolution, d: usize) -> Self {
+        let Convolution { geometry, input, weight, .. } = convolution;
         let (stride, dilation, padding) = (geometry.strides[d], geometry.dilation[d], geometry.padding[d] as i64);
-        let common = greatest_common_divisor(stride, dilation);
-        let (period, kernel) = (stride / common, weight.size(d + 2));
+        let (period, kernel) = (convolution.tap_period(d), weight.size(d + 2));
         let count = period.min(kernel);
         let first_coarse = -(((count - 1) * dilation) as i64 - padding).div_euclid(stride as i64);
         let last_coarse = (input.size(d + 2) as i64 - 1 + padding) / stride as i64;
         let coarse_count = (last_coarse + 1 - first_coarse).max(0) as usize;
-        Self { count, period, taps: kernel.div_ceil(period), lag: dilation / common, first_coarse, coarse_count }
+        Self {
+            count,
+            period,
+            taps: kernel.div_ceil(period),
+            lag: dilation / (stride / period),
+            first_coarse,
+            coarse_count,
+        }
     }
-}
-
-fn greatest_common_divisor(a: usize, b: usize) -> usize {
-    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 /// (Planes, phases) x coarse pixels = weights ((planes, phases) x taps) times gradOutput (coarse pixels x taps).
-fn grad_input(convolution: &Convolution, target: &dyn Target) -> Result<()> {
+fn grad_input(convolution: &Convolution) -> Product<'_> {
     let Convolution { geometry, input, weight, output, .. } = convolution;
     let phases: Vec<_> = (0..geometry.rank()).map(|d| Phases::new(convolution, d)).collect();
-    // With fewer phases than the stride, some positions meet no tap at all.
-    let partial = phases.iter().zip(&geometry.strides).any(|(phases, &stride)| phases.count < stride);
-    if partial {
-        fill_with_bias(convolution, target)?;
-        if phases.iter().any(|phases| phases.coarse_count == 0) {
-            return Ok(());
-        }
-    }
     let (planes, output_planes) = (weight.size(1), weight.size(0) / geometry.groups);
     let first_coarse = |d: usize| phases[d].first_coarse;
 
@@ -96,7 +100,7 @@ fn grad_input(convolution: &Convolution, target: &dyn Target) -> Result<()> {
     let out = window(input, planes * input.stride(1), rows, columns, start);
 
     let c = biases(convolution, &out);
-    Product { partial, ..Product::new(geometry.groups, out, a, b).plus(1.0, c) }.lower(target)
+    Product { partial: convolution.skips_inputs(), ..Product::new(geometry.groups, out, a, b).plus([1.0; 2], c) }
 }
 
 fn fill_with_bias(convolution: &Convolution, target: &dyn Target) -> Result<()> {

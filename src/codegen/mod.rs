@@ -1,51 +1,50 @@
 //! Operations in, kernel launches out, shaped for a device's profile.
 
+mod contraction;
 mod convolution;
 pub mod gemm;
 mod lines;
 pub mod map;
 mod profile;
 mod reduce;
+mod types;
 
-use std::sync::Arc;
-
+pub use contraction::{Launches, Lowering};
 pub use profile::{Profile, Style};
 
 use crate::error::Result;
-use crate::op::{Expr, Kernel, Program};
-use crate::tensor::View;
+use crate::op::{Contraction, Expr, Kernel};
+use crate::tensor::{DType, View};
 
-/// The device that an operation is being lowered for. Work is recorded in the order of the calls.
+/// The device that an operation is being recorded for. Work is recorded in the order of the calls.
 pub trait Target {
     fn profile(&self) -> &Profile;
 
-    /// The tile that products must use, and the most ranges to split k into, while one is being tried out.
-    fn pinned_tile(&self) -> Option<(gemm::Tile, usize)> {
-        None
-    }
-
     /// Dense and uninitialised. It returns to the pool once the launches that use it are submitted.
-    fn scratch(&self, sizes: &[usize]) -> Result<View>;
+    fn scratch(&self, dtype: DType, sizes: &[usize]) -> Result<View>;
 
     fn launch(&self, kernel: Kernel) -> Result<()>;
 
     fn assign(&self, out: &View, expr: Expr) -> Result<()>;
 
-    /// Whether the kernel can have work-groups of this size. It waits for the build, and fails if that does.
-    fn fits(&self, program: &Arc<Program>, entry: &str, group_size: usize) -> Result<bool>;
+    /// Takes one that [`Lowering::launches`] can lower.
+    fn contract(&self, op: Contraction) -> Result<()>;
+
+    /// A contiguous copy of this type.
+    fn copy(&self, view: &View, dtype: DType) -> Result<View> {
+        let copy = self.scratch(dtype, view.sizes())?;
+        self.assign(&copy, view.expr())?;
+        Ok(copy)
+    }
 
     /// The view itself if it is contiguous, and otherwise a contiguous copy.
     fn contiguous(&self, view: &View) -> Result<View> {
-        if view.is_contiguous() {
-            return Ok(view.clone());
-        }
-        let copy = self.scratch(view.sizes())?;
-        self.assign(&copy, view.expr())?;
-        Ok(copy)
+        if view.is_contiguous() { Ok(view.clone()) } else { self.copy(view, view.dtype()) }
     }
 }
 
 pub trait Lower {
-    /// Every operand is on the target's device.
-    fn lower(&self, target: &dyn Target) -> Result<()>;
+    /// Records the operation as the maps, kernels and contractions that a queue holds. Every operand is on the
+    /// target's device.
+    fn lower(self, target: &dyn Target) -> Result<()>;
 }

@@ -1,5 +1,8 @@
 //! What kernels need to know of a device.
 
+use crate::op::Signature;
+use crate::tensor::Arithmetic;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     /// Many small work-items that cooperate through local memory.
@@ -20,20 +23,27 @@ pub struct Profile {
     pub local_memory: usize,
     /// The compute capability, where the compiler takes NVIDIA's inline PTX.
     pub nvidia: Option<(u32, u32)>,
+    pub has_doubles: bool,
 }
 
 impl Profile {
-    /// How many floats the vector type `T` of kernels/lanes.cl holds.
+    /// How many numbers the vector type `T` of kernels/lanes.cl holds.
     pub fn lanes(&self) -> usize {
         if self.style == Style::Cpu { 8 } else { 1 }
     }
 
+    /// What real functions of integers are computed in.
+    pub fn widest_arithmetic(&self) -> Arithmetic {
+        if self.has_doubles { Arithmetic::Double } else { Arithmetic::Float }
+    }
+
     /// What every program is compiled behind.
-    pub fn prelude(&self) -> String {
+    pub fn prelude(&self, signature: Signature) -> String {
         format!(
-            "#define CPU_STYLE {}\n#define GROUP_LIMIT {}\n{}#line 1\n",
+            "#define CPU_STYLE {}\n#define GROUP_LIMIT {}\n{}{}#line 1\n",
             u8::from(self.style == Style::Cpu),
             self.group_limit,
+            super::types::definitions(signature),
             include_str!("../../kernels/prelude.cl")
         )
     }

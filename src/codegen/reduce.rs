@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Lower, Profile, Style, Target};
-use crate::error::{Result, ensure};
-use crate::op::{Family, Grid, Kernel, Measure, Reduce};
-use crate::tensor::{Dims, View};
+use super::{Launches, Lower, Lowering, Profile, Style, Target};
+use crate::error::Result;
+use crate::op::{Contraction, Family, Grid, Kernel, Measure, Reduce, Scalar, index_type};
+use crate::tensor::{DType, Dims, View};
 
 static REDUCE: Family =
     Family::new("reduce", &[include_str!("../../kernels/lanes.cl"), include_str!("../../kernels/reduce.cl")]);
@@ -86,7 +86,11 @@ struct Pass<'a> {
     inherited: Option<&'a View>,
 }
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
+    fn whole(op: &'a Reduce, inherited: Option<&'a View>) -> Self {
+        Self { op, out: &op.out, positions: op.positions.as_ref(), inherited }
+    }
+
     fn y(&self) -> Option<&View> {
         self.inherited.or(self.op.y.as_ref().map(|(_, y)| y))
     }
@@ -98,59 +102,101 @@ impl Pass<'_> {
         [kept, Space::new([Some(x), self.y(), None, None], x, |dim| op.folds(dim))]
     }
 
-    fn launch(&self, target: &dyn Target, [kept, folded]: &[Space; 2], spread: &Spread) -> Result<()> {
+    fn kernel(&self, [kept, folded]: &[Space; 2], spread: &Spread) -> Kernel {
         let op = self.op;
         let parts = self.out.len() / op.out.len();
-        let (alpha, beta) = if parts == 1 { (op.alpha, op.beta) } else { (1.0, 0.0) };
+        let [alpha, beta] = if parts == 1 { Scalar::scales([op.alpha, op.beta]) } else { [1.0.into(), 0.0.into()] };
         let power = if let Measure::Power(power) = op.measure { Some(power) } else { None };
         let pairing = op.y.as_ref().map_or(0, |(pairing, _)| *pairing as usize + 1);
         let extent = [op.out.len(), op.depth(), spread.chunk, spread.across.into(), spread.width];
         let flags = [power.is_some(), op.positions.is_some(), self.inherited.is_some()].map(usize::from);
         let counts = kept.words().chain(folded.words()).chain(extent).chain([op.fold as usize, pairing]).chain(flags);
-        let floats = [power.unwrap_or(1.0), alpha, beta].map(|value| (value as f32).to_bits());
 
         let grid = Grid::Groups { count: [spread.groups, parts, 1], size: spread.group_size };
         let program = REDUCE.with(&[("VECTORS", VECTORS as i64), ("IN_FLIGHT", IN_FLIGHT as i64)]);
-        let kernel = Kernel::new(program, "reduce", grid).input(&op.x).input(self.y());
-        let kernel = if beta == 0.0 { kernel.output(self.out) } else { kernel.update(self.out) };
-        target.launch(kernel.output(self.positions).words(counts.map(|count| count as u32).chain(floats)))
+        let kernel = Kernel::new(program, "reduce", grid).input(&op.x);
+        let kernel = if self.inherited.is_some() { kernel.indices(self.inherited) } else { kernel.input(self.y()) };
+        let kernel = if beta.value == 0.0 { kernel.output(self.out) } else { kernel.update(self.out) };
+        let kernel = kernel.output_indices(self.positions).number(power.unwrap_or(1.0)).number(alpha).number(beta);
+        kernel.words(counts.map(|count| count as u32))
     }
 }
 
 impl Lower for Reduce {
-    fn lower(&self, target: &dyn Target) -> Result<()> {
-        ensure!(
-            self.positions.is_none() || self.depth() <= 1 << 24,
-            "a ClTensor cannot hold indices past 2^24, and the dimension has {} elements",
-            self.depth()
-        );
-        lower(self, None, target)
+    fn lower(self, target: &dyn Target) -> Result<()> {
+        let dtype = self.x.dtype();
+        let has_kernel = self.out.dtype().arithmetic() == dtype.arithmetic()
+            && self.y.as_ref().is_none_or(|(_, y)| y.dtype() == dtype)
+            && self.positions.as_ref().is_none_or(|positions| matches!(positions.dtype(), DType::Float | DType::Long));
+        if !has_kernel {
+            return through_conversions(self, target);
+        }
+        // Most have too few dimensions to be ragged, and so are spared a look.
+        if self.x.rank() > RANK && Pass::whole(&self, None).spaces().iter().any(|space| space.0.len() > RANK) {
+            return through_matrices(&self, target);
+        }
+        target.contract(Contraction::Reduce(self))
     }
 }
 
-fn lower(op: &Reduce, inherited: Option<&View>, target: &dyn Target) -> Result<()> {
-    let whole = Pass { op, out: &op.out, positions: op.positions.as_ref(), inherited };
+pub fn launches(op: &Reduce, lowering: &mut Lowering) -> Result<Launches> {
+    let mut launches = Launches::default();
+    add_passes(op, None, lowering, &mut launches.kernels).map(|()| launches)
+}
+
+fn add_passes(op: &Reduce, inherited: Option<&View>, lowering: &mut Lowering, kernels: &mut Vec<Kernel>) -> Result<()> {
+    let whole = Pass::whole(op, inherited);
     let spaces = whole.spaces();
-    if spaces.iter().any(|space| space.0.len() > RANK) {
-        return through_matrices(op, target);
-    }
-    let mut spread = Spread::new(target.profile(), op, &spaces);
+    let mut spread = Spread::new(lowering.profile, op, &spaces);
     spread.chunk = spread.chunk.max(op.depth().div_ceil(MOST_CHUNKS));
     let parts = op.depth().div_ceil(spread.chunk);
     if parts == 1 {
-        return whole.launch(target, &spaces, &spread);
+        kernels.push(whole.kernel(&spaces, &spread));
+        return Ok(());
     }
 
     let sizes: Dims = [parts].iter().chain(op.out.sizes()).copied().collect();
-    let values = target.scratch(&sizes)?;
-    let places = op.positions.as_ref().map(|_| target.scratch(&sizes)).transpose()?;
+    let values = (lowering.scratch)(op.x.dtype().widened(), &sizes)?;
+    let places = op.positions.as_ref().map(|positions| (lowering.scratch)(positions.dtype(), &sizes)).transpose()?;
     let first = Pass { op, out: &values, positions: places.as_ref(), inherited };
     let spaces = first.spaces();
-    first.launch(target, &spaces, &Spread { chunk: spread.chunk, ..Spread::new(target.profile(), op, &spaces) })?;
+    kernels.push(first.kernel(&spaces, &Spread { chunk: spread.chunk, ..Spread::new(lowering.profile, op, &spaces) }));
 
     let mut rest = Reduce::new(op.fold, &op.out.unsqueeze(0)?, &values)?.scaled(op.alpha, op.beta);
     rest.positions = op.positions.as_ref().map(|positions| positions.unsqueeze(0)).transpose()?;
-    lower(&rest, places.as_ref(), target)
+    add_passes(&rest, places.as_ref(), lowering, kernels)
+}
+
+/// Runs `stand_in`, and copies its results to those of `op`.
+fn deliver(op: &Reduce, stand_in: Reduce, target: &dyn Target) -> Result<()> {
+    let (out, positions) = (stand_in.out.clone(), stand_in.positions.clone());
+    stand_in.lower(target)?;
+    target.assign(&op.out, out.into())?;
+    op.positions.iter().zip(positions).try_for_each(|(wanted, found)| target.assign(wanted, found.into()))
+}
+
+/// For operands of several types: works on copies in the widest arithmetic among them.
+fn through_conversions(op: Reduce, target: &dyn Target) -> Result<()> {
+    let y = op.y.as_ref().map_or(&op.x, |(_, y)| y);
+    let arithmetic = op.x.dtype().arithmetic().max(y.dtype().arithmetic()).max(op.out.dtype().arithmetic());
+    let keeps_inputs = op.x.dtype() == y.dtype() && op.x.dtype().arithmetic() == arithmetic;
+    let input_type = if keeps_inputs { op.x.dtype() } else { arithmetic.dtype() };
+    let converted = |view: &View, dtype: DType| {
+        if view.dtype() == dtype {
+            Ok(view.clone())
+        } else {
+            target.copy(&view.without_repeats()?, dtype)?.expand(view.sizes())
+        }
+    };
+    let index_type = index_type(op.x.place(), op.depth());
+    let stand_in = Reduce {
+        out: converted(&op.out, arithmetic.dtype())?,
+        x: converted(&op.x, input_type)?,
+        y: op.y.as_ref().map(|(pairing, y)| converted(y, input_type).map(|y| (*pairing, y))).transpose()?,
+        positions: op.positions.as_ref().map(|positions| target.scratch(index_type, positions.sizes())).transpose()?,
+        ..op
+    };
+    deliver(&op, stand_in, target)
 }
 
 /// For layouts too ragged for the kernel: copies the operands to dense matrices with a row for each result.
@@ -159,14 +205,5 @@ fn through_matrices(op: &Reduce, target: &dyn Target) -> Result<()> {
     order.sort_by_key(|&dim| op.folds(dim));
     let matrix =
         |view: &View| target.contiguous(&view.permute(&order)?)?.reshape(&[op.out.len(), view.len() / op.out.len()]);
-    let dense = Reduce {
-        out: matrix(&op.out)?,
-        x: matrix(&op.x)?,
-        y: op.y.as_ref().map(|(pairing, y)| matrix(y).map(|y| (*pairing, y))).transpose()?,
-        positions: op.positions.as_ref().map(matrix).transpose()?,
-        ..*op
-    };
-    lower(&dense, None, target)?;
-    target.assign(&op.out, dense.out.expr())?;
-    op.positions.iter().zip(&dense.positions).try_for_each(|(positions, dense)| target.assign(positions, dense.expr()))
+    deliver(op, op.rearranged(matrix)?, target)
 }

@@ -1,155 +1,124 @@
-//! Reading and writing host memory of any element type.
+//! Host memory of any element type.
 
+use std::cell::Cell;
 use std::marker::PhantomData;
 
 use crate::error::{Result, invalid};
-use crate::tensor::{Axes, DType, Dims, Element, Layout, Memory, View, with_element, zeroed};
+use crate::tensor::{DType, Element, Memory, View, with_element};
 
-/// The elements of a view's block, by storage index, with bounds checks.
+/// A row of elements that other `Cells` may overlap, as the views of one storage do.
 #[derive(Clone, Copy)]
 pub struct Cells<'a> {
     start: *mut u8,
     len: usize,
     dtype: DType,
-    block: PhantomData<&'a View>,
-}
-
-/// `count` elements, `stride` apart.
-#[derive(Clone, Copy)]
-pub(super) struct Run {
-    pub first: usize,
-    pub stride: usize,
-    pub count: usize,
+    memory: PhantomData<&'a Cell<u8>>,
 }
 
 impl<'a> Cells<'a> {
+    /// All the elements of a view's block, by storage index.
     pub fn of(view: &'a View) -> Result<Self> {
         let block = view.block();
         let start = match &block.memory {
             Memory::Host(memory) => memory.start(),
-            Memory::None => std::ptr::null_mut(),
+            Memory::None => std::ptr::dangling_mut::<u64>().cast(),
             Memory::Device(_) => return Err(invalid!("expected a tensor on the host, not on {}", block.place)),
         };
-        Ok(Self { start, len: block.len, dtype: block.dtype, block: PhantomData })
+        Ok(Self { start, len: block.len, dtype: block.dtype, memory: PhantomData })
     }
 
-    /// The address of storage index `index`, which may be the block's end.
+    pub fn over<V: Element>(values: &'a mut [V]) -> Self {
+        Self { start: values.as_mut_ptr().cast(), len: values.len(), dtype: V::DTYPE, memory: PhantomData }
+    }
+
+    /// The same number of elements of a type that is no wider, in the same memory.
+    pub(super) fn reinterpreted(self, dtype: DType) -> Self {
+        assert!(dtype.bytes() <= self.dtype.bytes());
+        Self { dtype, ..self }
+    }
+
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    pub fn dtype(self) -> DType {
+        self.dtype
+    }
+
+    /// The address of element `index`, which may be the end.
     pub fn address(self, index: usize) -> *mut u8 {
         self.start.wrapping_add(index * self.dtype.bytes())
     }
 
+    /// # Safety
+    /// Nothing else may use the elements while the bytes are.
+    pub unsafe fn bytes_mut(self) -> &'a mut [u8] {
+        // SAFETY: the memory holds this many bytes, and the caller vouches that it is not shared meanwhile.
+        unsafe { std::slice::from_raw_parts_mut(self.start, self.len * self.dtype.bytes()) }
+    }
+
+    #[inline]
+    pub fn part(self, first: usize, count: usize) -> Self {
+        assert!(first + count <= self.len, "a host access is out of bounds");
+        Self { start: self.address(first), len: count, ..self }
+    }
+
+    /// The elements from this one to the end.
+    #[inline]
+    pub(super) fn from(self, first: usize) -> Self {
+        self.part(first, self.len - first)
+    }
+
+    /// # Panics
+    /// If the elements are of another type.
+    #[inline(always)]
+    pub fn typed<T: Element>(self) -> &'a [Cell<T>] {
+        assert!(T::DTYPE == self.dtype);
+        // SAFETY: the memory is aligned, holds `len` elements of this type, and lives for `'a`. Cells may alias.
+        unsafe { std::slice::from_raw_parts(self.start.cast(), self.len) }
+    }
+
     pub fn get(self, index: usize) -> f64 {
-        let mut value = [0.0];
-        self.gather(Run { first: index, stride: 0, count: 1 }, &mut value);
-        value[0]
+        with_element!(self.dtype, T => self.typed::<T>()[index].get().to_real())
     }
 
     pub fn set(self, index: usize, value: f64) {
-        self.scatter(Run { first: index, stride: 0, count: 1 }, &[value]);
+        with_element!(self.dtype, T => self.typed::<T>()[index].set(T::from_real(value)));
     }
 
-    fn check(self, run: Run) {
-        assert!(run.first + (run.count - 1) * run.stride < self.len, "a host access is out of bounds");
-    }
-
-    pub(super) fn gather<V: Element>(self, run: Run, values: &mut [V]) {
-        self.check(run);
-        with_element!(self.dtype, T => for (i, value) in values[..run.count].iter_mut().enumerate() {
-            // SAFETY: `check` found the run inside the block, whose elements are of type `T`.
-            *value = convert(unsafe { self.start.cast::<T>().add(run.first + i * run.stride).read() });
-        });
-    }
-
-    pub(super) fn scatter<V: Element>(self, run: Run, values: &[V]) {
-        self.check(run);
-        with_element!(self.dtype, T => for (i, &value) in values[..run.count].iter().enumerate() {
-            // SAFETY: `check` found the run inside the block, whose elements are of type `T`.
-            unsafe { self.start.cast::<T>().add(run.first + i * run.stride).write(convert(value)) };
-        });
-    }
-}
-
-/// Exact within a type, even for longs that a double cannot hold.
-#[inline]
-fn convert<From: Element, To: Element>(value: From) -> To {
-    if From::DTYPE == To::DTYPE { bytemuck::cast(value) } else { To::narrow(value.widen()) }
-}
-
-/// A place in the row-major walk of a layout.
-struct Walk {
-    axes: Axes,
-    coordinates: Dims,
-    index: usize,
-}
-
-impl Walk {
-    fn new(layout: &Layout) -> Self {
-        let mut axes = layout.axes();
-        if axes.is_empty() {
-            axes.push((1, 1));
+    /// Converts and copies `count` elements, which lie so many apart on each side.
+    pub(super) fn copy_spaced(self, stride: usize, from: Cells, from_stride: usize, count: usize) {
+        if count == 0 {
+            return;
         }
-        Self { coordinates: Dims::from_elem(0, axes.len()), axes, index: layout.offset() }
-    }
-
-    /// Steps over up to `most` evenly spaced elements.
-    fn advance(&mut self, most: usize) -> Run {
-        let (size, stride) = self.axes[0];
-        let run = Run { first: self.index, stride, count: most.min(size - self.coordinates[0]) };
-        let mut steps = run.count;
-        for (coordinate, &(size, stride)) in self.coordinates.iter_mut().zip(&self.axes) {
-            *coordinate += steps;
-            self.index += steps * stride;
-            if *coordinate < size {
-                break;
-            }
-            *coordinate = 0;
-            self.index -= size * stride;
-            steps = 1;
+        assert!((count - 1) * stride < self.len && (count - 1) * from_stride < from.len);
+        if self.dtype == from.dtype && stride == 1 && from_stride == 1 {
+            // SAFETY: both ranges were found to be inside their memory.
+            return unsafe { std::ptr::copy(from.start, self.start, count * self.dtype.bytes()) };
         }
-        run
+        with_element!(self.dtype, To => with_element!(from.dtype, From => {
+            convert::<To, From>(self.typed(), stride, from.typed(), from_stride, count);
+        }));
+    }
+
+    /// Converts and copies all of as many elements.
+    pub fn copy_from(self, from: Cells) {
+        self.copy_spaced(1, from, 1, self.len);
     }
 }
 
-/// The storage index of each element, in row-major order.
-pub fn offsets(layout: &Layout) -> impl Iterator<Item = usize> + use<> {
-    let mut walk = Walk::new(layout);
-    (0..layout.len()).map(move |_| walk.advance(1).first)
-}
-
-/// Reads or writes a view's elements in row-major order, some at a time.
-pub(super) struct Cursor<'a>(Cells<'a>, Walk);
-
-impl<'a> Cursor<'a> {
-    pub fn new(view: &'a View) -> Result<Self> {
-        Ok(Self(Cells::of(view)?, Walk::new(view)))
-    }
-
-    pub fn read<V: Element>(&mut self, mut values: &mut [V]) {
-        while !values.is_empty() {
-            let run = self.1.advance(values.len());
-            self.0.gather(run, values);
-            values = &mut values[run.count..];
+#[inline(never)]
+fn convert<To: Element, From: Element>(to: &[Cell<To>], stride: usize, from: &[Cell<From>], step: usize, count: usize) {
+    match (stride, step) {
+        (1, 1) => to[..count].iter().zip(from).for_each(|(to, from)| to.set(from.get().convert())),
+        (1, 0) => {
+            let value = from[0].get().convert();
+            to[..count].iter().for_each(|to| to.set(value));
         }
+        _ => (0..count).for_each(|at| to[at * stride].set(from[at * step].get().convert())),
     }
-
-    pub fn write<V: Element>(&mut self, mut values: &[V]) {
-        while !values.is_empty() {
-            let run = self.1.advance(values.len());
-            self.0.scatter(run, values);
-            values = &values[run.count..];
-        }
-    }
-}
-
-/// A host view's elements in row-major order.
-pub fn read<V: Element>(view: &View) -> Result<Vec<V>> {
-    let mut values = zeroed(view.len())?;
-    Cursor::new(view)?.read(&mut values);
-    Ok(values)
-}
-
-/// Sets a host view's elements in row-major order.
-pub fn write<V: Element>(view: &View, values: &[V]) -> Result<()> {
-    Cursor::new(view)?.write(&values[..view.len()]);
-    Ok(())
 }

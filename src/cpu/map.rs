@@ -1,60 +1,148 @@
 //! Element-wise expressions, evaluated a run of elements at a time.
 
-use super::cells::Cursor;
-use crate::error::Result;
-use crate::op::{Map, Term};
-use crate::tensor::{View, with_element};
+use std::cell::Cell;
 
-const RUN: usize = 256;
+use smallvec::{SmallVec, smallvec};
+
+use super::{Cells, Cursor, RUN, vectorised};
+use crate::error::Result;
+use crate::op::{Evaluator, Instruction, Map, Number, Primitive, Term};
+use crate::tensor::{Arithmetic, DType, Element, View};
 
 /// No input may overlap the output, other than by being it.
 pub fn assign(map: &Map) -> Result<()> {
     if let Some(source) = map.expr.as_view() {
-        return copy(&map.out, source);
+        Cursor::new(&map.out)?.copy_from(&mut Cursor::new(source)?, source.len());
+        return Ok(());
     }
-    let mut inputs = map.expr.loads().map(Cursor::new).collect::<Result<Vec<_>>>()?;
+    if let Some(value) = map.expr.as_scalar() {
+        Cursor::new(&map.out)?.fill(map.out.len(), Cells::over(&mut [value]));
+        return Ok(());
+    }
+    evaluate(map)
+}
+
+fn evaluate(map: &Map) -> Result<()> {
+    let (instructions, terms, len) = (map.instructions(Arithmetic::Double), map.expr.terms(), map.out.len());
+    let mut inputs = map.expr.loads().map(Cursor::new).collect::<Result<SmallVec<[_; 3]>>>()?;
     let mut output = Cursor::new(&map.out)?;
-    let (len, terms) = (map.out.len(), map.expr.terms());
+    // Each instruction has a register for a run of its values. One more is for rounding.
     let width = RUN.min(len);
-    // Two spare runs let every primitive be handed three operands.
-    let mut stack = vec![0.0; (terms.len() + 2) * width];
+    let mut registers: SmallVec<[i64; 64]> = smallvec![0; (instructions.len() + 1) * width];
+    let registers = Cells::over(&mut registers);
+    let mut stack = SmallVec::<[Cells; 8]>::new();
+
     for start in (0..len).step_by(RUN) {
         let count = RUN.min(len - start);
-        let (mut depth, mut loaded) = (0, 0);
-        for term in terms {
-            if let Term::Apply(primitive) = term {
-                depth -= primitive.arity();
-            }
-            let (top, above) = stack[depth * width..].split_at_mut(width);
-            let top = &mut top[..count];
-            match term {
-                Term::Load(_) => {
-                    inputs[loaded].read(top);
-                    loaded += 1;
+        let register = |number: usize, dtype: DType| registers.part(number * width, count).reinterpreted(dtype);
+        let (mut inputs, mut is_stored) = (inputs.iter_mut(), false);
+        for (number, instruction) in instructions.iter().enumerate() {
+            let values = match *instruction {
+                Instruction::Push(term, arithmetic) => {
+                    let own = register(number, arithmetic.dtype());
+                    match &terms[term] {
+                        Term::Load(_) => inputs.next().expect("each load has a cursor").next(own),
+                        // The register still holds it from the first run.
+                        Term::Scalar(_) if start > 0 => own,
+                        leaf => generate(leaf, start, own),
+                    }
                 }
-                Term::Scalar(value) => top.fill(*value),
-                Term::Position => (start..).zip(top).for_each(|(at, slot)| *slot = at as f64),
-                Term::Random(key) => (start..).zip(top).for_each(|(at, slot)| *slot = random(*key, at as u32)),
-                Term::Apply(primitive) => primitive.evaluate((top, above, &above[width..])),
-            }
-            depth += 1;
+                Instruction::Apply(primitive, arithmetic) => {
+                    let is_last = number + 1 == instructions.len();
+                    let stored = if is_last { output.in_place(count, arithmetic.dtype()) } else { None };
+                    let result = stored.unwrap_or_else(|| register(number, arithmetic.dtype()));
+                    let first = stack.len() - primitive.arity();
+                    apply(primitive, result, &stack[first..]);
+                    stack.truncate(first);
+                    is_stored = stored.is_some();
+                    result
+                }
+                Instruction::Cast(_, dtype) => {
+                    let (rounded, result) = (register(instructions.len(), dtype), register(number, dtype.widened()));
+                    rounded.copy_from(stack.pop().expect("a cast has an operand"));
+                    result.copy_from(rounded);
+                    result
+                }
+            };
+            stack.push(values);
         }
-        output.write(&stack[..count]);
+        let result = stack.pop().expect("an expression has a value");
+        if !is_stored {
+            output.write(result);
+        }
     }
     Ok(())
 }
 
-fn copy(out: &View, source: &View) -> Result<()> {
-    let (mut input, mut output) = (Cursor::new(source)?, Cursor::new(out)?);
-    with_element!(source.dtype(), T => {
-        let mut values = [T::default(); RUN];
-        for start in (0..out.len()).step_by(RUN) {
-            let values = &mut values[..RUN.min(out.len() - start)];
-            input.read(values);
-            output.write(values);
+/// Fills `values` with a scalar, or with the positions or random numbers from `start` on.
+fn generate<'a>(leaf: &Term, start: usize, values: Cells<'a>) -> Cells<'a> {
+    match *leaf {
+        Term::Scalar(value) => values.copy_spaced(1, Cells::over(&mut [value]), 0, values.len()),
+        Term::Random(key) => (0..values.len()).for_each(|at| values.set(at, random(key, (start + at) as u32))),
+        _ => values.copy_from(Cells::over(&mut std::array::from_fn::<i64, RUN, _>(|at| (start + at) as i64))),
+    }
+    values
+}
+
+fn apply(primitive: Primitive, result: Cells, operands: &[Cells]) {
+    #[inline(never)]
+    fn typed<T: Number>(primitive: Primitive, result: Cells, operands: &[Cells]) {
+        let operands = [0, 1, 2].map(|at| operands.get(at).unwrap_or(&operands[0]).typed::<T>());
+        vectorised(
+            #[inline(always)]
+            || T::evaluate(primitive, Runs { result: result.typed(), operands }),
+        );
+    }
+    match result.dtype().arithmetic() {
+        Arithmetic::Integer => typed::<i64>(primitive, result, operands),
+        Arithmetic::Float => typed::<f32>(primitive, result, operands),
+        Arithmetic::Double => typed::<f64>(primitive, result, operands),
+    }
+}
+
+/// All of one length. The result may be one of the operands.
+struct Runs<'a, T> {
+    result: &'a [Cell<T>],
+    operands: [&'a [Cell<T>]; 3],
+}
+
+impl<T: Number> Evaluator<T> for Runs<'_, T> {
+    /// A vector's worth is read before any is written, which lets the compiler use vectors although the runs may alias.
+    #[inline(always)]
+    fn run(self, function: impl Fn(T, T, T) -> T) {
+        const LANES: usize = 8;
+        let (result, [a, b, c]) = (self.result, self.operands);
+        let chunks = result.chunks_exact(LANES).zip(a.chunks_exact(LANES));
+        for ((result, a), (b, c)) in chunks.zip(b.chunks_exact(LANES).zip(c.chunks_exact(LANES))) {
+            let mut values = [T::default(); LANES];
+            for lane in 0..LANES {
+                values[lane] = function(a[lane].get(), b[lane].get(), c[lane].get());
+            }
+            result.iter().zip(values).for_each(|(cell, value)| cell.set(value));
         }
-    });
-    Ok(())
+        for at in result.len() / LANES * LANES..result.len() {
+            result[at].set(function(a[at].get(), b[at].get(), c[at].get()));
+        }
+    }
+}
+
+/// Replaces each NaN by the usual one. LuaJIT's FFI loads numbers unchecked, and would take a NaN with stray bits for
+/// one of its own objects.
+pub fn replace_nans(view: &View) -> Result<()> {
+    fn has_nan<T: Element>(view: &View) -> Result<bool> {
+        let (mut cursor, mut buffer) = (Cursor::new(view)?, [T::default(); RUN]);
+        let buffer = Cells::over(&mut buffer);
+        Ok((0..view.len()).step_by(RUN).any(|start| {
+            let values = cursor.next(buffer.part(0, RUN.min(view.len() - start))).typed::<T>();
+            values.iter().fold(false, |found, value| found | value.get().partial_cmp(&value.get()).is_none())
+        }))
+    }
+    let found = match view.dtype() {
+        DType::Float => has_nan::<f32>(view)?,
+        DType::Double => has_nan::<f64>(view)?,
+        _ => false,
+    };
+    if found { assign(&Map::new(view.clone(), view.expr().equal(view).choose(view, f64::NAN))?) } else { Ok(()) }
 }
 
 /// Philox-2x32-10, as in kernels/random.cl, cut to the 24 bits of a float.

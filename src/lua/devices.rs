@@ -12,7 +12,10 @@ pub fn register(registry: &mut Registry) {
     registry.add(Module, "getDevice", "", |_| Ok(runtime::current_device()? + 1));
     registry.add(Module, "setDevice", "device:number", |call| runtime::set_current_device(call.index(0)?));
     for name in ["synchronize", "finish", "synchronizeAll"] {
-        registry.add(Module, name, "", |_| runtime::open_devices().try_for_each(|device| device.synchronize()));
+        registry.add(Module, name, "", |_| {
+            opencl::check_not_forked()?;
+            runtime::open_devices().try_for_each(|device| device.synchronize())
+        });
     }
     registry.add(Internal, "submit", "", |_| {
         runtime::device(Place::Device(runtime::current_device()?)).map(runtime::Device::submit)
@@ -24,6 +27,7 @@ pub fn register(registry: &mut Registry) {
             ("uploads", Counter::Uploads),
             ("readbacks", Counter::Readbacks),
             ("compiled", Counter::Compiled),
+            ("collections", Counter::Collections),
         ];
         Ok(Reply::Record(counters.map(|(name, counter)| (name, runtime::count(counter).into())).into()))
     });
@@ -48,6 +52,9 @@ pub fn register(registry: &mut Registry) {
         Ok(Reply::Record(figures.map(|(name, bytes)| (name, bytes.into())).into()))
     });
     registry.add(Module, "resetPeakMemory", "device:number?", |call| settled(call).map(opencl::Device::reset_peak));
+    registry.add(Module, "hasDoubles", "device:number?", |call| {
+        Ok(runtime::device(Place::Device(chosen(call)?))?.profile.has_doubles)
+    });
     registry.add(Module, "isCachingAllocatorEnabled", "", |_| Ok(true));
     registry.add(Module, "getRuntimeVersion", "", |_| Ok(version_number((1, 2))));
     registry.add(Module, "getDriverVersion", "", |_| {

@@ -4,11 +4,6 @@ use crate::error::{Result, ensure};
 use crate::op::check_parallel;
 use crate::tensor::{Dims, Layout, Shape, Tensor, View};
 
-/// The view itself, or a copy if writing `out` piece by piece could change it.
-fn apart(view: &View, out: &View) -> Result<View> {
-    if view.overlaps(out) { view.duplicate() } else { Ok(view.clone()) }
-}
-
 pub fn reshape(out: &Tensor, x: &View, sizes: &[usize]) -> Result<()> {
     ensure!(Layout::dense(sizes, 0)?.len() == x.len(), "cannot reshape {} to {}", x.shape(), Shape(sizes));
     out.result(sizes, x)?.assign(x)
@@ -30,7 +25,7 @@ pub fn concatenate(out: &Tensor, mut parts: Vec<View>, dim: Option<usize>) -> Re
     let length = parts.iter().fold(0usize, |length, part| length.saturating_add(part.size(dim)));
     let out = out.result(&parts[0].sizes_with(dim, length)?, &parts[0])?;
     let mut start = 0;
-    for part in parts.iter().map(|part| apart(part, &out)).collect::<Result<Vec<_>>>()? {
+    for part in parts.iter().map(|part| part.apart_from(&out)).collect::<Result<Vec<_>>>()? {
         out.narrow(dim, start, part.size(dim))?.assign(&part)?;
         start += part.size(dim);
     }
@@ -69,7 +64,7 @@ pub fn diag(out: &Tensor, x: &View, above: i64) -> Result<()> {
         return out.result_like(&elements)?.assign(elements);
     }
     let out = out.result(&[x.len() + above.unsigned_abs() as usize; 2], x)?;
-    let x = apart(x, &out)?;
+    let x = x.apart_from(&out)?;
     out.assign(0.0)?;
     diagonal(&out, above)?.assign(x)
 }
@@ -77,7 +72,9 @@ pub fn diag(out: &Tensor, x: &View, above: i64) -> Result<()> {
 /// Keeps the diagonal `above` the main one, and what is on its upper or lower side.
 pub fn triangle(out: &Tensor, x: &View, above: i64, upper: bool) -> Result<()> {
     check_matrix(x)?;
-    let height = x.coordinates(1)?.expr() - x.coordinates(0)?;
+    let counting = x.counting(x.size(0).max(x.size(1)))?;
+    let along = |dim: usize| counting.narrow(0, 0, x.size(dim))?.along(dim, x.sizes());
+    let height = along(1)?.expr() - along(0)?;
     let is_kept = if upper { height.at_least(above as f64) } else { height.at_most(above as f64) };
     out.result_like(x)?.assign(is_kept.choose(x, 0.0))
 }

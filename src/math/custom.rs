@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::pointwise::check_counts;
 use crate::error::{Result, ensure, invalid};
-use crate::op::{Grid, Kernel, Program};
+use crate::op::{Access, Grid, Kernel, Program, Signature, TypeOf};
 use crate::runtime::{self, Device};
-use crate::tensor::{Storage, Tensor, View};
+use crate::tensor::{DType, Storage, Tensor, View};
 
 /// The length of `sizes` and `strides` in `THClTensorInfoCl`.
 const DESCRIBED_DIMENSIONS: usize = 25;
@@ -19,7 +19,8 @@ pub fn apply(out: &View, inputs: &[View], statement: &str) -> Result<()> {
     let template = include_str!("../../kernels/apply.cl");
     let text = format!("#define INPUTS {}\n{}", inputs.len(), template.replace("$STATEMENT", statement));
     let program = Program::new("apply_on_gpu", text);
-    compile(runtime::device(out.place())?, &program, "apply")?;
+    let signature = Signature { input: out.dtype(), output: out.dtype(), ..Signature::FLOATS };
+    runtime::device(out.place())?.kernel(&program, signature, "apply")?;
     if out.is_empty() {
         return Ok(());
     }
@@ -32,7 +33,7 @@ pub fn apply(out: &View, inputs: &[View], statement: &str) -> Result<()> {
 
 /// Builds at once, so that a mistake is reported by the call that made it. Gives the largest work-group.
 pub fn compile(device: &Device, program: &Program, entry: &str) -> Result<usize> {
-    Ok(device.kernel(program, entry)?.max_group_size())
+    Ok(device.kernel(program, Signature::FLOATS, entry)?.max_group_size())
 }
 
 pub enum Parameter {
@@ -58,23 +59,23 @@ pub fn run(program: Arc<Program>, parameters: &[Parameter], groups: Option<usize
     for parameter in parameters {
         kernel = match parameter {
             Parameter::Int(value) => kernel.int(*value),
-            Parameter::Float(value) => kernel.float(*value),
+            Parameter::Float(value) => kernel.number(*value),
             Parameter::Input(tensor) => kernel.input(&describe(tensor, &mut descriptions)?),
             Parameter::Output(tensor) => kernel.update(&describe(tensor, &mut descriptions)?),
         };
     }
-    let table = first.scratch(&[descriptions.len()])?;
+    let table = runtime::scratch(DType::Int, first.place(), &[descriptions.len()])?;
     runtime::upload(&table, descriptions)?;
-    runtime::launch(kernel.input(&table))
+    runtime::launch(kernel.tensor(&table, Access::Read, TypeOf::Itself))
 }
 
 /// Appends the words of a tensor's `THClTensorInfoCl`. Gives its whole storage, any of which the kernel may touch.
-fn describe(tensor: &Tensor, words: &mut Vec<f32>) -> Result<View> {
+fn describe(tensor: &Tensor, words: &mut Vec<i32>) -> Result<View> {
     let view = tensor.view()?;
     ensure!(view.rank() <= DESCRIBED_DIMENSIONS, "a kernel's tensors have at most {DESCRIBED_DIMENSIONS} dimensions");
     let padded = |numbers: &[usize]| [numbers, &[0; DESCRIBED_DIMENSIONS][numbers.len()..]].concat();
     let fields = [padded(view.sizes()), padded(view.strides()), vec![view.offset(), view.rank()]];
-    words.extend(fields.iter().flatten().map(|&field| f32::from_bits(field as u32)));
+    words.extend(fields.iter().flatten().map(|&field| field as i32));
     let whole = tensor.storage().as_deref().map(Storage::whole).transpose()?;
     whole.filter(|whole| !whole.is_empty()).ok_or_else(|| invalid!("a kernel's tensor is empty"))
 }

@@ -1,9 +1,9 @@
 //! Working on the elements where a mask is not zero. A mask needs only as many elements as the tensor.
 
 use crate::error::{Result, ensure};
-use crate::op::{Fold, Gather, Scan, Search};
-use crate::runtime;
-use crate::tensor::{Tensor, View};
+use crate::op::{Fold, Gather, Scan, Search, check_indexable};
+use crate::tensor::{Place, Tensor, View};
+use crate::{cpu, runtime};
 
 fn check_mask(x: &View, mask: &View) -> Result<()> {
     ensure!(x.len() == mask.len(), "a mask of size {} does not fit a tensor of size {}", mask.shape(), x.shape());
@@ -14,54 +14,48 @@ fn flat(x: &View) -> Result<View> {
     x.reshaped(&[x.len()])
 }
 
-/// A piece of a mask.
-struct Piece {
-    start: usize,
-    /// For each element, how many of the piece's are set up to there.
-    ranks: View,
-    /// How many are set in earlier pieces, and in this.
-    before: usize,
+/// The set elements of a mask.
+struct Selection {
+    mask: View,
     count: usize,
+    /// On a device: for each element, how many are set up to there. The host walks the mask itself.
+    ranks: Option<View>,
 }
 
-/// The pieces that have an element set, and how many those are in all. It waits for the device.
-fn survey(mask: &View) -> Result<(Vec<Piece>, usize)> {
-    let (mut pieces, mut start, mut before) = (Vec::new(), 0, 0);
-    if mask.is_empty() {
-        return Ok((pieces, 0));
-    }
-    // Allocated whole, so that a mask too large for memory fails before any work is done.
-    for ranks in flat(&mask.numbers_of(mask.expr().unequal(0.0))?)?.countable_pieces(0) {
-        let ranks = ranks?;
+impl Selection {
+    /// It waits for the device.
+    fn new(mask: &View) -> Result<Self> {
+        if mask.is_empty() {
+            return Ok(Self { mask: mask.clone(), count: 0, ranks: None });
+        }
+        if mask.place() == Place::Host {
+            return Ok(Self { mask: mask.clone(), count: cpu::masks::count(mask)?, ranks: None });
+        }
+        let ranks = mask.counters(&[mask.len()], mask.len())?;
+        ranks.assign(mask.expr().non_zero())?;
         runtime::run(Scan::new(Fold::Sum, &ranks, &ranks, 0)?)?;
-        let (length, count) = (ranks.len(), ranks.select(0, ranks.len() - 1)?.first()? as usize);
-        pieces.extend((count > 0).then_some(Piece { start, ranks, before, count }));
-        (start, before) = (start + length, before + count);
-    }
-    Ok((pieces, before))
-}
-
-impl Piece {
-    fn of(&self, vector: &View) -> Result<View> {
-        vector.narrow(0, self.start, self.ranks.len())
+        let count = ranks.select(0, ranks.len() - 1)?.first()? as usize;
+        Ok(Self { mask: mask.clone(), count, ranks: Some(ranks) })
     }
 
-    fn of_selection(&self, vector: &View) -> Result<View> {
-        vector.narrow(0, self.before, self.count)
+    fn pick(&self, out: &View, x: &View) -> Result<()> {
+        let Some(ranks) = &self.ranks else {
+            return cpu::masks::select(out, &x.apart_from(out)?, &self.mask.apart_from(out)?);
+        };
+        let (positions, wanted) = (ranks.scratch(&[self.count])?, ranks.counting(self.count)?);
+        runtime::run(Search::new(&positions, ranks, 0, &wanted, false)?)?;
+        positions.assign(positions.expr() + 1.0)?;
+        runtime::run(Gather::new(out, &flat(x)?, 0, &positions)?)
     }
 
-    /// Where the set elements are in the piece, from 1.
-    fn positions(&self) -> Result<View> {
-        let skipped = self.ranks.numbers(&[self.count])?;
-        runtime::run(Search::new(&skipped, &self.ranks, 0, &skipped.counting(self.count)?, false)?)?;
-        skipped.assign(skipped.expr() + 1.0).map(|()| skipped)
+    fn place(&self, x: &View, source: &View) -> Result<()> {
+        let Some(ranks) = &self.ranks else {
+            return x.write_densely(true, &[&self.mask, source], |x| cpu::masks::place(x, &self.mask, source));
+        };
+        let spread = x.scratch(&[x.len()])?;
+        runtime::run(Gather::new(&spread, &flat(source)?, 0, &ranks.computed(ranks.expr().max(1.0))?)?)?;
+        x.assign(self.mask.expr().choose(spread, x))
     }
-}
-
-fn pick(out: &View, x: &View, pieces: &[Piece]) -> Result<()> {
-    let x = if x.overlaps(out) { flat(&x.duplicate()?)? } else { flat(x)? };
-    let gather = |piece: &Piece| Gather::new(&piece.of_selection(out)?, &piece.of(&x)?, 0, &piece.positions()?);
-    pieces.iter().try_for_each(|piece| runtime::run(gather(piece)?))
 }
 
 pub fn fill(x: &View, mask: &View, value: f64) -> Result<()> {
@@ -71,33 +65,30 @@ pub fn fill(x: &View, mask: &View, value: f64) -> Result<()> {
 
 pub fn select(out: &Tensor, x: &View, mask: &View) -> Result<()> {
     check_mask(x, mask)?;
-    let (pieces, count) = survey(mask)?;
-    if count == 0 { out.resize(&[]) } else { pick(&out.result(&[count], x)?, x, &pieces) }
+    let selection = Selection::new(mask)?;
+    if selection.count == 0 { out.resize(&[]) } else { selection.pick(&out.result(&[selection.count], x)?, x) }
 }
 
 /// Gives the chosen elements of `x` the values of `source`, one after another.
 pub fn copy(x: &View, mask: &View, source: &View) -> Result<()> {
     check_mask(x, mask)?;
-    let (pieces, count) = survey(mask)?;
-    ensure!(count <= source.len(), "the mask picks {count} elements, and the source has only {}", source.len());
-    if count == 0 {
-        return Ok(());
-    }
-    let (spread, source) = (x.scratch(&[x.len()])?, flat(source)?);
-    for piece in &pieces {
-        let index = piece.ranks.computed(piece.ranks.expr().max(1.0))?;
-        runtime::run(Gather::new(&piece.of(&spread)?, &piece.of_selection(&source)?, 0, &index)?)?;
-    }
-    x.assign(mask.expr().choose(spread, x))
+    let (selection, available) = (Selection::new(mask)?, source.len());
+    ensure!(
+        selection.count <= available,
+        "the mask picks {} elements, and the source has only {available}",
+        selection.count
+    );
+    if selection.count == 0 { Ok(()) } else { selection.place(x, source) }
 }
 
 /// A row of indices for each element that is not zero.
 pub fn nonzero(out: &Tensor, x: &View) -> Result<()> {
-    let coordinates = (0..x.rank()).map(|dim| x.coordinates(dim)).collect::<Result<Vec<_>>>()?;
-    let (pieces, count) = survey(x)?;
-    if count == 0 {
+    x.sizes().iter().try_for_each(|&size| check_indexable(out.class, size))?;
+    let mut selection = Selection::new(x)?;
+    if selection.count == 0 {
         return out.resize(&[]);
     }
-    let out = out.result(&[count, x.rank()], x)?;
-    coordinates.iter().enumerate().try_for_each(|(dim, along)| pick(&out.select(1, dim)?, along, &pieces))
+    let out = out.result(&[selection.count, x.rank()], x)?;
+    selection.mask = x.apart_from(&out)?;
+    (0..x.rank()).try_for_each(|dim| selection.pick(&out.select(1, dim)?, &x.coordinates(dim)?))
 }

@@ -4,8 +4,10 @@
 //! are taken first, a result may also be an input.
 
 pub mod arrange;
+pub mod convolution;
 pub mod custom;
 pub mod indexing;
+mod mapping;
 pub mod masks;
 mod numbers;
 pub mod order;
@@ -17,4 +19,5 @@ mod resize;
 pub mod sequences;
 pub mod statistics;
 
+pub use mapping::mapped_storage;
 pub use resize::{default_place, new_storage};

@@ -1,14 +1,29 @@
 //! Intermediate results: counts, positions and fractions, whatever the type of the tensor that they are about.
 
 use crate::error::Result;
-use crate::op::{Expr, LARGEST_INDEX, check_indexable};
+use crate::op::{Expr, index_type};
 use crate::runtime;
-use crate::tensor::{DType, Dims, Element, Place, View, with_element};
+use crate::tensor::{DType, Dims, Place, View};
 
 impl View {
-    /// A new dense view in the place of this one, of the widest type there.
+    /// The type for fractions that come of this view: doubles on the host, and on a device its own arithmetic's, or
+    /// for integers the widest there.
+    pub fn real_type(&self) -> Result<DType> {
+        Ok(match self.place() {
+            Place::Host => DType::Double,
+            place if self.dtype().is_integer() => runtime::device(place)?.profile.widest_arithmetic().dtype(),
+            _ => self.dtype().widened(),
+        })
+    }
+
+    /// The view itself, unless it holds integers.
+    pub(super) fn as_real(&self) -> Result<View> {
+        if self.dtype().is_integer() { self.converted(self.real_type()?) } else { Ok(self.clone()) }
+    }
+
+    /// A new dense view in the place of this one, of its [`Self::real_type`].
     pub(super) fn numbers(&self, sizes: &[usize]) -> Result<View> {
-        runtime::scratch(if self.place() == Place::Host { DType::Double } else { DType::Float }, self.place(), sizes)
+        runtime::scratch(self.real_type()?, self.place(), sizes)
     }
 
     /// As [`Self::numbers`], with the sizes of this view and holding `expr`.
@@ -17,10 +32,19 @@ impl View {
         numbers.assign(expr).map(|()| numbers)
     }
 
+    /// A new dense view in the place of this one, for sums of its elements.
+    pub fn accumulators(&self, sizes: &[usize]) -> Result<View> {
+        runtime::scratch(self.dtype().widened(), self.place(), sizes)
+    }
+
+    /// A new dense view in the place of this one, for whole numbers up to `largest`.
+    pub fn counters(&self, sizes: &[usize], largest: usize) -> Result<View> {
+        runtime::scratch(index_type(self.place(), largest), self.place(), sizes)
+    }
+
     /// The vector 1, 2, .. `count`, in the place of this view.
-    pub(super) fn counting(&self, count: usize) -> Result<View> {
-        check_indexable(self, count)?;
-        let numbers = self.numbers(&[count])?;
+    pub fn counting(&self, count: usize) -> Result<View> {
+        let numbers = self.counters(&[count], count)?;
         numbers.assign(Expr::position() + 1.0).map(|()| numbers)
     }
 
@@ -35,18 +59,5 @@ impl View {
         let mut sizes = Dims::from_slice(self.sizes());
         sizes[dim] = size;
         Ok(sizes)
-    }
-
-    /// Cuts `dim` into pieces whose elements a float can count.
-    pub(super) fn countable_pieces(&self, dim: usize) -> impl Iterator<Item = Result<View>> {
-        let length = self.size(dim);
-        (0..length).step_by(LARGEST_INDEX).map(move |start| self.narrow(dim, start, LARGEST_INDEX.min(length - start)))
-    }
-}
-
-impl DType {
-    /// The value that an element of this type would hold. Torch converts a scalar argument so before using it.
-    pub fn rounded(self, value: f64) -> f64 {
-        with_element!(self, T => T::narrow(value).widen())
     }
 }

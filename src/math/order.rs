@@ -1,10 +1,12 @@
 //! What follows from sorting: `sort`, `topk`, `kthvalue`, `mode` and histograms.
 
+use std::ops::Range;
+
 use super::reductions::total;
 use crate::error::{Result, ensure};
-use crate::op::{Fold, Gather, Reduce, Search, Sort};
+use crate::op::{Expr, Fold, Gather, Reduce, Scatter, Search, Sort, check_indexable};
 use crate::runtime;
-use crate::tensor::{Tensor, View};
+use crate::tensor::{Place, Tensor, View};
 
 /// The values, and their indices.
 pub type Results<'a> = [&'a Tensor; 2];
@@ -12,19 +14,20 @@ pub type Results<'a> = [&'a Tensor; 2];
 /// New views of the values in order, and of where each came from.
 pub(super) fn sorted(x: &View, dim: usize, descending: bool) -> Result<[View; 2]> {
     x.check_dim(dim)?;
-    first_sorted(x, dim, descending, x.size(dim))
+    first_sorted(x, dim, descending, 0..x.size(dim))
 }
 
-fn first_sorted(x: &View, dim: usize, descending: bool, count: usize) -> Result<[View; 2]> {
-    let sizes = x.sizes_with(dim, count)?;
-    let (values, positions) = (x.scratch(&sizes)?, x.numbers(&sizes)?);
-    runtime::run(Sort::new(&values, &positions, x, dim, descending)?)?;
+/// As far as the end of `wanted`. Those before its start may be in any order.
+fn first_sorted(x: &View, dim: usize, descending: bool, wanted: Range<usize>) -> Result<[View; 2]> {
+    let sizes = x.sizes_with(dim, wanted.end)?;
+    let (values, positions) = (x.scratch(&sizes)?, x.counters(&sizes, x.size(dim))?);
+    runtime::run(Sort { skipped: wanted.start, ..Sort::new(&values, &positions, x, dim, descending)? })?;
     Ok([values, positions])
 }
 
 /// For each bound, how many elements of an ascending line are below it, or if `inclusive` not above it.
 pub(super) fn count_below(sorted: &View, dim: usize, bounds: &View, inclusive: bool) -> Result<View> {
-    let counts = sorted.numbers(bounds.sizes())?;
+    let counts = sorted.counters(bounds.sizes(), sorted.size(dim))?;
     runtime::run(Search::new(&counts, sorted, dim, bounds, inclusive)?).map(|()| counts)
 }
 
@@ -38,7 +41,8 @@ fn sized(results: Results, sizes: &[usize], x: &View) -> Result<[View; 2]> {
 pub fn ranked(results: Results, x: &View, dim: usize, descending: bool, k: usize, count: usize) -> Result<()> {
     let sizes = x.sizes_with(dim, count)?;
     ensure!((1..=x.size(dim)).contains(&k), "k must be from 1 to {}, not {k}", x.size(dim));
-    let found = first_sorted(x, dim, descending, k)?;
+    check_indexable(results[1].class, x.size(dim))?;
+    let found = first_sorted(x, dim, descending, k - count..k)?;
     sized(results, &sizes, x)?
         .iter()
         .zip(found)
@@ -47,10 +51,13 @@ pub fn ranked(results: Results, x: &View, dim: usize, descending: bool, k: usize
 
 /// The smallest of the most frequent values, and the last place where it stands.
 pub fn mode(results: Results, x: &View, dim: usize) -> Result<()> {
-    let (sizes, found) = (x.sizes_with(dim, 1)?, sorted(x, dim, false)?);
+    let sizes = x.sizes_with(dim, 1)?;
+    check_indexable(results[1].class, x.size(dim))?;
+    let found = sorted(x, dim, false)?;
     let [starts, ends] = [false, true].map(|inclusive| count_below(&found[0], dim, &found[0], inclusive));
-    let lengths = x.numbers_of(ends?.expr() - starts?)?;
-    let (longest, at) = (x.numbers(&sizes)?, x.numbers(&sizes)?);
+    let lengths = ends?;
+    lengths.assign(lengths.expr() - starts?)?;
+    let (longest, at) = (lengths.scratch(&sizes)?, lengths.scratch(&sizes)?);
     runtime::run(Reduce::new(Fold::Max, &longest, &lengths)?.with_positions(&at)?)?;
     // NaN equals nothing, so its runs have no length.
     at.assign(at.expr() + (longest.expr().max(1.0) - 1.0))?;
@@ -73,14 +80,26 @@ pub fn histogram(out: &Tensor, x: &View, bins: usize, mut low: f64, mut high: f6
     ensure!(low < high && (high - low).is_finite(), "the bins cannot span from {low} to {high}");
     let dim = x.rank() - 1;
     let sizes = x.sizes_with(dim, bins)?;
-    let labels = x.counting(bins)?.along(dim, &sizes)?;
-    let bin = ((x.expr() - low) / (high - low) * bins as f64).floor().min(bins as f64 - 1.0) + 1.0;
-    let labelled = x.numbers_of((x.expr().at_least(low) * x.expr().at_most(high)).choose(bin, 0.0))?;
-    let counts = labels.numbers_of(0.0)?;
-    for piece in labelled.countable_pieces(dim) {
-        let [ordered, _] = sorted(&piece?, dim, false)?;
-        let [starts, ends] = [false, true].map(|inclusive| count_below(&ordered, dim, &labels, inclusive));
-        counts.assign(counts.expr() + (ends?.expr() - starts?))?;
-    }
+    let value = if x.dtype().is_integer() { x.expr().cast(x.real_type()?) } else { x.expr() };
+    let bin = ((value.clone() - low) / (high - low) * bins as f64).floor().min(bins as f64 - 1.0) + 1.0;
+    // Values outside the range go to one more bin.
+    let labelled = x.counters(x.sizes(), bins + 1)?;
+    labelled.assign((value.clone().at_least(low) * value.at_most(high)).choose(bin, bins as f64 + 1.0))?;
+    let counts = tally(&labelled, bins)?;
     out.result(&sizes, x)?.assign(counts)
+}
+
+/// How often each label from 1 to `bins` stands in each line of the last dimension.
+fn tally(labels: &View, bins: usize) -> Result<Expr> {
+    let dim = labels.rank() - 1;
+    if labels.place() == Place::Host {
+        let counts = labels.scratch(&labels.sizes_with(dim, bins + 1)?)?;
+        counts.assign(0.0)?;
+        runtime::run(Scatter::new(&counts, dim, labels, None)?.adding())?;
+        return Ok(counts.narrow(dim, 0, bins)?.into());
+    }
+    let ([ordered, _], wanted) = (sorted(labels, dim, false)?, labels.counting(bins)?);
+    let wanted = wanted.along(dim, &labels.sizes_with(dim, bins)?)?;
+    let [starts, ends] = [false, true].map(|inclusive| count_below(&ordered, dim, &wanted, inclusive));
+    Ok(ends?.expr() - starts?)
 }

@@ -6,12 +6,19 @@
 
 use crate::error::{Result, ensure};
 use crate::op::Expr;
-use crate::tensor::View;
+use crate::tensor::{DType, View};
 
 pub struct Row {
     pub name: &'static str,
     pub form: &'static str,
     pub build: fn(&mut dyn FnMut() -> Expr) -> Expr,
+}
+
+impl Row {
+    /// As in Torch and cutorch, tensors of real numbers have these functions but refuse them.
+    pub fn needs_integers(&self) -> bool {
+        self.name.contains("bit")
+    }
 }
 
 macro_rules! rows {
@@ -56,10 +63,16 @@ pub const ROWS: &[Row] = rows! {
     "cmod" "out src tensor" |x, y| x.fmod(y);
     "remainder" "out src number" |x, y| remainder(x, y);
     "cremainder" "out src tensor" |x, y| remainder(x, y);
-    "lshift" "out src number" |x, y| x * y.exp2();
-    "clshift" "out src tensor" |x, y| x * y.exp2();
-    "rshift" "out src number" |x, y| x / y.exp2();
-    "crshift" "out src tensor" |x, y| x / y.exp2();
+    "lshift" "out src number" |x, y| shifted_left(x, y);
+    "clshift" "out src tensor" |x, y| shifted_left(x, y);
+    "rshift" "out src number" |x, y| shifted_right(x, y);
+    "crshift" "out src tensor" |x, y| shifted_right(x, y);
+    "bitand" "out src number" |x, y| x.bit_and(y);
+    "cbitand" "out src tensor" |x, y| x.bit_and(y);
+    "bitor" "out src number" |x, y| x.bit_or(y);
+    "cbitor" "out src tensor" |x, y| x.bit_or(y);
+    "bitxor" "out src number" |x, y| x.bit_xor(y);
+    "cbitxor" "out src tensor" |x, y| x.bit_xor(y);
     "neg" "out src" |x| -x;
     "cinv" "out src" |x| 1.0 / x;
     "sign" "out src" |x| x.clone().greater(0.0) - x.less(0.0);
@@ -111,7 +124,25 @@ pub fn raised(x: Expr, power: Expr) -> Expr {
 
 /// Has the sign of the divisor.
 fn remainder(x: Expr, divisor: Expr) -> Expr {
-    x.clone() - (x / &divisor).floor() * divisor
+    if !x.dtype().is_some_and(DType::is_integer) {
+        return x.clone() - (x / &divisor).floor() * divisor;
+    }
+    let rest = x.fmod(&divisor);
+    let has_other_sign = rest.clone().non_zero() * rest.clone().bit_xor(&divisor).less(0.0);
+    rest + has_other_sign * divisor
+}
+
+fn shifted_left(x: Expr, bits: Expr) -> Expr {
+    if x.dtype().is_some_and(DType::is_integer) { x.shift_left(bits) } else { x * bits.exp2() }
+}
+
+/// As in Torch, zeros come in from the left of an integer, whatever its sign.
+fn shifted_right(x: Expr, bits: Expr) -> Expr {
+    match x.dtype() {
+        Some(DType::Long) => x.shift_right(bits),
+        Some(dtype) if dtype.is_integer() => x.bit_and(((1u64 << (8 * dtype.bytes())) - 1) as f64).shift_right(bits),
+        _ => x / bits.exp2(),
+    }
 }
 
 pub fn check_counts(x: &View, y: &View) -> Result<()> {

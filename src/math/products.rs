@@ -3,7 +3,7 @@
 use crate::error::{Result, ensure};
 use crate::op::{Fold, Gemm, Pairing, Reduce};
 use crate::runtime;
-use crate::tensor::{Shape, Tensor, View};
+use crate::tensor::{Place, Shape, Tensor, View};
 
 /// `(beta, addend)`
 pub type Addend<'a> = Option<(f64, &'a View)>;
@@ -45,8 +45,16 @@ pub fn matrix_vector(out: &Tensor, addend: Addend, alpha: f64, [matrix, vector]:
     check_ranks(matrix, vector, [2, 1])?;
     ensure!(matrix.size(1) == vector.len(), "size mismatch: cannot multiply {} by {}", matrix.shape(), vector.shape());
     let (out, addend) = prepare(out, &[matrix.size(0)], addend, matrix)?;
-    let apart = |input: &View| if input.overlaps(&out) { input.duplicate() } else { Ok(input.clone()) };
-    let (matrix, rows) = (apart(matrix)?, apart(vector)?.along(1, matrix.sizes())?);
+    if out.place() == Place::Host {
+        let product = Gemm::new(&out.unsqueeze(1)?, alpha, matrix, &vector.unsqueeze(1)?)?;
+        return runtime::multiply(if let Some((beta, addend)) = addend {
+            product.plus(beta, &addend.unsqueeze(1)?)?
+        } else {
+            product
+        });
+    }
+    // On a device a reduction is quicker, as it reads each element of the matrix for one use.
+    let (matrix, rows) = (matrix.apart_from(&out)?, vector.apart_from(&out)?.along(1, matrix.sizes())?);
     addend.map_or(Ok(()), |(_, addend)| out.assign(addend))?;
     let sum = Reduce::new(Fold::Sum, &out.unsqueeze(1)?, &matrix)?.paired(Pairing::Times, &rows)?;
     runtime::run(sum.scaled(alpha, addend.map_or(0.0, |(beta, _)| beta)))

@@ -5,9 +5,12 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::order::{count_below, sorted};
 use super::reductions::{thinned, whole};
 use crate::error::{Result, ensure};
-use crate::op::{Expr, Fold, Gather, LARGEST_INDEX, Reduce, Scan, check_indexable};
+use crate::op::{Expr, Fold, Gather, Reduce, Scan, check_indexable};
 use crate::runtime;
-use crate::tensor::{Tensor, View};
+use crate::tensor::{DType, Tensor, View};
+
+/// How many values one draw can take.
+const DRAWS: i64 = 1 << 24;
 
 /// The key of a seed's draw number `draw`. It fits a Lua number.
 pub fn key(seed: u64, draw: u64) -> u64 {
@@ -16,7 +19,7 @@ pub fn key(seed: u64, draw: u64) -> u64 {
 
 /// Uniform, and never 0 or 1.
 fn inside(key: u64) -> Expr {
-    Expr::random(key).max(0.5 / LARGEST_INDEX as f64)
+    Expr::random(key).max(0.5 / DRAWS as f64)
 }
 
 fn standard_normal(first: u64) -> Expr {
@@ -48,22 +51,33 @@ pub const DISTRIBUTIONS: &[Distribution] = &[
     }),
 ];
 
-/// Whole numbers from `low` to `high`.
-pub fn integers(key: u64, low: i64, high: i64) -> Result<Expr> {
+/// Whole numbers from `low` to `high`, for a tensor of this type.
+pub fn integers(first: u64, low: i64, high: i64, dtype: DType) -> Result<Expr> {
     ensure!(low <= high, "the upper bound, {high}, is below the lower, {low}");
-    let largest = low.abs().max(high.abs()).max(high - low);
-    ensure!(largest <= LARGEST_INDEX as i64, "a ClTensor cannot hold whole numbers past 2^24");
-    let span = (high - low) as f64;
-    Ok((Expr::random(key) * (span + 1.0)).floor().min(span) + low as f64)
+    let (span, limit) = (high - low, dtype.largest_index());
+    ensure!(
+        dtype.is_integer() || low.abs().max(high.abs()).max(span) as u64 <= limit,
+        "this type cannot hold whole numbers past 2^{}",
+        limit.ilog2()
+    );
+    if dtype.widened() == DType::Float {
+        return Ok((Expr::random(first) * (span + 1) as f64).floor().min(span as f64) + low as f64);
+    }
+    // Three draws make a number of 63 bits.
+    let part = |number: u64, bits: i32| (Expr::random(key(first, number)) * 2f64.powi(bits)).cast(DType::Long);
+    let wide = part(0, 15).shift_left(48.0) + part(1, 24).shift_left(24.0) + part(2, 24);
+    Ok(wide.fmod((span + 1) as f64) + low as f64)
 }
 
 pub fn permutation(out: &Tensor, count: usize, first: u64) -> Result<()> {
     ensure!(count > 0, "the count must be positive");
-    check_indexable(&out.view()?, count)?;
+    check_indexable(out.class, count)?;
     out.resize(&[count])?;
     let out = out.view()?;
     // Draws that tie stay in order. Composing two permutations hides that.
-    let [outer, inner] = [first, key(first, 0)].map(|key| sorted(&out.numbers_of(Expr::random(key))?, 0, false));
+    let draws = runtime::scratch(DType::Float, out.place(), &[count])?;
+    let [outer, inner] =
+        [first, key(first, 0)].map(|key| draws.assign(Expr::random(key)).and_then(|()| sorted(&draws, 0, false)));
     runtime::run(Gather::new(&out, &outer?[1], 0, &inner?[1])?)
 }
 
@@ -72,7 +86,8 @@ pub fn multinomial(out: &Tensor, weights: &View, count: usize, replace: bool, ke
     ensure!(matches!(weights.rank(), 1 | 2), "the weights must be a vector or a matrix, not {}", weights.shape());
     ensure!(count > 0, "the number of samples must be positive");
     let dim = weights.rank() - 1;
-    check_indexable(weights, weights.size(dim))?;
+    check_indexable(out.class, weights.size(dim))?;
+    let weights = &weights.as_real()?;
     check_weights(weights, dim, if replace { 1 } else { count })?;
     let sizes = weights.sizes_with(dim, count)?;
     if !replace {

@@ -2,9 +2,9 @@
 
 use super::pointwise::check_counts;
 use crate::error::Result;
-use crate::op::{Fold, Measure, Pairing, Reduce, Scan};
+use crate::op::{Fold, Gemm, Measure, Pairing, Reduce, Scan, check_indexable};
 use crate::runtime;
-use crate::tensor::{Dims, Tensor, View};
+use crate::tensor::{DType, Dims, Place, Tensor, View};
 
 /// The sizes of `x`, with 1 along `dim`.
 pub fn thinned(x: &View, dim: usize) -> Result<Dims> {
@@ -13,7 +13,8 @@ pub fn thinned(x: &View, dim: usize) -> Result<Dims> {
 
 /// Folds all of `x` into a new one-element view, after `refine` has adjusted the operation. Nothing waits.
 pub fn whole(fold: Fold, x: &View, refine: impl FnOnce(Reduce) -> Result<Reduce>) -> Result<View> {
-    let out = x.numbers(&Dims::from_elem(1, x.rank()))?;
+    let sizes = Dims::from_elem(1, x.rank());
+    let out = if x.dtype().is_integer() { x.accumulators(&sizes)? } else { x.numbers(&sizes)? };
     runtime::run(refine(Reduce::new(fold, &out, x)?)?)?;
     Ok(out)
 }
@@ -30,6 +31,10 @@ pub fn dot(x: &View, y: &View) -> Result<f64> {
     check_counts(x, y)?;
     if x.is_empty() {
         return Ok(0.0);
+    }
+    if x.place() == Place::Host && matches!(x.dtype(), DType::Float | DType::Double) {
+        let (row, column, out) = (x.reshaped(&[1, x.len()])?, y.reshaped(&[y.len(), 1])?, x.scratch(&[1, 1])?);
+        return runtime::multiply(Gemm::new(&out, 1.0, &row, &column)?).and_then(|()| out.first());
     }
     whole(Fold::Sum, x, |sum| sum.paired(Pairing::Times, &y.reshaped(x.sizes())?))?.first()
 }
@@ -51,6 +56,7 @@ pub fn running(fold: Fold, out: &Tensor, x: &View, dim: usize) -> Result<()> {
 pub fn along(fold: Fold, out: &Tensor, indices: Option<&Tensor>, x: &View, dim: usize) -> Result<()> {
     let sizes = thinned(x, dim)?;
     let Some(indices) = indices else { return runtime::run(Reduce::new(fold, &out.result(&sizes, x)?, x)?) };
+    check_indexable(indices.class, x.size(dim))?;
     let [out, indices] = Tensor::results([out, indices], [&sizes; 2], x)?;
     runtime::run(Reduce::new(fold, &out, x)?.with_positions(&indices)?)
 }

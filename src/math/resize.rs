@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::runtime;
 use crate::tensor::{Class, Layout, Place, Storage, Tensor, View};
 
 /// Where a new tensor of this class goes.
 pub fn default_place(class: Class) -> Result<Place> {
-    Ok(if class == Class::Cl { Place::Device(runtime::current_device()?) } else { Place::Host })
+    Ok(if class.is_on_device() { Place::Device(runtime::current_device()?) } else { Place::Host })
 }
 
 pub fn new_storage(class: Class, len: usize) -> Result<Arc<Storage>> {
@@ -18,13 +18,21 @@ pub fn new_storage(class: Class, len: usize) -> Result<Arc<Storage>> {
 impl Storage {
     /// Keeps the values that remain.
     pub fn resize(&self, len: usize) -> Result<()> {
+        ensure!(
+            self.is_resizable() || len == self.len(),
+            "a storage that views another or maps a file cannot be resized"
+        );
         let (old, kept) = (self.block(), self.len().min(len));
-        if (old.len / 2..=old.len).contains(&len) {
+        if (old.len / 2..=old.len).contains(&len) || !self.is_resizable() {
             self.replace(old, len);
             return Ok(());
         }
         let place = if old.len == 0 { default_place(self.class)? } else { old.place };
-        let (new, common) = (runtime::allocate(old.dtype, place, len)?, Layout::dense(&[kept], 0)?);
+        // A storage that grows by a little gets room to spare, so that growing it row by row takes linear time.
+        let roomy = old.len + old.len / 4;
+        let spare = (old.len..roomy).contains(&len).then(|| runtime::allocate(old.dtype, place, roomy).ok()).flatten();
+        let new = spare.map_or_else(|| runtime::allocate(old.dtype, place, len), Ok)?;
+        let common = Layout::dense(&[kept], 0)?;
         View::new(new.clone(), common.clone())?.assign(View::new(old, common)?)?;
         self.replace(new, len);
         Ok(())
@@ -71,7 +79,9 @@ impl Tensor {
         }
         let (storage, old) = self.parts();
         let layout = Layout::dense(sizes, old.offset())?;
-        if let Some(place) = place.filter(|_| storage.as_ref().is_none_or(|storage| storage.is_empty())) {
+        if let Some(place) =
+            place.filter(|_| storage.as_ref().is_none_or(|storage| storage.is_empty() && storage.is_resizable()))
+        {
             let block = runtime::allocate(self.class.dtype(), place, layout.end())?;
             let storage = storage.unwrap_or_else(|| Storage::new(block.clone()));
             storage.replace(block, layout.end());

@@ -5,7 +5,7 @@ use super::reductions::{thinned, whole};
 use crate::error::{Result, ensure};
 use crate::op::{Expr, Fold, Measure, Pairing, Reduce};
 use crate::runtime;
-use crate::tensor::{Dims, View};
+use crate::tensor::{DType, Dims, View};
 
 /// Results that only need storing, so that their last steps fuse with what follows.
 pub struct Statistic {
@@ -39,7 +39,16 @@ fn folded(fold: Fold, x: &View, sizes: &[usize], refine: impl FnOnce(Reduce) -> 
 
 pub fn mean(x: &View, sizes: Dims) -> Result<Statistic> {
     let sums = folded(Fold::Sum, x, &sizes, Ok)?;
-    Ok(Statistic { sizes, value: sums.expr() / (x.len() / sums.len()) as f64 })
+    let count = (x.len() / sums.len()) as f64;
+    if sums.dtype() == DType::Double {
+        return Ok(Statistic { sizes, value: sums.expr() / count });
+    }
+    // A sum in floats is off by several units in its last place, which matters where the mean is far from zero. The
+    // distances from that estimate correct it.
+    let estimates = sums.computed(sums.expr() / count)?;
+    let distances = folded(Fold::Sum, x, &sizes, |sum| sum.paired(Pairing::Minus, &estimates.expand(x.sizes())?))?;
+    let correction = distances.expr().abs().less(f64::INFINITY).choose(distances.expr() / count, 0.0);
+    Ok(Statistic { sizes, value: estimates.expr() + correction })
 }
 
 /// In two passes, which stays accurate when the mean is far from zero.
@@ -74,6 +83,7 @@ pub fn distance(x: &View, y: Option<&View>, power: f64) -> Result<f64> {
         return Ok(0.0);
     }
     let (fold, measure, root) = norm_parts(power);
+    let x = &x.as_real()?;
     let powers = whole(fold, x, |op| match y {
         Some(y) => op.measured(measure).paired(Pairing::Minus, &y.reshaped(x.sizes())?),
         None => Ok(op.measured(measure)),

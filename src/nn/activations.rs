@@ -9,12 +9,19 @@ use crate::tensor::{Dims, Tensor, View};
 /// The values of an activation's settings, in order.
 pub type Settings = [f64; 2];
 
-pub struct Activation {
-    pub name: &'static str,
-    pub settings: &'static [&'static str],
+#[derive(Clone, Copy)]
+pub struct Passes {
     pub forward: fn(Expr, Settings) -> Expr,
     /// From the output's gradient, and the input or the output.
     pub backward: fn(Expr, Expr, Settings) -> Expr,
+}
+
+/// Each treats NaN as Torch7's CPU does, which for some is otherwise in place.
+pub struct Activation {
+    pub name: &'static str,
+    pub settings: &'static [&'static str],
+    pub apart: Passes,
+    pub in_place: Passes,
     /// The backward pass is given the output.
     pub keeps_output: bool,
 }
@@ -26,7 +33,12 @@ impl Activation {
         forward: fn(Expr, Settings) -> Expr,
         backward: fn(Expr, Expr, Settings) -> Expr,
     ) -> Self {
-        Self { name, settings, forward, backward, keeps_output: false }
+        let passes = Passes { forward, backward };
+        Self { name, settings, apart: passes, in_place: passes, keeps_output: false }
+    }
+
+    const fn in_place(self, forward: fn(Expr, Settings) -> Expr, backward: fn(Expr, Expr, Settings) -> Expr) -> Self {
+        Self { in_place: Passes { forward, backward }, ..self }
     }
 
     const fn reading_output(self) -> Self {
@@ -37,6 +49,11 @@ impl Activation {
 /// `value` where `x` is positive, and `slope * value` elsewhere.
 pub fn leak(x: Expr, value: Expr, slope: impl Into<Expr>) -> Expr {
     x.greater(0.0).choose(&value, value.clone() * slope)
+}
+
+/// As [`leak`], but a NaN counts as positive.
+pub fn leak_unless_nan(x: Expr, value: Expr, slope: f64) -> Expr {
+    x.at_most(0.0).choose(value.clone() * slope, value)
 }
 
 fn beyond(x: Expr, lambda: f64, value: Expr) -> Expr {
@@ -55,13 +72,18 @@ pub const ACTIVATIONS: &[Activation] = &[
         &["threshold", "val"],
         |x, [threshold, value]| x.clone().greater(threshold).choose(x, value),
         |g, x, [threshold, _]| x.greater(threshold).choose(g, 0.0),
+    )
+    .in_place(
+        |x, [threshold, value]| x.clone().at_most(threshold).choose(value, x),
+        |g, x, [threshold, _]| x.at_most(threshold).choose(0.0, g),
     ),
     Activation::new(
         "LeakyReLU",
         &["negval"],
         |x, [slope, _]| leak(x.clone(), x, slope),
         |g, x, [slope, _]| leak(x, g, slope),
-    ),
+    )
+    .in_place(|x, [slope, _]| leak(x.clone(), x, slope), |g, x, [slope, _]| leak_unless_nan(x, g, slope)),
     Activation::new(
         "ELU",
         &["alpha"],
@@ -72,7 +94,7 @@ pub const ACTIVATIONS: &[Activation] = &[
     Activation::new(
         "HardTanh",
         &["min", "max"],
-        |x, [low, high]| Expr::from(low).max(Expr::from(high).min(x)),
+        |x, [low, high]| x.min(high).max(low),
         |g, x, [low, high]| (x.clone().at_most(low) + x.at_least(high)).choose(0.0, g),
     ),
     Activation::new(
@@ -84,7 +106,7 @@ pub const ACTIVATIONS: &[Activation] = &[
     Activation::new(
         "SoftShrink",
         &["lambda"],
-        |x, [lambda, _]| x.clone() - x.min(lambda).max(-lambda),
+        |x, [lambda, _]| beyond(x.clone(), lambda, x.clone() - x.min(lambda).max(-lambda)),
         |g, x, [lambda, _]| beyond(x, lambda, g),
     ),
     Activation::new(

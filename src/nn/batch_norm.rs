@@ -7,7 +7,7 @@ use crate::op::{Expr, Family, Fold, Kernel, Reduce};
 use crate::runtime;
 use crate::tensor::{Tensor, View};
 
-static BATCH_NORM: Family = team_family!("batch normalisation": "batch_norm.cl");
+static BATCH_NORM: Family = team_family!(new "batch normalisation": "batch_norm.cl");
 
 /// How each channel is cut into parts: see the struct of this name in the kernels.
 struct Planes {
@@ -82,7 +82,9 @@ impl BatchNorm {
     fn statistics(&self, [mean, scale]: [&Tensor; 2]) -> Result<[View; 2]> {
         let [running_mean, variance] = &self.running;
         if !self.is_training {
-            return Ok([running_mean.contiguous()?, variance.computed(1.0 / (variance.expr() + self.eps).sqrt())?]);
+            let scale = variance.accumulators(variance.sizes())?;
+            scale.assign(1.0 / (variance.expr() + self.eps).sqrt())?;
+            return Ok([running_mean.contiguous()?, scale]);
         }
         Ok([dense("save_mean", &mean.view()?, &self.channels())?, dense("save_std", &scale.view()?, &self.channels())?])
     }
@@ -96,13 +98,13 @@ impl BatchNorm {
         ensure!((0..vectors.len()).all(is_apart), "the saved and running statistics must be separate and contiguous");
 
         let planes = Planes::new(input)?;
-        let partials = input.scratch(&[3, channels, planes.parts])?;
+        let partials = input.accumulators(&[3, channels, planes.parts])?;
         let parts = Kernel::new(BATCH_NORM.program(), "part_moments", planes.teams.grid);
         runtime::launch(parts.input(input).output(&partials).words(planes.words))?;
         let teams = Teams::new(input, channels, planes.parts, 1)?;
         let join = Kernel::new(BATCH_NORM.program(), "channel_moments", teams.grid).input(&partials);
         let join = join.output(&mean).output(&scale).update(vectors[2]).update(vectors[3]);
-        runtime::launch(join.words(planes.words).uint(teams.width).float(momentum).float(self.eps))
+        runtime::launch(join.words(planes.words).uint(teams.width).number(momentum).number(self.eps))
     }
 
     pub fn forward(&self, output: &Tensor, bias: Option<View>, saved: [&Tensor; 2], momentum: f64) -> Result<()> {
@@ -120,7 +122,8 @@ impl BatchNorm {
     /// For each channel, the sum of the gradient and of its product with the centred input.
     fn projections(&self, gradient: &View, mean: &View) -> Result<[View; 2]> {
         let (planes, [channels]) = (Planes::new(&self.input)?, self.channels());
-        let (partials, sums) = (mean.scratch(&[2, channels, planes.parts])?, mean.scratch(&[2, channels, 1])?);
+        let (partials, sums) =
+            (mean.accumulators(&[2, channels, planes.parts])?, mean.accumulators(&[2, channels, 1])?);
         let kernel = Kernel::new(BATCH_NORM.program(), "part_projections", planes.teams.grid).input(&self.input);
         runtime::launch(kernel.input(gradient).input(mean).output(&partials).words(planes.words))?;
         runtime::run(Reduce::new(Fold::Sum, &sums, &partials)?)?;

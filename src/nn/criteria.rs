@@ -110,7 +110,11 @@ impl Criterion {
             Loss::Distance(power) => {
                 total(output, input)?.paired(Pairing::Minus, &operands.target()?)?.measured(Measure::Power(power))
             }
-            Loss::Each(formula) => total(output, &input.computed(operands.evaluate(formula)?)?)?,
+            Loss::Each(formula) => {
+                let (loss, terms) = (operands.evaluate(formula)?, input.accumulators(input.sizes())?);
+                terms.assign(loss)?;
+                total(output, &terms)?
+            }
         };
         runtime::run(sum.scaled(operands.scale(), 0.0))
     }

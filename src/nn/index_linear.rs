@@ -5,11 +5,12 @@ use super::rows::{Rows, check_matrix};
 use super::shapes::{conformed, dense};
 use crate::codegen::Style;
 use crate::error::{Result, ensure};
-use crate::op::{Family, Grid, Kernel};
+use crate::op::{Family, Grid, Kernel, check_indexable};
 use crate::runtime;
-use crate::tensor::{Tensor, View};
+use crate::tensor::{Class, Tensor, View};
 
-static INDEX_LINEAR: Family = Family::new("IndexLinear", &[include_str!("../../kernels/nn/index_linear.cl")]);
+static INDEX_LINEAR: Family =
+    Family::without_halves("IndexLinear", &[include_str!("../../kernels/nn/index_linear.cl")]);
 
 const SITE: &str = "nn.IndexLinear: key";
 /// The columns that normalisation puts before the weights, and the one of them that scales the learning rate.
@@ -45,8 +46,11 @@ impl IndexLinear {
             bias.shape(),
             weight.shape()
         );
-        ensure!(weight.size(0) as f64 - offset.min(0.0) - 1.0 <= 16_777_216.0, "a ClTensor cannot hold keys past 2^24");
-        Ok(Self { keys: Rows::new(&keys.computed(keys.expr() + (offset + 1.0))?, SITE)?, weight, bias })
+        let largest_key = (weight.size(0) as f64 - offset.min(0.0) - 1.0) as usize;
+        check_indexable(Class::of(keys.dtype().widened(), keys.place()), largest_key)?;
+        let rows = keys.accumulators(keys.sizes())?;
+        rows.assign(keys.expr() + (offset + 1.0))?;
+        Ok(Self { keys: Rows::new(&rows, SITE)?, weight, bias })
     }
 
     fn is_normalised(&self) -> bool {
@@ -58,12 +62,12 @@ impl IndexLinear {
     }
 
     fn launch(&self, entry: &'static str, other: &View, rest: impl FnOnce(Kernel) -> Kernel) -> Result<()> {
-        let is_cpu = runtime::device(self.weight.place())?.profile.style == Style::Cpu;
+        let is_cpu = runtime::device_for(self.weight.place())?.profile.style == Style::Cpu;
         let (keys, owners) =
             (&self.keys.indices, if is_cpu { 4 } else { self.keys.count().next_power_of_two().min(4096) });
         let table = [keys.len(), self.weight.size(0), self.weight.size(1), self.bias.len(), owners];
         self.weight.write_densely(true, &[other], |weight| {
-            let kernel = Kernel::new(INDEX_LINEAR.program(), entry, Grid::Items(owners)).input(keys).update(weight);
+            let kernel = Kernel::new(INDEX_LINEAR.program(), entry, Grid::Items(owners)).indices(keys).update(weight);
             runtime::launch(rest(kernel.words(table.map(|word| word as u32)).faults(SITE)))
         })
     }
@@ -103,7 +107,7 @@ impl IndexLinear {
     pub fn descend(&self, gradients: &View, grad_bias: &View, rate: f64, decay: f64) -> Result<()> {
         let gradients = dense("gradWeight", gradients, &self.gradient_sizes())?;
         self.bias.assign(self.bias.expr() - grad_bias.expr() * rate)?;
-        self.launch("descend", &gradients, |kernel| kernel.input(&gradients).float(rate).float(decay))
+        self.launch("descend", &gradients, |kernel| kernel.input(&gradients).number(rate).number(decay))
     }
 
     /// Both of those at once.

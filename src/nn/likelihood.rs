@@ -1,10 +1,10 @@
 //! ClassNLLCriterion and its spatial form: one launch each way.
 
-use super::shapes::{around, dense};
+use super::shapes::{around, dense, first_if_unbatched};
 use super::softmax::CLASSIFIER;
 use super::team::Teams;
 use crate::error::{Result, ensure};
-use crate::op::{Fold, Kernel, Reduce};
+use crate::op::{Access, Fold, Kernel, Reduce, TypeOf};
 use crate::runtime;
 use crate::tensor::{Tensor, View};
 
@@ -29,7 +29,7 @@ struct Samples {
     weights: Option<View>,
     classes: usize,
     inner: usize,
-    job: [u32; 6],
+    job: [u32; 7],
     /// `None` if no target can be out of range.
     site: Option<&'static str>,
 }
@@ -44,12 +44,12 @@ impl Likelihood {
             ensure!(rank == 1 || rank == 2, "the input must have 1 or 2 dimensions, not size {}", input.shape());
         }
         let [outer, classes, inner] = around(input, usize::from(rank > 1));
-        let targets = dense("the target", &self.target, &[outer * inner])?;
+        let targets = dense("the target", &first_if_unbatched(&self.target, input)?, &[outer * inner])?;
         let weights = self.weights.as_ref().map(|weights| dense("the weights", weights, &[classes])).transpose()?;
         let [a, b, c] = [targets.len(), classes, inner].map(|word| word as u32);
-        let ignored = (self.ignored as f32).to_bits();
-        let job = [a, b, c, weights.is_some().into(), self.averages.into(), ignored];
-        let is_good = |target: f32| (1.0..=classes as f64).contains(&target.into()) || target == self.ignored as f32;
+        let (ignores, ignored) = (self.ignored.is_finite().into(), self.ignored as i32 as u32);
+        let job = [a, b, c, weights.is_some().into(), self.averages.into(), ignores, ignored];
+        let is_good = |target: f64| (1.0..=classes as f64).contains(&target) || target == self.ignored;
         let site = (!targets.is_known_to(is_good)).then_some(self.site);
         Ok(Samples { targets, weights, classes, inner, job, site })
     }
@@ -62,26 +62,30 @@ impl Likelihood {
         let teams = Teams::new(&scores, parts, 4 * count.min(CHUNK), 1)?;
         let launch = |loss: &View, total: &View| {
             let kernel = Kernel::new(CLASSIFIER.program(), "likelihood", teams.grid).input(&scores);
-            let kernel = kernel.input(&samples.targets).input(samples.weights.as_ref()).output(loss).output(total);
+            let kernel = kernel.indices(&samples.targets).input(samples.weights.as_ref()).output(loss).output(total);
             runtime::launch(kernel.words(samples.job).uint(parts).uint(CHUNK).uint(teams.width).faults(samples.site))
         };
         if parts == 1 {
             return launch(&loss, &total);
         }
-        let (losses, totals) = (scores.scratch(&[parts])?, scores.scratch(&[parts])?);
+        let (losses, totals) = (scores.accumulators(&[parts])?, scores.accumulators(&[parts])?);
         launch(&losses, &totals)?;
-        runtime::run(Reduce::new(Fold::Sum, &loss, &losses)?)?;
-        runtime::run(Reduce::new(Fold::Sum, &total, &totals)?)?;
-        if self.averages { loss.assign(loss.expr() / total.expr().choose(&total, 1.0)) } else { Ok(()) }
+        let (sum, mass) = (losses.scratch(&[1])?, losses.scratch(&[1])?);
+        runtime::run(Reduce::new(Fold::Sum, &sum, &losses)?)?;
+        runtime::run(Reduce::new(Fold::Sum, &mass, &totals)?)?;
+        total.assign(&mass)?;
+        loss.assign(if self.averages { sum.expr() / mass.expr().choose(&mass, 1.0) } else { sum.into() })
     }
 
     pub fn backward(&self, grad_input: &Tensor, total_weight: &View) -> Result<()> {
         let (samples, total) = (self.samples()?, dense("the total weight", total_weight, &[1])?);
+        let total = total.converted(self.input.dtype().widened())?;
         let teams = Teams::new(&total, samples.targets.len(), samples.classes, samples.inner)?;
         let inputs: Vec<&View> = [&samples.targets, &total].into_iter().chain(&samples.weights).collect();
         grad_input.result_like(&self.input)?.write_densely(false, &inputs, |gradient| {
-            let kernel = Kernel::new(CLASSIFIER.program(), "likelihood_gradient", teams.grid).input(&samples.targets);
-            let kernel = kernel.input(samples.weights.as_ref()).input(&total).output(gradient);
+            let kernel = Kernel::new(CLASSIFIER.program(), "likelihood_gradient", teams.grid).indices(&samples.targets);
+            let kernel =
+                kernel.input(samples.weights.as_ref()).tensor(&total, Access::Read, TypeOf::Itself).output(gradient);
             runtime::launch(kernel.words(samples.job).uint(teams.width).faults(samples.site))
         })
     }

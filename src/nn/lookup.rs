@@ -3,7 +3,7 @@
 use super::rows::{Rows, check_matrix};
 use super::shapes::conformed;
 use crate::error::{Result, ensure};
-use crate::op::{Fold, Measure, Reduce};
+use crate::op::{Fold, Measure, Reduce, check_indexable};
 use crate::runtime;
 use crate::tensor::{Dims, Tensor, View};
 
@@ -45,7 +45,7 @@ impl Accumulation {
 pub fn renormalise(weight: &View, input: &View, limit: f64, power: f64) -> Result<()> {
     ensure!(power > 0.0, "the norm's type must be positive, not {power}");
     let rows = rows(input)?;
-    let (picked, sums) = (rows.take(weight)?, weight.scratch(&[rows.count(), 1])?);
+    let (picked, sums) = (rows.take(weight)?, weight.accumulators(&[rows.count(), 1])?);
     runtime::run(Reduce::new(Fold::Sum, &sums, &picked)?.measured(Measure::Power(power)))?;
     let sum = sums.expand(picked.sizes())?.expr();
     let norm = if power == 2.0 { sum.sqrt() } else { sum.pow(1.0 / power) };
@@ -71,6 +71,7 @@ pub fn bag(output: &Tensor, owners: &Tensor, [input, starts, weight]: [&View; 3]
     if averages {
         output.assign(output.expr() / bag_sizes(&bags, &output)?)?;
     }
+    check_indexable(owners.class, starts.len())?;
     owners.result_like(input)?.assign(bags.indices)
 }
 

@@ -1,14 +1,14 @@
 //! MultiMarginCriterion and MultiLabelMarginCriterion.
 
 use super::criteria::total;
-use super::shapes::dense;
+use super::shapes::{dense, first_if_unbatched};
 use super::team::{Teams, team_family};
 use crate::error::{Result, ensure};
 use crate::op::{Family, Grid, Kernel};
 use crate::runtime;
 use crate::tensor::{Tensor, View};
 
-static MARGINS: Family = team_family!("margins": "margins.cl");
+static MARGINS: Family = team_family!(without_halves "margins": "margins.cl");
 
 pub enum Hinge<'a> {
     /// One right class for each sample.
@@ -40,7 +40,7 @@ impl Margins<'_> {
     fn shares(&self, is_gradient: bool) -> Result<View> {
         let input = &self.input;
         ensure!((1..=2).contains(&input.rank()), "the input must have 1 or 2 dimensions, not size {}", input.shape());
-        let (scores, result) = (input.contiguous()?, input.scratch(input.sizes())?);
+        let (scores, result) = (input.contiguous()?, input.accumulators(input.sizes())?);
         let (elements, classes) = (input.len(), input.size(input.rank() - 1));
         let [summed, averaged] = if self.is_legacy { [1, classes] } else { [classes, elements] };
         let (samples, scale) = (elements / classes, 1.0 / if self.averages { averaged } else { summed } as f64);
@@ -48,25 +48,28 @@ impl Margins<'_> {
         match &self.hinge {
             Hinge::Single { power, margin, weights } => {
                 ensure!(*power == 1.0 || *power == 2.0, "p must be 1 or 2, not {power}");
-                let targets = dense("the target", &self.target, &[samples])?;
+                let targets = dense("the target", &first_if_unbatched(&self.target, input)?, &[samples])?;
                 let weights = weights.as_ref().map(|weights| dense("the weights", weights, &[classes])).transpose()?;
                 let teams = Teams::new(input, samples, classes, 1)?;
-                let kernel = Kernel::new(MARGINS.program(), "multi_margin", teams.grid).input(&scores).input(&targets);
+                let kernel =
+                    Kernel::new(MARGINS.program(), "multi_margin", teams.grid).input(&scores).indices(&targets);
                 let kernel =
                     kernel.input(weights.as_ref()).output(&result).uint(samples).uint(classes).uint(teams.width);
                 let kernel =
                     kernel.uint(weights.is_some().into()).uint((*power == 2.0).into()).uint(is_gradient.into());
-                runtime::launch(kernel.float(*margin).float(scale).faults("nn.MultiMarginCriterion: target"))?;
+                runtime::launch(kernel.number(*margin).number(scale).faults("nn.MultiMarginCriterion: target"))?;
             }
             Hinge::Multiple { is_target } => {
                 const SITE: &str = "nn.MultiLabelMarginCriterion: target";
                 let (labels, counts) =
-                    (dense("the target", &self.target, input.sizes())?, input.scratch(input.sizes())?);
+                    (dense("the target", &self.target, input.sizes())?, input.accumulators(input.sizes())?);
                 let kernel = |entry| Kernel::new(MARGINS.program(), entry, Grid::Items(elements));
-                let count = kernel("count_labels").input(&labels).output(&counts).uint(elements).uint(classes);
+                let count = kernel("count_labels").indices(&labels).output(&counts).uint(elements).uint(classes);
                 runtime::launch(count.faults(SITE))?;
-                let hinge = kernel("multi_label_margin").input(&scores).input(&labels).input(&counts).output(&result);
-                runtime::launch(hinge.uint(elements).uint(classes).uint(is_gradient.into()).float(scale).faults(SITE))?;
+                let hinge = kernel("multi_label_margin").input(&scores).indices(&labels).input(&counts).output(&result);
+                runtime::launch(
+                    hinge.uint(elements).uint(classes).uint(is_gradient.into()).number(scale).faults(SITE),
+                )?;
                 if let Some(is_target) = is_target.filter(|_| !is_gradient) {
                     is_target.result_like(input)?.assign(counts.expr().min(1.0))?;
                 }

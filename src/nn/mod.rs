@@ -1,4 +1,5 @@
-//! The layers of THNN, lowered to operations and kernels. They run on devices only.
+//! The layers of THNN, lowered to operations and kernels. With host tensors, the operations run on the
+//! host, and the kernels on the current device.
 
 pub mod activations;
 pub mod batch_norm;

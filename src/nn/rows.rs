@@ -25,8 +25,8 @@ impl Rows {
 
     /// The bag of each of `count` entries, given where each bag starts; or with `first` 0, where each ends.
     pub fn bags(bounds: &View, first: usize, count: usize, site: &'static str) -> Result<Self> {
-        ensure!(count <= 1 << 24, "a ClTensor cannot hold indices past 2^24, and there are {count} entries");
-        let (bounds, positions) = (Self::new(bounds, site)?.indices, bounds.scratch(&[count])?);
+        let positions = bounds.counters(&[count], count.max(bounds.len() + 1))?;
+        let bounds = Self::new(bounds, site)?.indices.converted(positions.dtype())?;
         positions.assign(Expr::position() + first as f64)?;
         let passed = bounds.scratch(&[count])?;
         runtime::run(Search::new(&passed, &bounds, 0, &positions, true)?)?;
@@ -53,7 +53,8 @@ impl Rows {
     }
 
     fn scatter(&self, table: &View, values: Option<&View>) -> Result<Scatter> {
-        Ok(Scatter::new(table, 0, &self.spread(table)?, values)?.named(self.site))
+        let values = values.map(|values| values.converted(table.dtype())).transpose()?;
+        Ok(Scatter::new(table, 0, &self.spread(table)?, values.as_ref())?.named(self.site))
     }
 
     /// Adds up in the order of the indices, leaving out the row `skipped` unless that is 0.
@@ -67,7 +68,7 @@ impl Rows {
 
     /// How often each of `rows` rows is picked, as a column.
     pub fn tally(&self, rows: usize) -> Result<View> {
-        let counts = self.indices.scratch(&[rows, 1])?;
+        let counts = self.indices.counters(&[rows, 1], self.count())?;
         counts.assign(0.0)?;
         runtime::run(self.scatter(&counts, None)?.adding()).map(|()| counts)
     }

@@ -33,3 +33,8 @@ pub fn dense(name: &str, view: &View, sizes: &[usize]) -> Result<View> {
 pub fn around(view: &View, dim: usize) -> [usize; 3] {
     [view.sizes()[..dim].iter().product(), view.size(dim), view.sizes()[dim + 1..].iter().product()]
 }
+
+/// As in Torch, an input of one sample takes the first of several targets.
+pub fn first_if_unbatched(target: &View, input: &View) -> Result<View> {
+    if input.rank() == 1 && target.rank() == 1 { target.narrow(0, 0, 1) } else { Ok(target.clone()) }
+}

@@ -8,7 +8,7 @@ use crate::runtime;
 use crate::tensor::{Tensor, View};
 
 /// Shared with the likelihood, which nearly always follows, so that the two cost one build.
-pub(super) static CLASSIFIER: Family = team_family!("classifier": "softmax.cl", "likelihood.cl");
+pub(super) static CLASSIFIER: Family = team_family!(new "classifier": "softmax.cl", "likelihood.cl");
 
 #[derive(Clone, Copy)]
 pub struct SoftMax {

@@ -4,7 +4,7 @@ use super::linear::add_rows;
 use super::rows::{Rows, check_matrix};
 use super::shapes::{check_sizes, conformed};
 use crate::error::{Result, ensure, invalid};
-use crate::op::{Expr, Fold, Pairing, Reduce};
+use crate::op::{Fold, Pairing, Reduce};
 use crate::runtime;
 use crate::tensor::{Tensor, View};
 
@@ -45,11 +45,7 @@ impl Entries {
         let samples = match format {
             Format::Coordinates => table.narrow(1, 0, 1)?,
             Format::Single => values.computed(1.0)?,
-            Format::Padded(count) => {
-                let numbers = input.scratch(&[count])?;
-                numbers.assign(Expr::position() + 1.0)?;
-                numbers.along(0, &input.sizes()[..2])?
-            }
+            Format::Padded(count) => input.counting(count)?.along(0, &input.sizes()[..2])?,
         };
 
         // An entry of value 0 is padding, whose feature may be anything: it takes that of a real entry.

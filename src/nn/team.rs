@@ -8,8 +8,8 @@ use crate::tensor::View;
 
 /// A [`crate::op::Family`] of kernels from these files of kernels/nn, compiled behind team.cl.
 macro_rules! team_family {
-    ($name:literal: $($file:literal),+) => {
-        $crate::op::Family::new($name, &[
+    ($constructor:ident $name:literal: $($file:literal),+) => {
+        $crate::op::Family::$constructor($name, &[
             include_str!("../../kernels/lanes.cl"),
             include_str!("../../kernels/nn/team.cl"),
             $(include_str!(concat!("../../kernels/nn/", $file))),+
@@ -31,7 +31,7 @@ impl Teams {
 
     /// For `rows` of `length` elements that lie `step` apart, on the device of `view`.
     pub fn new(view: &View, rows: usize, length: usize, step: usize) -> Result<Self> {
-        let profile = &runtime::device(view.place())?.profile;
+        let profile = &runtime::device_for(view.place())?.profile;
         let size = if profile.style == Style::Cpu { 1 } else { profile.group_limit };
         // Where neighbours in memory belong to different rows, narrow teams read them together.
         let widest = if step > 1 { (Self::MANY_ROWS / rows.max(1)).next_power_of_two() } else { size };

@@ -176,6 +176,26 @@ impl Convolution {
         Ok(self)
     }
 
+    /// The two tensors that the result is computed from.
+    pub fn factors(&self) -> [&View; 2] {
+        match self.pass {
+            Pass::Forward => [&self.input, &self.weight],
+            Pass::GradInput => [&self.output, &self.weight],
+            Pass::GradWeight(_) => [&self.input, &self.output],
+        }
+    }
+
+    /// Under a stride, an input position meets only every so many taps of the kernel along spatial dimension `d`.
+    pub fn tap_period(&self, d: usize) -> usize {
+        self.geometry.strides[d] / greatest_common_divisor(self.geometry.strides[d], self.geometry.dilation[d])
+    }
+
+    /// Whether this is a gradInput of which some positions meet no tap at all.
+    pub fn skips_inputs(&self) -> bool {
+        let skips = |d: usize| self.tap_period(d).min(self.weight.size(d + 2)) < self.geometry.strides[d];
+        self.pass == Pass::GradInput && (0..self.geometry.rank()).any(skips)
+    }
+
     pub fn result(&self) -> &View {
         match self.pass {
             Pass::Forward => &self.output,
@@ -183,6 +203,10 @@ impl Convolution {
             Pass::GradWeight(_) => &self.weight,
         }
     }
+}
+
+fn greatest_common_divisor(a: usize, b: usize) -> usize {
+    if b == 0 { a } else { greatest_common_divisor(b, a % b) }
 }
 
 impl Operation for Convolution {

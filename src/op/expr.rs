@@ -4,7 +4,7 @@ use std::ops;
 
 use super::Primitive;
 use crate::error::{Result, ensure};
-use crate::tensor::View;
+use crate::tensor::{DType, View};
 
 #[derive(Clone)]
 pub enum Term {
@@ -16,6 +16,19 @@ pub enum Term {
     /// Uniform in [0, 1), decided by this key and the element's position.
     Random(u64),
     Apply(Primitive),
+    /// The value that an element of this type would hold.
+    Cast(DType),
+}
+
+impl Term {
+    /// How many earlier values it takes.
+    pub fn arity(&self) -> usize {
+        match self {
+            Self::Apply(primitive) => primitive.arity(),
+            Self::Cast(_) => 1,
+            _ => 0,
+        }
+    }
 }
 
 /// Terms in postfix order. Repeated loads and subexpressions are merged when a kernel is planned.
@@ -43,6 +56,16 @@ impl Expr {
         }
         self.0.push(Term::Apply(primitive));
         self
+    }
+
+    pub fn cast(mut self, dtype: DType) -> Self {
+        self.0.push(Term::Cast(dtype));
+        self
+    }
+
+    /// The type of its first load.
+    pub fn dtype(&self) -> Option<DType> {
+        self.loads().next().map(View::dtype)
     }
 
     pub fn square(self) -> Self {
@@ -76,8 +99,7 @@ impl Expr {
         let [Term::Load(first), rest @ .., Term::Apply(Primitive::Plus)] = &self.0[..] else { return None };
         let mut depth = 0usize;
         for term in rest {
-            let taken = if let Term::Apply(primitive) = term { primitive.arity() } else { 0 };
-            depth = depth.checked_sub(taken)? + 1;
+            depth = depth.checked_sub(term.arity())? + 1;
         }
         first.is(view).then(|| Self(rest.to_vec()))
     }

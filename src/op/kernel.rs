@@ -3,68 +3,14 @@
 //! Sources are compiled behind kernels/prelude.cl, which has the macros for the parameters named here.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use smallvec::SmallVec;
-use xxhash_rust::xxh3::xxh3_128;
 
-use crate::tensor::View;
+use super::{Program, Signature};
+use crate::tensor::{DType, View};
 
-/// OpenCL C, identified by its text.
-pub struct Program {
-    pub name: String,
-    pub text: String,
-    pub id: u128,
-}
-
-impl Program {
-    pub fn new(name: impl Into<String>, text: String) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), id: xxh3_128(text.as_bytes()), text })
-    }
-}
-
-type Defines = Vec<(&'static str, i64)>;
-
-/// Embedded sources that make one program for each set of `#define`s. Each program costs a build.
-pub struct Family {
-    name: &'static str,
-    sources: &'static [&'static str],
-    programs: Mutex<Vec<(Defines, Arc<Program>)>>,
-}
-
-impl Family {
-    const REMEMBERED: usize = 256;
-
-    pub const fn new(name: &'static str, sources: &'static [&'static str]) -> Self {
-        Self { name, sources, programs: Mutex::new(Vec::new()) }
-    }
-
-    pub fn program(&self) -> Arc<Program> {
-        self.with(&[])
-    }
-
-    pub fn with(&self, defines: &[(&'static str, i64)]) -> Arc<Program> {
-        let mut programs = self.programs.lock();
-        let same = |known: &Defines| known.iter().map(|d| d.1).eq(defines.iter().map(|d| d.1)) && known == defines;
-        if let Some((_, program)) = programs.iter().rev().find(|(known, _)| same(known)) {
-            return program.clone();
-        }
-        let mut text = String::new();
-        for (name, value) in defines {
-            let _ = writeln!(text, "#define {name} {value}");
-        }
-        let program = Program::new(self.name, text + &self.sources.join("\n"));
-        if programs.len() == Self::REMEMBERED {
-            programs.remove(0);
-        }
-        programs.push((defines.to_vec(), program.clone()));
-        program
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Read,
     /// Every element of the view is written, and none is read first.
@@ -72,13 +18,45 @@ pub enum Access {
     Update,
 }
 
-pub enum Argument {
+/// Which type of the [`Signature`] a tensor parameter has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TypeOf {
+    Input,
+    Output,
+    Index,
+    /// None of them: the kernel names the type itself.
+    Itself,
+}
+
+/// A number for a kernel. One of a contraction's scales says which, since a plan binds those anew at each launch.
+#[derive(Clone, Copy)]
+pub struct Scalar {
+    pub value: f64,
+    pub scale: Option<usize>,
+}
+
+impl From<f64> for Scalar {
+    fn from(value: f64) -> Self {
+        Self { value, scale: None }
+    }
+}
+
+impl Scalar {
+    /// For the values of [`super::Contraction::scales`].
+    pub fn scales(values: [f64; 2]) -> [Self; 2] {
+        [0, 1].map(|which| Self { value: values[which], scale: Some(which) })
+    }
+}
+
+pub enum Argument<T> {
     /// Two parameters, a pointer and an element offset. The kernel touches only the elements of the view.
-    Tensor(View, Access),
+    Tensor(T, Access, TypeOf),
     /// The two parameters of a tensor that this launch does not touch.
     Absent,
     /// A 32-bit number, or a struct of them.
     Words(SmallVec<[u32; 16]>),
+    /// A `number`.
+    Number(Scalar),
     /// Where bad indices are reported, and the name that the error will carry.
     Faults(&'static str),
 }
@@ -93,42 +71,101 @@ pub enum Grid {
     Exact { count: [usize; 3], size: [usize; 3] },
 }
 
-pub struct Kernel {
+/// Moving an element through memory takes about as long as this many multiply-adds, which are the unit of work.
+pub const WORK_OF_AN_ELEMENT: f64 = 16.0;
+
+/// `T` stands for a tensor: a view, or in a plan the place to find one.
+pub struct Kernel<T = View> {
     pub program: Arc<Program>,
     pub entry: Cow<'static, str>,
     pub grid: Grid,
-    pub arguments: Vec<Argument>,
+    pub arguments: Vec<Argument<T>>,
+    /// An estimate, in multiply-adds.
+    pub work: f64,
+    /// The types of the first input, output and index tensor.
+    first_types: [Option<DType>; 3],
 }
 
-/// The methods add arguments in the order of the kernel's parameters.
-impl Kernel {
-    pub fn new(program: Arc<Program>, entry: impl Into<Cow<'static, str>>, grid: Grid) -> Self {
-        Self { program, entry: entry.into(), grid, arguments: Vec::with_capacity(8) }
+impl<T> Kernel<T> {
+    /// The first tensor of each sort decides its type. The runtime converts the others.
+    pub fn signature(&self) -> Signature {
+        let [input, output, index] = self.first_types;
+        let mut input = input.or(output).unwrap_or(DType::Float);
+        let mut output = output.filter(|output| output.arithmetic() == input.arithmetic()).unwrap_or(input);
+        if !self.program.takes_every_type {
+            (input, output) = (input.widened(), input.widened());
+        }
+        let is_float = index.is_none_or(|index| index.widened() == DType::Float);
+        Signature { input, output, index: if is_float { DType::Float } else { DType::Long } }
     }
 
-    fn argument(mut self, argument: Argument) -> Self {
+    /// Asks for other types than those of its first tensors.
+    pub fn change_types(&mut self, change: impl Fn(DType) -> DType) {
+        self.first_types = self.first_types.map(|dtype| dtype.map(&change));
+    }
+
+    /// The same launch, with something else standing for each tensor.
+    pub fn map_tensors<U, E>(self, mut change: impl FnMut(T, Access, TypeOf) -> Result<U, E>) -> Result<Kernel<U>, E> {
+        let Self { program, entry, grid, arguments, work, first_types } = self;
+        let changed = |argument| {
+            Ok(match argument {
+                Argument::Tensor(tensor, access, sort) => Argument::Tensor(change(tensor, access, sort)?, access, sort),
+                Argument::Absent => Argument::Absent,
+                Argument::Words(words) => Argument::Words(words),
+                Argument::Number(scalar) => Argument::Number(scalar),
+                Argument::Faults(what) => Argument::Faults(what),
+            })
+        };
+        let arguments = arguments.into_iter().map(changed).collect::<Result<_, E>>()?;
+        Ok(Kernel { program, entry, grid, arguments, work, first_types })
+    }
+}
+
+/// The methods add arguments in the order of the kernel's parameters. One for a tensor takes a `&View`, or an
+/// `Option` of one.
+impl Kernel {
+    pub fn new(program: Arc<Program>, entry: impl Into<Cow<'static, str>>, grid: Grid) -> Self {
+        let arguments = Vec::with_capacity(8);
+        Self { program, entry: entry.into(), grid, arguments, work: 0.0, first_types: [None; 3] }
+    }
+
+    fn argument(mut self, argument: Argument<View>) -> Self {
         self.arguments.push(argument);
         self
     }
 
-    fn tensor(self, view: Option<&View>, access: Access) -> Self {
-        let present = view.filter(|view| !view.is_empty());
-        self.argument(present.map_or(Argument::Absent, |view| Argument::Tensor(view.clone(), access)))
+    pub fn tensor<'a>(mut self, view: impl Into<Option<&'a View>>, access: Access, sort: TypeOf) -> Self {
+        let Some(view) = view.into().filter(|view| !view.is_empty()) else { return self.argument(Argument::Absent) };
+        if let Some(first) = self.first_types.get_mut(sort as usize) {
+            first.get_or_insert(view.dtype());
+        }
+        self.work += WORK_OF_AN_ELEMENT * view.len() as f64;
+        self.argument(Argument::Tensor(view.clone(), access, sort))
     }
 
-    /// For an `IN(name)` parameter; takes a `&View` or an `Option` of one.
+    /// For an `IN(name)` parameter.
     pub fn input<'a>(self, view: impl Into<Option<&'a View>>) -> Self {
-        self.tensor(view.into(), Access::Read)
+        self.tensor(view, Access::Read, TypeOf::Input)
     }
 
     /// For an `OUT(name)` parameter of which every element is written.
     pub fn output<'a>(self, view: impl Into<Option<&'a View>>) -> Self {
-        self.tensor(view.into(), Access::Write)
+        self.tensor(view, Access::Write, TypeOf::Output)
     }
 
     /// For an `OUT(name)` parameter that is also read, or written only in part.
     pub fn update<'a>(self, view: impl Into<Option<&'a View>>) -> Self {
-        self.tensor(view.into(), Access::Update)
+        self.tensor(view, Access::Update, TypeOf::Output)
+    }
+
+    /// For an `INDICES_IN(name)` parameter.
+    pub fn indices<'a>(self, view: impl Into<Option<&'a View>>) -> Self {
+        self.tensor(view, Access::Read, TypeOf::Index)
+    }
+
+    /// For an `INDICES_OUT(name)` parameter of which every element is written.
+    pub fn output_indices<'a>(self, view: impl Into<Option<&'a View>>) -> Self {
+        self.tensor(view, Access::Write, TypeOf::Index)
     }
 
     /// For a `uint`. Sizes and strides fit, as device tensors have fewer than 2^31 elements.
@@ -140,8 +177,9 @@ impl Kernel {
         self.words([value as u32])
     }
 
-    pub fn float(self, value: f64) -> Self {
-        self.words([(value as f32).to_bits()])
+    /// For a `number`, which is a float, a double or a long, as the tensors are.
+    pub fn number(self, value: impl Into<Scalar>) -> Self {
+        self.argument(Argument::Number(value.into()))
     }
 
     /// For a struct of 32-bit fields, passed by value.
@@ -155,10 +193,22 @@ impl Kernel {
         self.argument(what.into().map_or(Argument::Absent, Argument::Faults))
     }
 
+    /// Sets the estimate of its work, where the sizes of its tensors say too little.
+    pub fn costing(self, work: f64) -> Self {
+        Self { work, ..self }
+    }
+
     pub fn tensors(&self) -> impl Iterator<Item = (&View, Access)> {
         self.arguments.iter().filter_map(|argument| match argument {
-            Argument::Tensor(view, access) => Some((view, *access)),
+            Argument::Tensor(view, access, _) => Some((view, *access)),
             _ => None,
         })
+    }
+}
+
+impl Signature {
+    /// The type that a kernel needs for a tensor that now has type `own`.
+    pub fn needed(self, sort: TypeOf, own: DType) -> DType {
+        [self.input, self.output, self.index, own][sort as usize]
     }
 }

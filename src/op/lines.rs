@@ -4,16 +4,24 @@ use smallvec::smallvec;
 
 use super::{Fold, Operands, Operation, Role};
 use crate::error::{Result, ensure};
-use crate::tensor::{Place, View};
+use crate::tensor::{Class, DType, Place, View};
 
-/// A float holds every whole number up to this.
-pub const LARGEST_INDEX: usize = 1 << 24;
+/// The type for indices and counts up to `largest`. A device uses floats where they will do, as most programs then
+/// need no kernels for other types.
+pub fn index_type(place: Place, largest: usize) -> DType {
+    if place != Place::Host && largest as u64 <= DType::Float.largest_index() { DType::Float } else { DType::Long }
+}
 
-/// Checks that a tensor in the place of `view` can hold indices up to `largest`.
-pub fn check_indexable(view: &View, largest: usize) -> Result<()> {
+/// Checks that a tensor of this class can hold indices up to `largest`.
+pub fn check_indexable(class: Class, largest: usize) -> Result<()> {
+    let limit = class.dtype().largest_index();
+    let limit_text = || if limit.is_power_of_two() { format!("2^{}", limit.ilog2()) } else { limit.to_string() };
     ensure!(
-        view.place() == Place::Host || largest <= LARGEST_INDEX,
-        "a ClTensor cannot hold indices past 2^24, and these would reach {largest}"
+        largest as u64 <= limit,
+        "a {}Tensor cannot hold indices past {}, and these would reach {largest}: give a {}LongTensor for them",
+        class.name(),
+        limit_text(),
+        if class.is_on_device() { "Cl" } else { "" }
     );
     Ok(())
 }
@@ -67,6 +75,8 @@ pub struct Sort {
     pub x: View,
     pub dim: usize,
     pub descending: bool,
+    /// This many of the first results of each line are not wanted, and may be left in any order.
+    pub skipped: usize,
 }
 
 impl Sort {
@@ -74,9 +84,8 @@ impl Sort {
         check_parallel(x, out, dim)?;
         ensure!(out.size(dim) <= x.size(dim), "the result must be no larger than {}, not {}", x.shape(), out.shape());
         check_result(positions, out, dim)?;
-        check_indexable(x, x.size(dim))?;
         ensure!(!positions.overlaps(out), "the values and the indices must be different tensors");
-        Ok(Self { out: out.clone(), positions: positions.clone(), x: x.clone(), dim, descending })
+        Ok(Self { out: out.clone(), positions: positions.clone(), x: x.clone(), dim, descending, skipped: 0 })
     }
 }
 
@@ -101,7 +110,6 @@ impl Search {
     pub fn new(out: &View, sorted: &View, dim: usize, bounds: &View, inclusive: bool) -> Result<Self> {
         check_parallel(sorted, bounds, dim)?;
         check_result(out, bounds, dim)?;
-        check_indexable(sorted, sorted.size(dim))?;
         Ok(Self { out: out.clone(), sorted: sorted.clone(), dim, bounds: bounds.clone(), inclusive })
     }
 }

@@ -1,5 +1,6 @@
 //! The vocabulary of operations, with their shape checks. `cpu` runs them on the host and `codegen` on a device.
 
+mod contraction;
 mod convolution;
 mod expr;
 mod gemm;
@@ -7,17 +8,22 @@ mod indexing;
 mod kernel;
 mod lines;
 mod primitive;
+mod program;
 mod reduce;
+mod typing;
 
+pub use contraction::Contraction;
 pub use convolution::{Convolution, Geometry, Pass};
 pub use expr::{Expr, Map, Term};
 pub use gemm::Gemm;
 pub use indexing::{Gather, Scatter};
-pub use kernel::{Access, Argument, Family, Grid, Kernel, Program};
-pub use lines::{LARGEST_INDEX, Scan, Search, Sort, check_indexable, check_parallel};
-pub use primitive::Primitive;
+pub use kernel::{Access, Argument, Grid, Kernel, Scalar, TypeOf, WORK_OF_AN_ELEMENT};
+pub use lines::{Scan, Search, Sort, check_indexable, check_parallel, index_type};
+pub use primitive::{Evaluator, Number, Primitive};
+pub use program::{Family, Program, Signature};
 pub use reduce::{Fold, Measure, Pairing, Reduce};
 use smallvec::SmallVec;
+pub use typing::Instruction;
 
 use crate::tensor::View;
 

@@ -2,9 +2,9 @@
 
 use smallvec::smallvec;
 
-use super::{Operands, Operation, Role};
+use super::{Operands, Operation, Role, check_indexable};
 use crate::error::{Result, ensure};
-use crate::tensor::View;
+use crate::tensor::{Class, View};
 
 /// `Max` and `Min` yield the first NaN if there is one, and otherwise the first of equal extremes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,6 +31,7 @@ pub enum Measure {
 }
 
 /// `out = alpha * fold(measure(x paired with y)) + beta * out`
+#[derive(Clone)]
 pub struct Reduce {
     pub fold: Fold,
     /// The rank of `x`, with size 1 in the dimensions that are folded.
@@ -76,8 +77,20 @@ impl Reduce {
     pub fn with_positions(mut self, positions: &View) -> Result<Self> {
         ensure!(positions.sizes() == self.out.sizes(), "the indices must be of size {}", self.out.shape());
         ensure!(!positions.overlaps(&self.out), "the values and the indices must be different tensors");
+        check_indexable(Class::of(positions.dtype(), positions.place()), self.depth())?;
         self.positions = Some(positions.clone());
         Ok(self)
+    }
+
+    /// The same reduction, with one change made to the view of each operand.
+    pub fn rearranged(&self, change: impl Fn(&View) -> Result<View>) -> Result<Self> {
+        Ok(Self {
+            out: change(&self.out)?,
+            x: change(&self.x)?,
+            y: self.y.as_ref().map(|(pairing, y)| change(y).map(|y| (*pairing, y))).transpose()?,
+            positions: self.positions.as_ref().map(&change).transpose()?,
+            ..*self
+        })
     }
 
     /// How many elements go into each result.

@@ -17,6 +17,7 @@ struct Catalog {
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| {
     start_logging();
+    super::fork::watch_for_fork();
     let mut search = Search::run();
     search.devices.sort_by_key(|device| {
         let (cpu, gpu) = (device.kind == DeviceKind::Cpu, device.kind == DeviceKind::Gpu);

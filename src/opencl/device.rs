@@ -3,9 +3,10 @@
 use super::api::{Failure, Owned, Status, create, serialise_calls};
 use super::catalog;
 use super::info::{Address, DeviceInfo};
+use super::pace::Pace;
 use super::pool::{Buffer, MemoryUsage, Pool, size_class};
 use super::program::{Arg, Kernel, Program};
-use super::queue::{Place, Queue};
+use super::queue::{Dispatch, Place, Queue, Source, bytes_of};
 use super::recorder::{Switch, Track, timed, trace};
 use crate::environment::setting;
 use crate::error::{Error, Kind, Result, ensure, invalid};
@@ -15,6 +16,7 @@ use opencl3::memory::CL_MEM_READ_WRITE;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::ptr::{null, null_mut};
+use std::sync::Arc;
 
 pub struct Device {
     index: usize,
@@ -22,6 +24,7 @@ pub struct Device {
     /// Locked after the pool, when both are.
     queue: Mutex<Queue>,
     pool: Pool,
+    pace: Arc<Pace>,
     context: Owned,
 }
 
@@ -43,13 +46,23 @@ impl Device {
             let context = create!(api, clCreateContext(null(), 1, &device, null(), null_mut())).map_err(refused)?;
             Owned::new(context, api.clReleaseContext)
         };
-        let queue = Mutex::new(Queue::new(info.address, index, context.handle).map_err(refused)?);
+        let pace = Arc::new(Pace::new(info));
+        let queue = Mutex::new(Queue::new(info.address, index, context.handle, pace.clone()).map_err(refused)?);
         log::debug!("opened device {}, {}", index + 1, info.name);
-        Ok(Self { index, info, queue, pool, context })
+        Ok(Self { index, info, queue, pool, pace, context })
     }
 
     pub fn info(&self) -> &'static DeviceInfo {
         self.info
+    }
+
+    pub fn pace(&self) -> &Pace {
+        &self.pace
+    }
+
+    /// Whether it has abandoned work that it had accepted, after which nothing runs on it.
+    pub fn is_lost(&self) -> bool {
+        self.queue.lock().is_lost()
     }
 
     pub fn allocate(&self, bytes: usize) -> Result<Buffer> {
@@ -121,7 +134,7 @@ impl Device {
     #[cold]
     fn explain(&self, what: &str, failure: Failure) -> Error {
         let name = &self.info.name;
-        if self.queue.lock().is_lost() {
+        if self.is_lost() {
             let advice = "What the device holds can no longer be trusted: restart from a checkpoint";
             let cause = if failure.is_out_of_memory() { ", for lack of memory" } else { "" };
             Error::new(Kind::Driver, format!("{what}: {name} abandoned queued work{cause} ({failure}). {advice}"))
@@ -158,38 +171,29 @@ impl Device {
         timed(Track::Compiler, "build", name, || Program::build(self.info, self.context.handle, name, source))
     }
 
-    /// Queues a kernel. `global` counts work-items and is a multiple of `local`; if it is empty, nothing runs.
-    pub fn launch(
-        &self,
-        kernel: &mut Kernel,
-        args: &[Arg],
-        global: [usize; 3],
-        local: [usize; 3],
-        label: &str,
-    ) -> Result<()> {
-        if global.contains(&0) {
-            return Ok(());
-        }
-        timed(Track::Host, "launch", label, || {
-            self.submit(label, may_be_memory, |queue| queue.launch(kernel.bind(args)?, &global, &local, label))?;
-            if Switch::Finish.is_on() { self.wait(label) } else { Ok(()) }
+    /// Queues a kernel, whose grid must not be empty.
+    pub fn launch(&self, kernel: &mut Kernel, args: &[Arg], dispatch: &Dispatch) -> Result<()> {
+        timed(Track::Host, "launch", dispatch.label, || {
+            self.submit(dispatch.label, may_be_memory, |queue| queue.launch(kernel.bind(args)?, dispatch))?;
+            if Switch::Finish.is_on() { self.wait(dispatch.label) } else { Ok(()) }
         })
     }
 
-    /// Queues an upload, without waiting for it. `offset` is in floats.
-    pub fn write(&self, buffer: &Buffer, offset: usize, mut data: Vec<f32>) -> Result<()> {
-        if data.is_empty() {
+    /// Queues an upload, without waiting for it. `offset` is in bytes.
+    pub fn write(&self, buffer: &Buffer, offset: usize, source: Source) -> Result<()> {
+        let size = bytes_of(&source).len();
+        if size == 0 {
             return Ok(());
         }
-        let place = place(buffer, offset, data.len())?;
-        trace(self.index, "copy to device", size_of_val(data.as_slice()));
+        let (place, mut source) = (place(buffer, offset, size)?, Some(source));
+        trace(self.index, "copy to device", size);
         timed(Track::Host, "copy to device", "", || {
-            self.submit("writing data", may_be_memory, |queue| queue.write(place, &mut data))
+            self.submit("writing data", may_be_memory, |queue| queue.write(place, &mut source))
         })
     }
 
-    /// Downloads each part from its buffer and offset in floats, waiting once for them all.
-    pub fn read(&self, parts: &mut [(&Buffer, usize, &mut [f32])]) -> Result<()> {
+    /// Downloads each part from its buffer and offset in bytes, waiting once for them all.
+    pub fn read(&self, parts: &mut [(&Buffer, usize, &mut [u8])]) -> Result<()> {
         let mut reads = SmallVec::<[_; 4]>::new();
         for (buffer, offset, data) in parts.iter_mut().filter(|part| !part.2.is_empty()) {
             trace(self.index, "copy to host", size_of_val(*data));
@@ -227,10 +231,10 @@ fn may_be_memory(failure: Failure) -> bool {
     failure.is_out_of_memory() || failure.code == CL_OUT_OF_RESOURCES
 }
 
-fn place(buffer: &Buffer, offset: usize, count: usize) -> Result<Place> {
-    let room = buffer.capacity() / size_of::<f32>();
-    ensure!(offset.saturating_add(count) <= room, "{count} elements from {offset} do not fit a buffer of {room}");
-    Ok((buffer.handle(), offset * size_of::<f32>()))
+fn place(buffer: &Buffer, offset: usize, bytes: usize) -> Result<Place> {
+    let room = buffer.capacity();
+    ensure!(offset.saturating_add(bytes) <= room, "{bytes} bytes from {offset} do not fit a buffer of {room}");
+    Ok((buffer.handle(), offset))
 }
 
 fn memory_limit() -> Result<u64> {

@@ -1,7 +1,7 @@
 //! The OpenCL part of the doctor's report: what was tried, what was found, and whether it computes.
 
 use super::catalog::{default_device, devices, search};
-use super::{Arg, Device, DeviceInfo, DeviceKind, advice};
+use super::{Arg, Device, DeviceInfo, DeviceKind, Dispatch, advice};
 use crate::environment::cache_directory;
 use crate::error::{Error, Kind, Result};
 use bytesize::ByteSize;
@@ -53,11 +53,12 @@ fn describe(index: usize, info: &DeviceInfo) -> [String; 3] {
 fn try_computing(index: usize, info: &'static DeviceInfo) -> Result<()> {
     let device = Device::new(index, info)?;
     let mut kernel = device.build("square", TRIAL)?.kernel("square")?;
-    let mut values = [1.0, 2.0, 3.0, 4.0];
+    let mut values = [1f32, 2.0, 3.0, 4.0];
     let buffer = device.allocate(size_of_val(&values))?;
-    device.write(&buffer, 0, values.to_vec())?;
-    device.launch(&mut kernel, &[Arg::Buffer(&buffer)], [values.len(), 1, 1], [1; 3], "square")?;
-    device.read(&mut [(&buffer, 0, &mut values)])?;
+    device.write(&buffer, 0, Box::new(bytemuck::bytes_of(&values).to_vec()))?;
+    let dispatch = Dispatch { global: [values.len(), 1, 1], local: [1; 3], label: "square", work: 0.0 };
+    device.launch(&mut kernel, &[Arg::Buffer(&buffer)], &dispatch)?;
+    device.read(&mut [(&buffer, 0, bytemuck::bytes_of_mut(&mut values))])?;
     if values != [1.0, 4.0, 9.0, 16.0] {
         return Err(Error::new(Kind::Driver, format!("the squares of 1 to 4 came out as {values:?}")));
     }

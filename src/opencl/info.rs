@@ -53,6 +53,7 @@ pub struct DeviceInfo {
     pub max_allocation: u64,
     pub cache_line: u32,
     pub nvidia_capability: Option<(u32, u32)>,
+    pub has_doubles: bool,
     /// Whether division and square root can be asked to round as they do on the host.
     pub(super) exact_division: bool,
     /// Why it cannot run our kernels, if it cannot.
@@ -121,6 +122,7 @@ impl DeviceInfo {
             max_allocation: at.ask(CL_DEVICE_MAX_MEM_ALLOC_SIZE)?,
             cache_line: at.ask(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE).unwrap_or(0),
             nvidia_capability: has("cl_nv_device_attribute_query").then(capability).flatten(),
+            has_doubles: has("cl_khr_fp64"),
             exact_division: at
                 .ask(CL_DEVICE_SINGLE_FP_CONFIG)
                 .is_ok_and(|features: u64| features & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0),

@@ -122,6 +122,9 @@ impl Buffer {
 
 impl Drop for Buffer {
     fn drop(&mut self) {
+        if super::is_forked() {
+            return std::mem::forget((self.memory.take(), self.pool.clone()));
+        }
         let mut state = self.pool.0.lock();
         state.idle.get_or_insert_mut(self.capacity, Vec::new).extend(self.memory.take());
         state.idle_count += 1;

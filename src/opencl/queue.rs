@@ -2,6 +2,7 @@
 
 use super::api::{Api, Failure, Handle, Owned, Status, call, check, create, query};
 use super::info::Address;
+use super::pace::Pace;
 use super::recorder::{self, Switch};
 use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS};
 use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START};
@@ -10,18 +11,40 @@ use opencl3::error_codes::{CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_MEM_
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 use std::collections::VecDeque;
 use std::ptr::{null, null_mut};
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 const MOST_FOLLOWED: usize = 1024;
-const MOST_UPLOAD_BYTES: usize = 256 << 20;
+const MOST_UPLOAD_BYTES: usize = 128 << 20;
 /// A driver may take launches without end, at over a kilobyte each, however far behind its device is.
-const MOST_UNAWAITED_LAUNCHES: usize = 4096;
+const MOST_LAUNCHES: usize = 4096;
 
-/// An upload, or any command while profiling. Others have no event, as that would slow them.
+/// The bytes of an upload, which the queue keeps until the driver has read them.
+pub type Source = Box<dyn AsRef<[u8]> + Send>;
+
+pub struct Dispatch<'a> {
+    /// In work-items: a multiple of `local`.
+    pub global: [usize; 3],
+    pub local: [usize; 3],
+    pub label: &'a str,
+    /// An estimate, in multiply-adds.
+    pub work: f64,
+}
+
+/// Some launches in a row.
+#[derive(Clone, Copy, Default)]
+struct Stretch {
+    launches: usize,
+    work: f64,
+}
+
+/// An upload, the last launch of a stretch, or any command while profiling. Others have no event, as that would slow
+/// them.
 struct Followed {
     event: Owned,
     /// What the driver may still be reading.
-    data: Vec<f32>,
+    source: Option<Source>,
+    stretch: Stretch,
     /// Its name in the profile, and when it was queued.
     profiled: Option<(Box<str>, Duration)>,
 }
@@ -40,9 +63,18 @@ pub struct Queue {
     clocks: Option<(Duration, u64)>,
     followed: VecDeque<Followed>,
     upload_bytes: usize,
-    unawaited_launches: usize,
+    /// Those that end in a followed command, and the launches since the last of them.
+    stretches: VecDeque<Stretch>,
+    unfollowed: Stretch,
+    /// When the last stretch ended, if we saw it end.
+    last_stretch_end: Option<Instant>,
+    pace: Arc<Pace>,
     /// A command failed after it was accepted. Nobody knows what that spoiled, so no later result is trusted.
     lost: Option<Failure>,
+}
+
+pub fn bytes_of(source: &Source) -> &[u8] {
+    (**source).as_ref()
 }
 
 /// A queue keeps its context alive.
@@ -55,7 +87,12 @@ fn create_queue(api: &Api, context: Handle, device: Handle, profiling: bool) -> 
 }
 
 impl Queue {
-    pub fn new(Address { api, device, .. }: Address, device_index: usize, context: Handle) -> Status<Self> {
+    pub fn new(
+        Address { api, device, .. }: Address,
+        device_index: usize,
+        context: Handle,
+        pace: Arc<Pace>,
+    ) -> Status<Self> {
         Ok(Self {
             api,
             device,
@@ -66,18 +103,22 @@ impl Queue {
             clocks: None,
             followed: VecDeque::new(),
             upload_bytes: 0,
-            unawaited_launches: 0,
+            stretches: VecDeque::new(),
+            unfollowed: Stretch::default(),
+            last_stretch_end: None,
+            pace,
             lost: None,
         })
     }
 
-    /// Has `command` enqueue itself, given the queue and null or the place for its event. If it succeeds, `data` is
+    /// Has `command` enqueue itself, given the queue and null or the place for its event. If it succeeds, `source` is
     /// taken, and kept until it has ended.
     #[inline]
     fn enqueue(
         &mut self,
         label: &str,
-        data: &mut Vec<f32>,
+        source: &mut Option<Source>,
+        stretch: Stretch,
         command: impl FnOnce(Handle, *mut Handle) -> Status,
     ) -> Status {
         if Switch::Profiling.is_on() != self.profiling {
@@ -86,7 +127,7 @@ impl Queue {
             self.queue = create_queue(self.api, self.context, self.device, !self.profiling)?;
             (self.profiling, self.clocks) = (!self.profiling, None);
         }
-        if data.is_empty() && !self.profiling {
+        if source.is_none() && stretch.launches == 0 && !self.profiling {
             return command(self.queue.handle, null_mut());
         }
         self.make_room()?;
@@ -95,19 +136,37 @@ impl Queue {
         command(self.queue.handle, &mut event)?;
         // SAFETY: the command succeeded, so it left a new reference to its event.
         let event = unsafe { Owned::new(event, self.api.clReleaseEvent) };
-        self.upload_bytes += size_of_val(data.as_slice());
-        self.followed.push_back(Followed { event, data: std::mem::take(data), profiled });
+        self.upload_bytes += source.as_ref().map_or(0, |source| bytes_of(source).len());
+        self.stretches.extend((stretch.launches > 0).then_some(stretch));
+        self.followed.push_back(Followed { event, source: source.take(), stretch, profiled });
         Ok(())
+    }
+
+    /// Whether the driver holds too much. One stretch is always left to it, so that the device never runs dry.
+    fn is_full(&self) -> bool {
+        let launches: usize = self.stretches.iter().map(|stretch| stretch.launches).sum();
+        let work: f64 = self.stretches.iter().map(|stretch| stretch.work).sum();
+        self.followed.len() >= MOST_FOLLOWED
+            || self.upload_bytes > MOST_UPLOAD_BYTES
+            || (self.stretches.len() > 1 && (launches >= MOST_LAUNCHES || work > self.pace.backlog()))
     }
 
     fn make_room(&mut self) -> Status {
         self.retire()?;
         while let Some(oldest) = self.followed.front()
-            && (self.followed.len() >= MOST_FOLLOWED || self.upload_bytes > MOST_UPLOAD_BYTES)
+            && self.is_full()
         {
             // SAFETY: one event, which we hold.
             unsafe { call!(self.api, clWaitForEvents(1, &oldest.event.handle)) }?;
+            // Having waited for the ends of two stretches in a row, we know how long the second took.
+            let (stretch, started, now) = (oldest.stretch, self.last_stretch_end, Instant::now());
             self.retire_oldest();
+            if stretch.launches > 0 {
+                self.last_stretch_end = Some(now);
+            }
+            if let Some(started) = started.filter(|_| stretch.work >= self.pace.slice() / 2.0) {
+                self.pace.observe(stretch.work, now - started);
+            }
         }
         Ok(())
     }
@@ -128,8 +187,12 @@ impl Queue {
     }
 
     fn retire_oldest(&mut self) {
-        let Some(Followed { event, data, profiled }) = self.followed.pop_front() else { return };
-        self.upload_bytes -= size_of_val(data.as_slice());
+        let Some(Followed { event, source, stretch, profiled }) = self.followed.pop_front() else { return };
+        self.upload_bytes -= source.as_ref().map_or(0, |source| bytes_of(source).len());
+        if stretch.launches > 0 {
+            self.stretches.pop_front();
+            self.last_stretch_end = None;
+        }
         if let Some((label, queued)) = profiled
             && let Err(failure) = self.record(&event, &label, queued)
         {
@@ -151,16 +214,18 @@ impl Queue {
         Ok(())
     }
 
-    pub fn launch(&mut self, kernel: Handle, global: &[usize; 3], local: &[usize; 3], label: &str) -> Status {
-        if self.unawaited_launches >= MOST_UNAWAITED_LAUNCHES {
-            self.finish()?;
-        }
-        self.unawaited_launches += 1;
-        let (api, global, local) = (self.api, global.as_ptr(), local.as_ptr());
+    pub fn launch(&mut self, kernel: Handle, dispatch: &Dispatch) -> Status {
+        let stretch = Stretch { launches: self.unfollowed.launches + 1, work: self.unfollowed.work + dispatch.work };
+        let ends_stretch = stretch.launches >= MOST_LAUNCHES / 4 || stretch.work >= self.pace.slice();
+        let (followed, unfollowed) =
+            if ends_stretch { (stretch, Stretch::default()) } else { (Stretch::default(), stretch) };
+        let (api, global, local) = (self.api, dispatch.global.as_ptr(), dispatch.local.as_ptr());
         // SAFETY: both arrays have three sizes. What a kernel does to its buffers is within its author's care.
-        self.enqueue(label, &mut Vec::new(), |queue, event| unsafe {
+        self.enqueue(dispatch.label, &mut None, followed, |queue, event| unsafe {
             call!(api, clEnqueueNDRangeKernel(queue, kernel, 3, null(), global, local, 0, null(), event))
-        })
+        })?;
+        self.unfollowed = unfollowed;
+        Ok(())
     }
 
     /// Writes a few bytes, which makes a driver that allocates at first use do so now.
@@ -173,31 +238,32 @@ impl Queue {
         }
     }
 
-    /// Takes `data`, which is not empty, if it succeeds.
-    pub fn write(&mut self, (memory, offset): Place, data: &mut Vec<f32>) -> Status {
-        let (api, size, bytes) = (self.api, size_of_val(data.as_slice()), data.as_ptr().cast());
-        // SAFETY: `enqueue` keeps the elements where they are until the command has ended.
-        self.enqueue("copy to device", data, |queue, event| unsafe {
+    /// Takes `source`, which is not empty, if it succeeds.
+    pub fn write(&mut self, (memory, offset): Place, source: &mut Option<Source>) -> Status {
+        let data = source.as_ref().map_or(&[][..], bytes_of);
+        let (api, size, bytes) = (self.api, data.len(), data.as_ptr().cast());
+        // SAFETY: `enqueue` keeps the bytes where they are until the command has ended.
+        self.enqueue("copy to device", source, Stretch::default(), |queue, event| unsafe {
             call!(api, clEnqueueWriteBuffer(queue, memory, CL_NON_BLOCKING, offset, size, bytes, 0, null(), event))
         })
     }
 
     /// # Safety
     /// Unless it waits, `data` must stay alive and untouched until the command has ended.
-    unsafe fn enqueue_read(&mut self, (memory, offset): Place, data: &mut [f32], blocking: u32) -> Status {
+    unsafe fn enqueue_read(&mut self, (memory, offset): Place, data: &mut [u8], blocking: u32) -> Status {
         let (api, size, bytes) = (self.api, size_of_val(data), data.as_mut_ptr().cast());
         // SAFETY: the caller's promise.
-        self.enqueue("copy to host", &mut Vec::new(), |queue, event| unsafe {
+        self.enqueue("copy to host", &mut None, Stretch::default(), |queue, event| unsafe {
             call!(api, clEnqueueReadBuffer(queue, memory, blocking, offset, size, bytes, 0, null(), event))
         })
     }
 
     /// Fills destinations that are not empty, and waits once, for the last.
-    pub fn read(&mut self, parts: &mut [(Place, &mut [f32])]) -> Status {
+    pub fn read(&mut self, parts: &mut [(Place, &mut [u8])]) -> Status {
         let Some(((last_place, last), others)) = parts.split_last_mut() else { return Ok(()) };
         // If the wait fails there is no knowing when the driver will write the others, so they go to memory that can
         // be abandoned.
-        let mut staged: Vec<Vec<f32>> = others.iter().map(|(_, data)| vec![0.0; data.len()]).collect();
+        let mut staged: Vec<Vec<u8>> = others.iter().map(|(_, data)| vec![0; data.len()]).collect();
         // SAFETY: `staged` is used or freed only after a wait has succeeded.
         let read = unsafe {
             (others.iter().zip(&mut staged))
@@ -213,7 +279,7 @@ impl Queue {
         for ((_, data), staged) in others.iter_mut().zip(staged) {
             data.copy_from_slice(&staged);
         }
-        self.unawaited_launches = 0;
+        self.unfollowed = Stretch::default();
         self.retire()
     }
 
@@ -225,7 +291,7 @@ impl Queue {
     pub fn finish(&mut self) -> Status {
         // SAFETY: we hold the queue.
         unsafe { call!(self.api, clFinish(self.queue.handle)) }.inspect_err(|&failure| self.note_loss(failure))?;
-        self.unawaited_launches = 0;
+        self.unfollowed = Stretch::default();
         self.retire()
     }
 

@@ -8,6 +8,10 @@ const SCALE: &str = "kernel void scale(global float *x, float factor, local floa
     x[get_global_id(0)] *= spare[0];
 }";
 
+fn floats(values: &[f32]) -> Source {
+    Box::new(bytemuck::cast_slice::<f32, u8>(values).to_vec())
+}
+
 fn open() -> Device {
     Device::open(default_device().unwrap()).unwrap()
 }
@@ -17,12 +21,15 @@ fn uploads_launches_and_downloads_in_order() {
     let device = open();
     let mut kernel = device.build("scale", SCALE).unwrap().kernel("scale").unwrap();
     let buffer = device.allocate(16).unwrap();
-    device.write(&buffer, 0, vec![1.0, 2.0, 3.0, 4.0]).unwrap();
+    device.write(&buffer, 0, floats(&[1.0, 2.0, 3.0, 4.0])).unwrap();
     let args = [Arg::Buffer(&buffer), Arg::Bytes(bytemuck::bytes_of(&3f32)), Arg::Local(4)];
-    device.launch(&mut kernel, &args, [4, 1, 1], [1, 1, 1], "scale").unwrap();
-    device.write(&buffer, 3, vec![-1.0]).unwrap();
-    let (mut head, mut tail) = ([0.0; 1], [0.0; 3]);
-    device.read(&mut [(&buffer, 0, &mut head), (&buffer, 1, &mut tail), (&buffer, 0, &mut [])]).unwrap();
+    device
+        .launch(&mut kernel, &args, &Dispatch { global: [4, 1, 1], local: [1, 1, 1], label: "scale", work: 4.0 })
+        .unwrap();
+    device.write(&buffer, 12, floats(&[-1.0])).unwrap();
+    let (mut head, mut tail) = ([0f32; 1], [0f32; 3]);
+    let (head_bytes, tail_bytes) = (bytemuck::cast_slice_mut(&mut head), bytemuck::cast_slice_mut(&mut tail));
+    device.read(&mut [(&buffer, 0, head_bytes), (&buffer, 4, tail_bytes), (&buffer, 0, &mut [])]).unwrap();
     assert_eq!((head, tail), ([3.0], [6.0, 9.0, -1.0]));
 }
 
@@ -69,9 +76,9 @@ fn more_uploads_than_are_followed_at_once_all_arrive() {
     let expected: Vec<f32> = (0..3000).map(|index| index as f32).collect();
     let buffer = device.allocate(size_of_val(expected.as_slice())).unwrap();
     for (index, &value) in expected.iter().enumerate() {
-        device.write(&buffer, index, vec![value]).unwrap();
+        device.write(&buffer, 4 * index, floats(&[value])).unwrap();
     }
-    let mut values = vec![0.0; expected.len()];
-    device.read(&mut [(&buffer, 0, &mut values)]).unwrap();
+    let mut values = vec![0f32; expected.len()];
+    device.read(&mut [(&buffer, 0, bytemuck::cast_slice_mut(&mut values))]).unwrap();
     assert_eq!(values, expected);
 }

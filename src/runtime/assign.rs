@@ -1,7 +1,7 @@
 //! `out = expr` for any views: reduces the awkward cases to maps that can run at every position at once.
 
 use super::dispatch::check_operand;
-use super::{device, run};
+use super::{device, run, scratch};
 use crate::cpu;
 use crate::error::{Result, ensure};
 use crate::op::{Expr, Fold, Map, Reduce};
@@ -36,6 +36,14 @@ impl View {
         Ok(())
     }
 
+    /// As [`Self::assign`] of a number, but quicker for one element on the host.
+    pub fn fill(&self, value: f64) -> Result<()> {
+        if self.place() != Place::Host || self.len() != 1 {
+            return self.assign(value);
+        }
+        cpu::Cells::of(self).map(|cells| cells.set(self.offset(), value))
+    }
+
     /// A new dense view with the sizes and place of this one, holding `expr`.
     pub fn computed(&self, expr: impl Into<Expr>) -> Result<View> {
         let result = self.scratch(self.sizes())?;
@@ -51,6 +59,11 @@ impl View {
     /// The view itself if it is contiguous, and otherwise a contiguous copy.
     pub fn contiguous(&self) -> Result<View> {
         if self.is_contiguous() { Ok(self.clone()) } else { self.duplicate() }
+    }
+
+    /// The view itself, or a copy if writing `out` piece by piece could change it.
+    pub fn apart_from(&self, out: &View) -> Result<View> {
+        if self.overlaps(out) { self.duplicate() } else { Ok(self.clone()) }
     }
 
     /// The same values under other sizes, copied only if strides cannot express that.
@@ -86,7 +99,9 @@ fn assign_repeating(out: &View, mut expr: Expr) -> Result<()> {
             return once.assign(expr.as_view().map_or(Ok(expr.clone()), |view| last_repeat(view).map(Expr::from))?);
         }
     } else if let Some(addend) = expr.added_to(out).filter(|addend| !reads_out(addend) && !once.overlaps_itself()) {
-        return run(Reduce::new(Fold::Sum, &once, &out.computed(addend)?)?.scaled(1.0, 1.0));
+        let terms = scratch(out.dtype().widened(), out.place(), out.sizes())?;
+        terms.assign(addend)?;
+        return run(Reduce::new(Fold::Sum, &once, &terms)?.scaled(1.0, 1.0));
     }
 
     let mut piece = out.clone();

@@ -10,7 +10,7 @@ use rustc_hash::FxBuildHasher;
 use super::Device;
 use super::stats::{Counter, tally};
 use crate::error::Result;
-use crate::op::Program;
+use crate::op::{Program, Signature};
 use crate::opencl;
 
 pub const MOST_PROGRAMS: NonZeroUsize = NonZeroUsize::new(512).unwrap();
@@ -47,25 +47,30 @@ impl Builds {
 }
 
 impl Device {
-    fn finish_build<'a>(&self, program: &Program, build: &'a Build) -> &'a Result<opencl::Program> {
-        build.get_or_init(|| self.driver.build(&program.name, &(self.profile.prelude() + &program.text)))
+    fn finish_build<'a>(
+        &self,
+        program: &Program,
+        signature: Signature,
+        build: &'a Build,
+    ) -> &'a Result<opencl::Program> {
+        build.get_or_init(|| self.driver.build(&program.name, &(self.profile.prelude(signature) + &program.text)))
     }
 
     /// Whether the background has nothing more to do for the program.
     /// A build that has not begun begins now, if a core is free.
-    pub(super) fn prepare(&'static self, program: &Arc<Program>) -> bool {
+    pub(super) fn prepare(&'static self, program: &Arc<Program>, signature: Signature) -> bool {
         if !self.has_threads {
             return true;
         }
         let mut programs = self.builds.programs.lock();
-        if let Some(build) = programs.get(&program.id) {
+        if let Some(build) = programs.get(&program.key(signature)) {
             return build.get().is_some();
         }
         let mut background = self.builds.background.lock();
         if *background < self.builds.most_background {
-            let (program, build) = (program.clone(), programs.get_or_insert(program.id, new_build).clone());
+            let (program, build) = (program.clone(), programs.get_or_insert(program.key(signature), new_build).clone());
             let work = move || {
-                self.finish_build(&program, &build);
+                self.finish_build(&program, signature, &build);
                 self.builds.end_background();
             };
             *background += usize::from(compiling_thread("cltorch build").spawn(work).is_ok());
@@ -74,12 +79,12 @@ impl Device {
     }
 
     /// Waits for the build. One that fails is forgotten, so that a passing fault does not last.
-    pub fn kernel(&self, program: &Program, entry: &str) -> Result<opencl::Kernel> {
-        let build = self.builds.programs.lock().get_or_insert(program.id, new_build).clone();
-        match self.finish_build(program, &build) {
+    pub fn kernel(&self, program: &Program, signature: Signature, entry: &str) -> Result<opencl::Kernel> {
+        let build = self.builds.programs.lock().get_or_insert(program.key(signature), new_build).clone();
+        match self.finish_build(program, signature, &build) {
             Ok(built) => built.kernel(entry),
             Err(error) => {
-                self.builds.programs.lock().pop(&program.id);
+                self.builds.programs.lock().pop(&program.key(signature));
                 Err(error.clone())
             }
         }

@@ -8,6 +8,7 @@ use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
 
 use super::builds::{Builds, compiling_thread};
+use super::contractions::Contractions;
 use super::executor::Executor;
 use super::queue::Queue;
 use super::settings::Settings;
@@ -27,6 +28,7 @@ pub struct Device {
     pub(super) queue: Queue,
     pub(super) executor: CachePadded<Mutex<Executor>>,
     pub(super) builds: Builds,
+    pub(super) contractions: Contractions,
     /// The memory in use after Lua's garbage was last collected.
     pub(super) watermark: AtomicU64,
 }
@@ -41,14 +43,16 @@ thread_local! {
 
 pub fn device(place: Place) -> Result<&'static Device> {
     let Place::Device(index) = place else { return Err(invalid!("expected a ClTensor, not a tensor on the host")) };
+    opencl::check_not_forked()?;
     match DEVICES.get(index).and_then(OnceLock::get) {
         Some(device) => Ok(device),
         None => open(index),
     }
 }
 
+/// A child of `fork` has none.
 pub fn open_devices() -> impl Iterator<Item = &'static Device> {
-    DEVICES.iter().filter_map(|slot| slot.get().copied())
+    DEVICES.iter().filter_map(|slot| slot.get().copied()).filter(|_| !opencl::is_forked())
 }
 
 /// Where new tensors go. The error says why there is no device.
@@ -88,7 +92,19 @@ pub(super) fn open_with(index: usize, settings: Settings, slot: usize) -> Result
     let (profile, executor) = (settings.profile(driver.info()), Mutex::new(Executor::new(&driver)?).into());
     let (queue, (builds, watermark)) = (Queue::new(driver.info().kind == DeviceKind::Cpu), Default::default());
     let has_threads = !driver.info().name.contains("Oclgrind");
-    let device = Device { index: slot, driver, profile, settings, has_threads, queue, executor, builds, watermark };
+    let contractions = Contractions::new(&profile);
+    let device = Device {
+        index: slot,
+        driver,
+        profile,
+        settings,
+        has_threads,
+        queue,
+        executor,
+        builds,
+        contractions,
+        watermark,
+    };
     SETTLE.with(|_| Ok(*DEVICES[slot].get_or_init(|| Box::leak(Box::new(device)))))
 }
 
@@ -105,7 +121,7 @@ struct SettleAtExit;
 impl Drop for SettleAtExit {
     fn drop(&mut self) {
         // Windows has already ended the other threads by now.
-        if cfg!(windows) {
+        if cfg!(windows) || opencl::is_forked() {
             return;
         }
         // On a fresh thread, since the driver's own thread-local state may be gone from this one.

@@ -1,13 +1,11 @@
 //! Sends operations other than maps to the host or to a device.
 
-use std::sync::Arc;
-
 use super::memory::MOST_DEVICE_ELEMENTS;
-use super::{Device, device, scratch};
+use super::{Device, device, launch, scratch};
 use crate::codegen::{Lower, Profile, Target};
 use crate::cpu::Compute;
 use crate::error::{Result, ensure};
-use crate::op::{Expr, Gemm, Kernel, Map, Operands, Operation, Program, Role};
+use crate::op::{Contraction, Expr, Gemm, Kernel, Map, Operands, Operation, Role};
 use crate::schedule::Task;
 use crate::tensor::{DType, Place, View};
 
@@ -57,7 +55,10 @@ pub fn multiply(mut gemm: Gemm) -> Result<()> {
     }
     let device = device(place)?;
     let accumulates = gemm.c.as_ref().is_some_and(|c| c.is(&gemm.out)) && gemm.beta.is_finite();
-    let as_addend = |map: &Map| map.expr.as_view().and_then(|view| view.reshape(gemm.out.sizes()).ok());
+    let as_addend = |map: &Map| {
+        let source = map.expr.as_view().filter(|source| source.dtype() == gemm.out.dtype());
+        source.and_then(|source| source.reshape(gemm.out.sizes()).ok())
+    };
     let folds = |map: &Map| map.out.is(&gemm.out) && (map.expr.as_scalar() == Some(0.0) || as_addend(map).is_some());
     let Some(setup) = device.retract(|map| accumulates && folds(map)) else { return gemm.lower(&device) };
 
@@ -66,34 +67,24 @@ pub fn multiply(mut gemm: Gemm) -> Result<()> {
     folded.lower(&device).inspect_err(|_| device.record(Task::Map(setup)))
 }
 
-/// Records a hand-written kernel on the device of its tensors. Its outputs must not overlap its inputs in any way
-/// that it is not written for: see [`View::write_densely`].
-pub fn launch(kernel: Kernel) -> Result<()> {
-    let place = kernel.tensors().next().map(|(view, _)| view.place());
-    place.map_or(Ok(()), |place| device(place)?.launch(kernel))
-}
-
 impl Target for &'static Device {
     fn profile(&self) -> &Profile {
         &self.profile
     }
 
-    fn scratch(&self, sizes: &[usize]) -> Result<View> {
-        scratch(DType::Float, self.place(), sizes)
+    fn scratch(&self, dtype: DType, sizes: &[usize]) -> Result<View> {
+        scratch(dtype, self.place(), sizes)
     }
 
     fn launch(&self, kernel: Kernel) -> Result<()> {
-        kernel.tensors().try_for_each(|(view, _)| check_operand(self.place(), view))?;
-        self.prepare(&kernel.program);
-        self.record(Task::Kernel(kernel));
-        Ok(())
+        launch(kernel)
     }
 
     fn assign(&self, out: &View, expr: Expr) -> Result<()> {
         out.assign(expr)
     }
 
-    fn fits(&self, program: &Arc<Program>, entry: &str, group_size: usize) -> Result<bool> {
-        Ok(group_size <= self.executor.lock().largest_group(self, program, entry)?)
+    fn contract(&self, op: Contraction) -> Result<()> {
+        self.record_contraction(op)
     }
 }

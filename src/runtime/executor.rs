@@ -6,24 +6,24 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
 
-use lru::LruCache;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::Device;
-use super::builds::MOST_PROGRAMS;
 use super::faults::{Faults, Report};
 use super::heat::Heat;
-use super::memory::allocation;
+use super::kernels::{Kernels, Launch};
+use super::memory::{allocation, scratch_without_collecting};
 use super::stats::{Counter, tally};
-use crate::codegen::Style;
+use crate::codegen::Lowering;
+use crate::codegen::gemm::LAST_RESORT;
 use crate::codegen::map::{ENTRY, MOST_OPERANDS};
+use crate::cpu::Cells;
 use crate::error::{Error, Kind, Result, invalid};
-use crate::op::{Access, Argument, Grid, Kernel, Program};
+use crate::op::{Access, Argument, Kernel, Program, Signature};
 use crate::opencl::{self, Arg};
-use crate::schedule::{FusedStep, PlanCache, Step, Task};
-use crate::tensor::View;
+use crate::schedule::{FusedStep, PlanCache, QueuedContraction, Step, Task};
+use crate::tensor::{DType, View};
 
 type Args<'a> = SmallVec<[Arg<'a>; MOST_OPERANDS + 1]>;
 
@@ -35,6 +35,9 @@ pub struct Executor {
     failure: Option<Error>,
     /// Some launch has failed, so blocks may be lost.
     tracks_losses: bool,
+    /// The general kernels that the driver has refused.
+    refused_general: FxHashSet<u128>,
+    has_refused_tiles: bool,
 }
 
 impl Executor {
@@ -42,32 +45,28 @@ impl Executor {
         Ok(Self {
             plans: PlanCache::default(),
             heat: Heat::default(),
-            kernels: Kernels(LruCache::with_hasher(MOST_PROGRAMS, FxBuildHasher)),
+            kernels: Kernels::default(),
             faults: Faults::new(driver)?,
             failure: None,
             tracks_losses: false,
+            refused_general: FxHashSet::default(),
+            has_refused_tiles: false,
         })
     }
 
-    pub fn run(&mut self, device: &'static Device, mut tasks: Vec<Task>) {
-        if catch_unwind(AssertUnwindSafe(|| self.run_planned(device, &mut tasks))).is_err() {
+    pub fn run(&mut self, device: &'static Device, tasks: Vec<Task>) {
+        if catch_unwind(AssertUnwindSafe(|| self.run_planned(device, &tasks))).is_err() {
             self.fail(Error::new(Kind::Driver, "internal error while submitting work"));
             tasks.iter().for_each(|task| track_loss(task, true));
         }
     }
 
-    fn run_planned(&mut self, device: &'static Device, tasks: &mut [Task]) {
+    fn run_planned(&mut self, device: &'static Device, tasks: &[Task]) {
         for step in &self.plans.plan(tasks, &device.profile).0 {
-            let outcome = match *step {
-                Step::Fused(ref step) => self.launch_fused(device, step, tasks),
-                Step::Single(task) | Step::Oversized(task) => match &mut tasks[task] {
-                    Task::Kernel(kernel) => self.launch(device, kernel),
-                    Task::Upload(view, values) => {
-                        tally(Counter::Uploads);
-                        device.driver.write(&allocation(view).buffer, view.offset(), std::mem::take(values))
-                    }
-                    Task::Map(map) => Err(invalid!("a tensor of size {} has too many dimensions", map.out.shape())),
-                },
+            let outcome = match step {
+                Step::Fused(step) => self.launch_fused(device, step, tasks),
+                Step::Lowered { task, kernels } => self.launch_lowered(device, kernels, &tasks[*task]),
+                Step::Single(task) | Step::Oversized(task) => self.launch_single(device, &tasks[*task]),
             };
             let failed = outcome.map_err(|error| self.fail(error)).is_err();
             if self.tracks_losses {
@@ -81,60 +80,132 @@ impl Executor {
         self.tracks_losses = true;
     }
 
+    fn launch_single(&mut self, device: &'static Device, task: &Task) -> Result<()> {
+        match task {
+            Task::Kernel(kernel) => self.launch(device, kernel, |view| view, None),
+            Task::Contraction(queued) => self.lower_and_launch(device, queued),
+            Task::Upload { to, from } => {
+                tally(Counter::Uploads);
+                let offset = to.offset() * to.dtype().bytes();
+                device.driver.write(&allocation(to).buffer, offset, Box::new(UploadBytes(from.clone())))
+            }
+            Task::Map(map) => Err(invalid!("a tensor of size {} has too many dimensions", map.out.shape())),
+        }
+    }
+
+    /// The general and the specialised kernel each stand in for the other if the driver refuses it.
     fn launch_fused(&mut self, device: &'static Device, step: &FusedStep, tasks: &[Task]) -> Result<()> {
         let (map, unused) = (&step.kernel, &self.faults.buffer);
         let offsets = step.operands(tasks).map(|view| view.map_or(0, |view| view.offset()));
         let words = map.words(offsets, step.scalar_words(tasks));
         let buffers =
             || step.operands(tasks).map(|view| Arg::Buffer(view.map_or(unused, |view| &allocation(view).buffer)));
-
-        if let Some(program) = self.heat.choose(device, map) {
+        let (signature, entry, work) = (Signature::FLOATS, ENTRY, map.work());
+        let specialised = |kernels: &mut Kernels, program: &Program| {
             let words = Arg::Bytes(bytemuck::cast_slice(&words[..map.specialised_words()]));
             let args: Args = buffers().chain([words]).collect();
-            match self.kernels.launch(device, &program, ENTRY, map.specialised_grid(), &args) {
+            kernels.launch(device, Launch { program, signature, entry, grid: map.specialised_grid(), work }, &args)
+        };
+
+        let (program, grid) = map.general(&device.profile);
+        if let Some(own) = self.heat.choose(device, map, self.refused_general.contains(&program.id)) {
+            match specialised(&mut self.kernels, &own) {
                 Ok(()) => return Ok(()),
-                Err(error) => log::warn!("{} stays on the general kernel: {error}", program.name),
+                Err(error) => log::warn!("{} stays on the general kernel: {error}", own.name),
             }
             self.heat.refuse(map);
         }
         let padded = buffers().chain(std::iter::repeat_with(|| Arg::Buffer(unused))).take(MOST_OPERANDS);
         let args: Args = padded.chain([Arg::Bytes(bytemuck::cast_slice(&words))]).collect();
-        let (program, grid) = map.general(&device.profile);
-        self.kernels.launch(device, program, ENTRY, grid, &args)
+        match self.kernels.launch(device, Launch { program, signature, entry, grid, work }, &args) {
+            Err(error) if is_refusal(device, &error) && specialised(&mut self.kernels, &map.specialised()).is_ok() => {
+                log::warn!("every group gets a kernel of its own from now on: {error}");
+                self.refused_general.insert(program.id);
+                Ok(())
+            }
+            outcome => outcome,
+        }
     }
 
-    fn launch(&mut self, device: &Device, kernel: &Kernel) -> Result<()> {
-        let second_word = |argument: &Argument| match argument {
-            Argument::Tensor(view, _) => view.offset() as u32,
-            Argument::Faults(what) => self.faults.arm(what),
-            Argument::Absent | Argument::Words(_) => 0,
+    fn launch_lowered(&mut self, device: &'static Device, kernels: &[Kernel<usize>], task: &Task) -> Result<()> {
+        let Task::Contraction(queued) = task else { unreachable!("a plan fits only tasks of its own structure") };
+        let (operands, scales) = (task.operands(), Some(queued.op.scales()));
+        let is_outdated = self.has_refused_tiles && device.contractions.refused() != queued.tiles.refused;
+        if is_outdated {
+            return self.lower_and_launch(device, queued);
+        }
+        match kernels.iter().try_for_each(|kernel| self.launch(device, kernel, |&number| operands[number], scales)) {
+            Err(error) if is_refusal(device, &error) => self.lower_and_launch(device, queued),
+            outcome => outcome,
+        }
+    }
+
+    /// Tries one tile after another. Those that the driver refuses are remembered, once another has served.
+    #[cold]
+    fn lower_and_launch(&mut self, device: &'static Device, queued: &QueuedContraction) -> Result<()> {
+        let mut tiles = queued.tiles.refusing(&device.contractions.refused());
+        let mut dtype = DType::Float;
+        queued.op.each_operand(|view, _| dtype = view.dtype());
+        loop {
+            let scratch = &mut |dtype, sizes: &[usize]| scratch_without_collecting(device, dtype, sizes);
+            let launches = Lowering { profile: &device.profile, tiles: &tiles, scratch }.launches(&queued.op)?;
+            let launch = |kernel| self.launch(device, kernel, |view| view, None);
+            match (launches.kernels.iter().try_for_each(launch), launches.tile) {
+                (Ok(()), _) => break,
+                (Err(error), Some(tile)) if is_refusal(device, &error) && tile != LAST_RESORT => {
+                    log::warn!("the tile {tile} is left out: {error}");
+                    tiles = tiles.refusing(&[(tile, dtype)]);
+                }
+                (Err(error), _) => return Err(error),
+            }
+        }
+        self.has_refused_tiles |= !tiles.refused.is_empty();
+        device.contractions.refuse(&tiles.refused);
+        Ok(())
+    }
+
+    /// `view_of` finds each tensor, and `scales` replace those of the contraction that the kernel was planned for.
+    fn launch<'a, T>(
+        &mut self,
+        device: &Device,
+        kernel: &'a Kernel<T>,
+        view_of: impl Fn(&'a T) -> &'a View,
+        scales: Option<[f64; 2]>,
+    ) -> Result<()> {
+        let signature = kernel.signature();
+        let arithmetic = signature.input.arithmetic();
+        let bound_words = |argument: &'a Argument<T>| match argument {
+            Argument::Tensor(tensor, ..) => [view_of(tensor).offset() as u32, 0],
+            Argument::Faults(what) => [self.faults.arm(what), 0],
+            Argument::Number(scalar) => {
+                arithmetic.encode(scalar.scale.zip(scales).map_or(scalar.value, |(which, scales)| scales[which]))
+            }
+            Argument::Absent | Argument::Words(_) => [0; 2],
         };
-        let second_words: SmallVec<[u32; 24]> = kernel.arguments.iter().map(second_word).collect();
+        let bound_words: SmallVec<[[u32; 2]; 24]> = kernel.arguments.iter().map(bound_words).collect();
         let mut args = Args::new();
-        for (argument, word) in kernel.arguments.iter().zip(&second_words) {
-            let word = Arg::Bytes(bytemuck::bytes_of(word));
+        for (argument, words) in kernel.arguments.iter().zip(&bound_words) {
+            let word = Arg::Bytes(bytemuck::bytes_of(&words[0]));
             match argument {
-                Argument::Tensor(view, _) => args.extend([Arg::Buffer(&allocation(view).buffer), word]),
+                Argument::Tensor(tensor, ..) => args.extend([Arg::Buffer(&allocation(view_of(tensor)).buffer), word]),
                 Argument::Absent | Argument::Faults(_) => args.extend([Arg::Buffer(&self.faults.buffer), word]),
+                Argument::Number(_) => args.push(Arg::Bytes(bytemuck::cast_slice(&words[..arithmetic.words()]))),
                 Argument::Words(words) => args.push(Arg::Bytes(bytemuck::cast_slice(words))),
             }
         }
-        self.kernels.launch(device, &kernel.program, &kernel.entry, kernel.grid, &args)
+        let Kernel { program, entry, grid, work, .. } = kernel;
+        self.kernels.launch(device, Launch { program, signature, entry, grid: *grid, work: *work }, &args)
     }
 
-    pub fn largest_group(&mut self, device: &Device, program: &Program, entry: &str) -> Result<usize> {
-        Ok(self.kernels.get(device, program, entry)?.0.max_group_size())
-    }
-
-    /// Waits for all that was submitted, and fills `values` from the view's block, starting at the given index.
-    pub fn read(&mut self, device: &Device, wanted: Option<(&View, usize, &mut [f32])>) -> Result<()> {
+    /// Waits for all that was submitted, and copies the bytes of a contiguous view to as many on the host.
+    pub fn read(&mut self, device: &Device, wanted: Option<(&View, Cells)>) -> Result<()> {
         if let Some(error) = self.failure.take() {
             return Err(error);
         }
         let mut report = Report::default();
         let mut parts = SmallVec::<[_; 2]>::new();
         if self.faults.is_armed {
-            parts.push((&self.faults.buffer, 0, &mut report[..]));
+            parts.push((&self.faults.buffer, 0, bytemuck::bytes_of_mut(&mut report)));
         }
         match wanted {
             Some((view, ..)) if allocation(view).is_lost.load(Ordering::Relaxed) => {
@@ -143,9 +214,12 @@ impl Executor {
                     "the tensor has no values, as an operation that computed it failed",
                 ));
             }
-            Some((view, start, values)) => {
+            Some((view, destination)) => {
                 tally(Counter::Readbacks);
-                parts.push((&allocation(view).buffer, start, values));
+                // SAFETY: this thread does nothing else until the read has ended, and other threads order their own
+                // accesses to a tensor that they share.
+                let bytes = unsafe { destination.bytes_mut() };
+                parts.push((&allocation(view).buffer, view.offset() * view.dtype().bytes(), bytes));
             }
             None => device.driver.finish()?,
         }
@@ -169,34 +243,18 @@ fn track_loss(task: &Task, failed: bool) {
     });
 }
 
-/// The driver's kernel objects, with the names that profiles show.
-struct Kernels(LruCache<u128, (opencl::Kernel, String), FxBuildHasher>);
+/// Whether another kernel may do where one has failed.
+fn is_refusal(device: &Device, error: &Error) -> bool {
+    error.kind == Kind::Driver && !device.driver.is_lost()
+}
 
-impl Kernels {
-    fn get(&mut self, device: &Device, program: &Program, entry: &str) -> Result<&mut (opencl::Kernel, String)> {
-        let label = || {
-            if program.name.starts_with(entry) { program.name.clone() } else { format!("{}: {entry}", program.name) }
-        };
-        let key = program.id ^ u128::from(xxh3_64(entry.as_bytes()));
-        self.0.try_get_or_insert_mut(key, || Ok((device.kernel(program, entry)?, label())))
-    }
+/// The host's side of an upload.
+struct UploadBytes(View);
 
-    fn launch(&mut self, device: &Device, program: &Program, entry: &str, grid: Grid, args: &[Arg]) -> Result<()> {
-        let (kernel, label) = self.get(device, program, entry)?;
-        let largest = kernel.max_group_size().max(1);
-        let allowed = |size: usize| [1 << size.min(largest).min(device.profile.group_limit).max(1).ilog2(), 1, 1];
-        let (count, size) = match grid {
-            Grid::Items(items) => {
-                let size = allowed(if device.profile.style == Style::Cpu { 64 } else { 128 });
-                ([items.div_ceil(size[0]), 1, 1], size)
-            }
-            Grid::Groups { count, size } => (count, allowed(size)),
-            Grid::Exact { count, size } => (count, size),
-        };
-        if count.contains(&0) {
-            return Ok(());
-        }
-        tally(Counter::Launches);
-        device.driver.launch(kernel, args, [0, 1, 2].map(|axis| count[axis] * size[axis]), size, label)
+impl AsRef<[u8]> for UploadBytes {
+    fn as_ref(&self) -> &[u8] {
+        let (start, bytes) = (Cells::of(&self.0).map(|cells| cells.address(0)), self.0.len() * self.0.dtype().bytes());
+        // SAFETY: the view covers a host block, which has been filled, and which nothing writes again.
+        start.map_or(&[], |start| unsafe { std::slice::from_raw_parts(start, bytes) })
     }
 }

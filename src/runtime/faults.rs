@@ -3,8 +3,8 @@
 use crate::error::{Error, Kind, Result};
 use crate::opencl::{self, Buffer};
 
-/// The site, the value and the limit.
-pub type Report = [f32; 3];
+/// The site, the limit, whether the value is a long rather than a float, and its bits.
+pub type Report = [u32; 5];
 
 pub struct Faults {
     pub buffer: Buffer,
@@ -21,7 +21,7 @@ impl Faults {
     }
 
     fn clear(&self, driver: &opencl::Device) -> Result<()> {
-        driver.write(&self.buffer, 0, Report::default().to_vec())
+        driver.write(&self.buffer, 0, Box::new([0; size_of::<Report>()]))
     }
 
     /// The number, from 1, under which a kernel reports for `what`.
@@ -33,17 +33,16 @@ impl Faults {
         self.sites.iter().take_while(|&&site| site != what).count() as u32 + 1
     }
 
-    pub fn check(&mut self, driver: &opencl::Device, [site, value, limit]: Report) -> Result<()> {
-        let what = (site.to_bits() as usize).checked_sub(1).and_then(|site| self.sites.get(site));
+    pub fn check(&mut self, driver: &opencl::Device, [site, limit, is_long, low, high]: Report) -> Result<()> {
+        let what = (site as usize).checked_sub(1).and_then(|site| self.sites.get(site));
         if what.is_some() {
             self.clear(driver)?;
         }
         self.is_armed = false;
         what.map_or(Ok(()), |what| {
-            Err(Error::new(
-                Kind::Deferred,
-                format!("{what} {value} is out of range: it must be from 1 to {}", limit.to_bits()),
-            ))
+            let long: i64 = bytemuck::cast([low, high]);
+            let value = if is_long == 0 { f32::from_bits(low).to_string() } else { long.to_string() };
+            Err(Error::new(Kind::Deferred, format!("{what} {value} is out of range: it must be from 1 to {limit}")))
         })
     }
 }

@@ -12,7 +12,7 @@ use rustc_hash::FxBuildHasher;
 use super::Device;
 use super::settings::Specialise;
 use crate::codegen::map::MapKernel;
-use crate::op::Program;
+use crate::op::{Program, Signature};
 
 /// Work is counted in elements, and a launch as this many more.
 const LAUNCH_WORK: usize = 1 << 12;
@@ -47,9 +47,9 @@ impl Default for Heat {
 
 impl Heat {
     /// Notes a launch, and gives the specialised program if that is the one to use.
-    pub fn choose(&mut self, device: &'static Device, kernel: &MapKernel) -> Option<Arc<Program>> {
+    pub fn choose(&mut self, device: &'static Device, kernel: &MapKernel, lacks_general: bool) -> Option<Arc<Program>> {
         self.clock += 1;
-        let policy = device.settings.specialise;
+        let policy = if lacks_general { Specialise::Always } else { device.settings.specialise };
         let state = self.groups.get_or_insert_mut(kernel.id, || State::Cold { work: 0, since: self.clock });
         match state {
             State::Cold { .. } if policy == Specialise::Always => *state = State::Built(kernel.specialised()),
@@ -60,11 +60,15 @@ impl Heat {
                 *work += kernel.elements() + LAUNCH_WORK;
                 if *work >= HOT_WORK {
                     let program = kernel.specialised();
-                    device.prepare(&program);
+                    device.prepare(&program, Signature::FLOATS);
                     *state = State::Building(program);
                 }
             }
-            State::Building(program) if device.prepare(program) || kernel.elements() >= WORTH_WAITING => {
+            State::Building(program)
+                if lacks_general
+                    || device.prepare(program, Signature::FLOATS)
+                    || kernel.elements() >= WORTH_WAITING =>
+            {
                 *state = State::Built(program.clone());
             }
             _ => {}

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use super::device;
 use super::mirror::Mirror;
-use super::pressure::under_pressure;
-use crate::error::{Error, Kind, Result};
+use super::pressure::Pressure;
+use super::{Device, device};
+use crate::error::{Error, Kind, Result, ensure};
 use crate::opencl::Buffer;
 use crate::tensor::{Block, DType, HostMemory, Layout, Memory, Place, View};
 
@@ -41,24 +41,52 @@ pub fn allocate(dtype: DType, place: Place, len: usize) -> Result<Arc<Block>> {
         Memory::None
     } else if place == Place::Host {
         let in_use = || HostMemory::in_use() as u64;
-        Memory::Host(under_pressure(&HOST_WATERMARK, in_use, || (), || HostMemory::allocate(bytes))?)
+        let pressure = Pressure { watermark: &HOST_WATERMARK, total: u64::MAX, in_use: &in_use, submit: &|| () };
+        Memory::Host(pressure.allocate(|| HostMemory::allocate(bytes))?)
     } else if len > MOST_DEVICE_ELEMENTS {
         let message = format!("{len} elements are too many for one block of device memory: the limit is 2^31 - 1");
         return Err(Error::new(Kind::Memory, message));
     } else {
         let device = device(place)?;
+        ensure!(
+            dtype != DType::Double || device.profile.has_doubles,
+            "{} has no double precision: use a ClTensor, or a DoubleTensor on the host",
+            device.driver.info().name
+        );
         let in_use = || device.driver.memory().in_use;
-        let buffer = under_pressure(&device.watermark, in_use, || device.submit(), || device.driver.allocate(bytes))?;
-        let (is_lost, mirror) = Default::default();
-        Memory::Device(Box::new(Allocation { buffer, is_lost, mirror }))
+        let (watermark, total) = (&device.watermark, device.driver.info().global_memory);
+        let pressure = Pressure { watermark, total, in_use: &in_use, submit: &|| device.submit() };
+        device_memory(pressure.allocate(|| device.driver.allocate(bytes))?)
     };
     Ok(Block::new(dtype, place, len, memory))
+}
+
+fn device_memory(buffer: Buffer) -> Memory {
+    let (is_lost, mirror) = Default::default();
+    Memory::Device(Box::new(Allocation { buffer, is_lost, mirror }))
+}
+
+/// As [`scratch`], for a thread that is submitting work, and so can neither submit nor collect garbage.
+pub(super) fn scratch_without_collecting(device: &Device, dtype: DType, sizes: &[usize]) -> Result<View> {
+    let layout = Layout::dense(sizes, 0)?;
+    let memory = device_memory(device.driver.allocate(layout.len() * dtype.bytes())?);
+    View::new(Block::new(dtype, device.place(), layout.len(), memory), layout)
 }
 
 /// A dense view of a new block.
 pub fn scratch(dtype: DType, place: Place, sizes: &[usize]) -> Result<View> {
     let layout = Layout::dense(sizes, 0)?;
     View::new(allocate(dtype, place, layout.len())?, layout)
+}
+
+/// A host vector for one transfer.
+///
+/// # Safety
+/// Every element must be written before any is read.
+pub(super) unsafe fn transfer_buffer(dtype: DType, len: usize) -> Result<View> {
+    // SAFETY: the caller's promise.
+    let memory = Memory::Host(unsafe { HostMemory::for_transfer(len * dtype.bytes()) }?);
+    View::new(Block::new(dtype, Place::Host, len, memory), Layout::dense(&[len], 0)?)
 }
 
 impl View {

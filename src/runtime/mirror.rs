@@ -7,12 +7,12 @@ use parking_lot::Mutex;
 
 use super::memory::allocation;
 use crate::schedule::Task;
-use crate::tensor::View;
+use crate::tensor::{Block, View};
 
 pub const MIRRORED_ELEMENTS: usize = 1 << 14;
 
 /// A block's values at one of its versions.
-pub type Mirror = Mutex<Option<(u64, Arc<[f32]>)>>;
+pub type Mirror = Mutex<Option<(u64, Arc<Block>)>>;
 
 pub fn version(view: &View) -> u64 {
     view.block().version.load(Relaxed)
@@ -22,20 +22,22 @@ pub fn version(view: &View) -> u64 {
 pub fn note_write(view: &View, task: &Task) {
     let version = version(view) + 1;
     view.block().version.store(version, Relaxed);
-    if let Task::Upload(_, values) = task
-        && values.len() <= MIRRORED_ELEMENTS
+    if let Task::Upload { from, .. } = task
+        && view.len() <= MIRRORED_ELEMENTS
         && view.covers_block()
     {
-        remember(view, version, values[..].into());
+        remember(view, version, from);
     }
 }
 
-pub fn remember(view: &View, version: u64, values: Arc<[f32]>) {
-    *allocation(view).mirror.lock() = Some((version, values));
+/// `copy` is on the host, and nothing will write to it again.
+pub fn remember(view: &View, version: u64, copy: &View) {
+    *allocation(view).mirror.lock() = Some((version, copy.block().clone()));
 }
 
-/// All the values of the view's block, if nothing has written to it since they were kept.
-pub fn current(view: &View) -> Option<Arc<[f32]>> {
+/// The same elements on the host, if nothing has written to the view's block since they were kept.
+pub fn current(view: &View) -> Option<View> {
     let mirror = allocation(view).mirror.lock();
-    mirror.as_ref().filter(|(kept, _)| *kept == version(view)).map(|(_, values)| values.clone())
+    let (_, block) = mirror.as_ref().filter(|(kept, _)| *kept == version(view))?;
+    View::new(block.clone(), view.layout().clone()).ok()
 }

@@ -2,16 +2,19 @@
 
 mod assign;
 mod builds;
+mod contractions;
 mod device;
 mod dispatch;
 mod executor;
 mod faults;
 mod heat;
+mod kernels;
 mod memory;
 mod mirror;
 mod pressure;
 mod queue;
 mod settings;
+mod staging;
 mod stats;
 mod transfer;
 
@@ -19,8 +22,9 @@ mod transfer;
 mod tests;
 
 pub use device::{Device, current_device, device, open_devices, set_current_device};
-pub use dispatch::{launch, multiply, run};
+pub use dispatch::{multiply, run};
 pub use memory::{allocate, scratch};
-pub use pressure::set_collector;
+pub use pressure::{Collector, set_collector};
+pub use staging::{device_for, launch, run_on_device};
 pub use stats::{Counter, count};
 pub use transfer::{copy, download, upload};

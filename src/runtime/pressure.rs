@@ -9,15 +9,20 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::time::Duration;
 
+use super::stats::{Counter, tally};
 use crate::error::{Kind, Result};
 
 /// Growth below this never starts a collection.
 const SLACK_BYTES: u64 = 128 << 20;
+/// Walking a byte of small Lua tables takes about as long as computing three of a temporary on a CPU.
+const GARBAGE_FOR_A_HEAP_BYTE: u64 = 16;
+/// Garbage may exceed twice the heap by no more than this.
+const MOST_EXTRA_BYTES: u64 = 2 << 30;
 /// How long an allocation that has failed waits for other threads to collect.
 const PAUSE: Duration = Duration::from_millis(50);
 const MOST_PAUSES: usize = 20;
 
-static COLLECTOR: OnceLock<fn()> = OnceLock::new();
+static COLLECTOR: OnceLock<Collector> = OnceLock::new();
 static REQUESTS: AtomicU64 = AtomicU64::new(0);
 static ALLOCATING_THREADS: AtomicUsize = AtomicUsize::new(0);
 
@@ -29,57 +34,78 @@ thread_local! {
     };
 }
 
-/// `collect` frees the calling thread's unreachable tensors. It runs inside an allocation, so hold no lock across one.
-pub fn set_collector(collect: fn()) {
-    COLLECTOR.get_or_init(|| collect);
+/// The Lua state of the calling thread.
+pub struct Collector {
+    /// One full collection. It runs inside an allocation, so hold no lock across one.
+    pub collect: fn(),
+    pub heap_bytes: fn() -> u64,
 }
 
-/// `watermark` is what the last collection left in use. Recorded work holds on to its operands until `submit`.
-pub fn under_pressure<T>(
-    watermark: &AtomicU64,
-    in_use: impl Fn() -> u64,
-    submit: impl Fn(),
-    attempt: impl Fn() -> Result<T>,
-) -> Result<T> {
-    let answer = || {
+pub fn set_collector(collector: Collector) {
+    COLLECTOR.get_or_init(|| collector);
+}
+
+/// The memory of one place.
+pub struct Pressure<'a> {
+    /// What the last collection left in use.
+    pub watermark: &'a AtomicU64,
+    pub total: u64,
+    pub in_use: &'a dyn Fn() -> u64,
+    /// Recorded work holds on to its operands until this is called.
+    pub submit: &'a dyn Fn(),
+}
+
+impl Pressure<'_> {
+    pub fn allocate<T>(&self, attempt: impl Fn() -> Result<T>) -> Result<T> {
+        let lacks_memory = |outcome: &Result<T>| outcome.as_ref().is_err_and(|error| error.kind == Kind::Memory);
+        self.answer_request();
+        // A collection is of no use against scratch memory.
+        if self.has_grown() {
+            (self.submit)();
+            if self.has_grown() {
+                self.request_collection();
+            }
+        }
+        let mut outcome = attempt();
+        // The second collection frees what only finalised objects held. Later ones are for other threads' garbage.
+        let retries = if ALLOCATING_THREADS.load(Relaxed) < 2 { 2 } else { 2 + MOST_PAUSES };
+        for retry in 0..retries {
+            if !lacks_memory(&outcome) {
+                break;
+            }
+            if retry >= 2 {
+                std::thread::sleep(PAUSE);
+            }
+            self.request_collection();
+            outcome = attempt();
+        }
+        outcome
+    }
+
+    fn has_grown(&self) -> bool {
+        let level = self.watermark.load(Relaxed);
+        let growth = (self.in_use)().saturating_sub(level);
+        growth > SLACK_BYTES.max(level / 2) && growth > self.worth_a_collection()
+    }
+
+    /// A collection walks all of Lua's heap, so the garbage that pays for one is in proportion to that.
+    fn worth_a_collection(&self) -> u64 {
+        let heap = COLLECTOR.get().map_or(0, |collector| (collector.heap_bytes)());
+        (GARBAGE_FOR_A_HEAP_BYTE * heap).min(MOST_EXTRA_BYTES + 2 * heap).min(self.total / 4)
+    }
+
+    fn request_collection(&self) {
+        REQUESTS.fetch_add(1, Relaxed);
+        self.answer_request();
+    }
+
+    fn answer_request(&self) {
         let request = REQUESTS.load(Relaxed);
         if ANSWERED.replace(request) != request {
-            COLLECTOR.get().iter().for_each(|collect| collect());
-            submit();
-            watermark.store(in_use(), Relaxed);
-        }
-    };
-    let request = || {
-        REQUESTS.fetch_add(1, Relaxed);
-        answer();
-    };
-    let has_grown = || {
-        let level = watermark.load(Relaxed);
-        in_use() > level + SLACK_BYTES.max(level / 2)
-    };
-    let lacks_memory = |outcome: &Result<T>| outcome.as_ref().is_err_and(|error| error.kind == Kind::Memory);
-
-    answer();
-    // A collection walks all of Lua's heap, and is of no use against scratch memory.
-    if has_grown() {
-        submit();
-        if has_grown() {
-            request();
+            tally(Counter::Collections);
+            COLLECTOR.get().iter().for_each(|collector| (collector.collect)());
+            (self.submit)();
+            self.watermark.store((self.in_use)(), Relaxed);
         }
     }
-    let mut outcome = attempt();
-    if lacks_memory(&outcome) {
-        request();
-        outcome = attempt();
-    }
-    for _ in 0..MOST_PAUSES {
-        if !lacks_memory(&outcome) || ALLOCATING_THREADS.load(Relaxed) < 2 {
-            break;
-        }
-        std::thread::sleep(PAUSE);
-        // What the others freed may have become their garbage again.
-        request();
-        outcome = attempt();
-    }
-    outcome
 }

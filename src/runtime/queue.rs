@@ -15,29 +15,52 @@ use super::executor::Executor;
 use super::mirror;
 use crate::error::Result;
 use crate::op::{Access, Map};
+use crate::opencl::Pace;
 use crate::schedule::Task;
 
 /// A run this long ends where a chain of [`CHAIN`] maps does: little fusion is lost there, and a loop is cut at the
 /// same places in each pass, so its plans are reused. A thread that polls takes shorter runs too, and lone kernels.
 const SHORT_RUN: usize = 12;
 const CHAIN: usize = 4;
-/// A run that has this many tasks, or writes this many elements, ends after its next kernel.
+/// A run that has this many tasks, writes this many elements or does this many multiply-adds ends after its next kernel.
 const LONG_RUN: usize = 48;
 const HEAVY_RUN: usize = 1 << 22;
-/// A run of nothing but maps ends here.
+const HEAVY_WORK: f64 = 1e9;
+/// A run of nothing but maps ends at either of these.
 const LONGEST_RUN: usize = 512;
-/// Past this, the recording thread helps to submit.
+const HEAVIEST_WORK: f64 = 1e11;
+/// Past these, or past the work that the device's pace allows, the recording thread helps to submit.
 const MOST_WAITING_RUNS: usize = 256;
+const MOST_WAITING_BYTES: usize = 64 << 20;
 /// Waking a thread takes as long as ten launches, so where cores are to spare it first polls for this long.
 const POLLING: Duration = Duration::from_micros(500);
 
 #[derive(Default)]
+struct Run {
+    tasks: Vec<Task>,
+    /// An estimate, in multiply-adds.
+    work: f64,
+    host_bytes: usize,
+}
+
+#[derive(Default)]
 struct Runs {
-    recording: Vec<Task>,
+    recording: Run,
     elements_written: usize,
     /// How many maps the recording ends in.
     chain: usize,
-    waiting: VecDeque<Vec<Task>>,
+    waiting: VecDeque<Run>,
+    waiting_work: f64,
+    waiting_bytes: usize,
+}
+
+/// What a recorded task has led to.
+#[derive(PartialEq)]
+enum Progress {
+    Recording,
+    RunEnded,
+    /// So much is waiting that the recording thread must help to submit it.
+    BacklogFull,
 }
 
 pub struct Queue {
@@ -57,18 +80,20 @@ impl Queue {
     }
 
     fn end_run(&self, runs: &mut Runs) {
-        if !runs.recording.is_empty() {
-            runs.waiting.push_back(std::mem::take(&mut runs.recording));
+        if !runs.recording.tasks.is_empty() {
+            let run = std::mem::take(&mut runs.recording);
+            runs.waiting_work += run.work;
+            runs.waiting_bytes += run.host_bytes;
+            runs.waiting.push_back(run);
             (runs.elements_written, runs.chain) = (0, 0);
             self.waiting.store(runs.waiting.len(), Ordering::Relaxed);
         }
     }
 
-    /// Says whether the task ended a run.
-    fn push(&self, task: Task) -> bool {
+    fn push(&self, task: Task, pace: &Pace) -> Progress {
         let mut runs = self.runs.lock();
         let is_map = matches!(task, Task::Map(_));
-        let ends_before = !is_map && runs.chain >= CHAIN && (self.may_poll || runs.recording.len() >= SHORT_RUN);
+        let ends_before = !is_map && runs.chain >= CHAIN && (self.may_poll || runs.recording.tasks.len() >= SHORT_RUN);
         if ends_before {
             self.end_run(&mut runs);
         }
@@ -79,21 +104,33 @@ impl Queue {
             }
         });
         runs.chain = if is_map { runs.chain + 1 } else { 0 };
-        runs.recording.push(task);
-        let is_long = runs.recording.len() >= LONG_RUN || runs.elements_written >= HEAVY_RUN;
-        let is_lone = self.may_poll && runs.recording.len() == 1;
-        let ends_after = ((is_long || is_lone) && !is_map) || runs.recording.len() >= LONGEST_RUN;
+        runs.recording.work += task.work();
+        runs.recording.host_bytes += task.host_bytes();
+        runs.recording.tasks.push(task);
+        // Only what the tasks are decides where a run ends, so that a loop is cut at the same places in each pass.
+        let (length, work) = (runs.recording.tasks.len(), runs.recording.work);
+        let is_long = length >= LONG_RUN || runs.elements_written >= HEAVY_RUN || work >= HEAVY_WORK;
+        let is_lone = self.may_poll && length == 1;
+        let ends_after = ((is_long || is_lone) && !is_map) || length >= LONGEST_RUN || work >= HEAVIEST_WORK;
         if ends_after {
             self.end_run(&mut runs);
         }
-        ends_before || ends_after
+        if !ends_before && !ends_after {
+            return Progress::Recording;
+        }
+        let is_full = runs.waiting.len() > MOST_WAITING_RUNS
+            || runs.waiting_bytes > MOST_WAITING_BYTES
+            || runs.waiting_work > pace.backlog();
+        if is_full { Progress::BacklogFull } else { Progress::RunEnded }
     }
 
     fn next_run(&self) -> Option<Vec<Task>> {
         let mut runs = self.runs.lock();
-        let run = runs.waiting.pop_front();
+        let run = runs.waiting.pop_front()?;
+        runs.waiting_work = if runs.waiting.is_empty() { 0.0 } else { runs.waiting_work - run.work };
+        runs.waiting_bytes -= run.host_bytes;
         self.waiting.store(runs.waiting.len(), Ordering::Relaxed);
-        run
+        Some(run.tasks)
     }
 
     /// Tries until there is a result, for as long as polling is worth it.
@@ -117,15 +154,15 @@ impl Queue {
 impl Device {
     /// Every operand must be on this device.
     pub(super) fn record(&'static self, task: Task) {
-        let ended_run = self.queue.push(task);
+        let progress = self.queue.push(task, self.driver.pace());
         if !self.settings.fuse {
             return self.submit();
         }
-        if !ended_run {
+        if progress == Progress::Recording {
             return;
         }
-        if self.queue.waiting.load(Ordering::Relaxed) > MOST_WAITING_RUNS || !self.has_threads {
-            return self.hurry(self.submit_waiting());
+        if progress == Progress::BacklogFull || !self.has_threads {
+            return self.start_device(self.submit_waiting());
         }
         // Without the thread, runs are submitted when they pile up or are needed.
         let spawn = || _ = compiling_thread("cltorch submit").spawn(|| self.submit_forever());
@@ -135,7 +172,7 @@ impl Device {
 
     /// Takes the latest task back, if it is a map that `wanted` accepts.
     pub(super) fn retract(&self, wanted: impl FnOnce(&Map) -> bool) -> Option<Map> {
-        match self.queue.runs.lock().recording.pop_if(|task| matches!(task, Task::Map(map) if wanted(map))) {
+        match self.queue.runs.lock().recording.tasks.pop_if(|task| matches!(task, Task::Map(map) if wanted(map))) {
             Some(Task::Map(map)) => Some(map),
             _ => None,
         }
@@ -144,7 +181,7 @@ impl Device {
     fn submit_forever(&'static self) {
         loop {
             self.queue.wait_for_run();
-            self.hurry(self.submit_waiting());
+            self.start_device(self.submit_waiting());
         }
     }
 
@@ -164,11 +201,11 @@ impl Device {
 
     /// Hands everything recorded to the driver, without waiting for it to run.
     pub fn submit(&'static self) {
-        self.hurry(self.submit_all());
+        self.start_device(self.submit_all());
     }
 
     /// Has the driver start on what it was given. If it cannot, the next wait says so.
-    fn hurry(&self, _executor: MutexGuard<Executor>) {
+    fn start_device(&self, _executor: MutexGuard<Executor>) {
         let _ = self.driver.flush();
     }
 

@@ -19,6 +19,7 @@ pub struct Settings {
     pub specialise: Specialise,
     pub style: Option<Style>,
     pub group_limit: usize,
+    pub allows_doubles: bool,
 }
 
 /// The meaning of a variable's value, if it is set.
@@ -43,6 +44,7 @@ impl Settings {
             specialise: choice("CLTORCH_SPECIALISE", &specialise)?.unwrap_or(Specialise::WhenHot),
             style: choice("CLTORCH_PROFILE", &[("gpu", Style::Gpu), ("cpu", Style::Cpu)])?,
             group_limit: variable("CLTORCH_WORK_GROUP_LIMIT", "a positive number", positive)?.unwrap_or(usize::MAX),
+            allows_doubles: choice("CLTORCH_DOUBLES", &[("0", false), ("1", true)])?.unwrap_or(true),
         })
     }
 
@@ -55,6 +57,7 @@ impl Settings {
             group_limit: 1 << self.group_limit.min(info.max_group_size).clamp(1, 256).ilog2(),
             local_memory: info.local_memory,
             nvidia: info.nvidia_capability,
+            has_doubles: info.has_doubles && self.allows_doubles,
         }
     }
 }

@@ -8,9 +8,10 @@ pub enum Counter {
     Uploads,
     Readbacks,
     Compiled,
+    Collections,
 }
 
-static COUNTS: [AtomicU64; 4] = [const { AtomicU64::new(0) }; 4];
+static COUNTS: [AtomicU64; 5] = [const { AtomicU64::new(0) }; 5];
 
 pub fn count(counter: Counter) -> u64 {
     COUNTS[counter as usize].load(Ordering::Relaxed)

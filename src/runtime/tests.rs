@@ -53,7 +53,7 @@ impl Run {
             5 => out.assign(a.expr().sigmoid() - b.computed(b.expr().square())?.expr().tanh() * 0.25),
             6 => out.assign(Expr::position() / 36.0 - Expr::random(self.rng.u64(..))),
             7 => upload(&out, (0..36).map(|_| self.rng.f32()).collect()),
-            8 => copy(&out, &a.duplicate()?).and_then(|()| download(&b).map(drop)),
+            8 => copy(&out, &a.duplicate()?).and_then(|()| download::<f32>(&b).map(drop)),
             9 => {
                 let (out, x) = (self.view([1, 9], false)?, self.view([4, 9], true)?);
                 run(Reduce::new(Fold::Sum, &out, &x)?.scaled(0.2, scalar))
@@ -72,7 +72,7 @@ fn outcome(seed: u64, steps: usize, place: Place) -> Vec<f32> {
     let blocks = (0..3).map(|_| filled(place, 200, &mut rng).unwrap()).collect();
     let mut run = Run { rng, blocks };
     (0..steps).for_each(|_| run.step().unwrap());
-    run.blocks.iter().flat_map(|block| download(block).unwrap()).collect()
+    run.blocks.iter().flat_map(|block| download::<f32>(block).unwrap()).collect()
 }
 
 #[track_caller]
@@ -102,6 +102,56 @@ fn fused_unfused_and_host_runs_agree() {
     }
 }
 
+/// Whole numbers stay small, so that every type's arithmetic on them is exact, and narrow types wrap around.
+fn typed_step(run: &mut Run) -> Result<()> {
+    let (out, a, b, number) = (run.operand()?, run.operand()?, run.operand()?, f64::from(run.rng.i8(-9..10)));
+    let bounded = |value: Expr| value.max(-1000.0).min(1000.0);
+    match run.rng.usize(..9) {
+        0 => out.assign(a),
+        1 => out.assign(bounded(out.expr() + a.expr() * number)),
+        2 => out.assign(bounded(a.expr() * &b)),
+        3 => out.assign(a.expr().less(&b).choose(&a, number)),
+        4 => out.assign(a.expr().cast(DType::ALL[run.rng.usize(..DType::ALL.len())]) - 3.0),
+        5 => out.assign((a.expr() / 4.0).floor() + Expr::position()),
+        6 => out.assign(a.converted(DType::Char)?.expr().bit_xor(&b.converted(DType::Short)?)),
+        7 => upload(&out, (0..36).map(|_| run.rng.i16(-300..300)).collect()),
+        _ => download::<f64>(&b).map(drop),
+    }
+}
+
+fn typed_outcome(seed: u64, place: Place) -> Result<Vec<f64>> {
+    let (mut rng, mut blocks) = (fastrand::Rng::with_seed(seed), Vec::new());
+    for _ in 0..3 {
+        let block = scratch(DType::ALL[rng.usize(..DType::ALL.len())], place, &[200])?;
+        upload(&block, (0..200).map(|_| rng.i16(-200..200)).collect())?;
+        blocks.push(block);
+    }
+    let mut run = Run { rng, blocks };
+    (0..30).try_for_each(|_| typed_step(&mut run))?;
+    Ok(run.blocks.iter().map(download::<f64>).collect::<Result<Vec<_>>>()?.concat())
+}
+
+#[test]
+fn runs_that_mix_element_types_agree_exactly() {
+    for seed in 0..150 {
+        let wanted = typed_outcome(seed, Place::Host).unwrap();
+        for style in [Style::Cpu, Style::Gpu] {
+            let specialised = (seed < 2).then_some((true, Specialise::Always));
+            for (fuse, specialise) in
+                [(true, Specialise::Never), (false, Specialise::Never)].into_iter().chain(specialised)
+            {
+                let got = typed_outcome(seed, place(fuse, specialise, style)).unwrap();
+                assert_eq!(
+                    got,
+                    wanted,
+                    "seed {seed}, {style:?}, fused: {fuse}, specialised: {}",
+                    specialise == Specialise::Always
+                );
+            }
+        }
+    }
+}
+
 /// Every kind of value and of stride in one group, small and large.
 fn sampler(place: Place, [planes, rows, columns]: [usize; 3]) -> Result<Vec<f32>> {
     let (sizes, mut rng) = ([planes, rows, columns], fastrand::Rng::with_seed(7));
@@ -110,7 +160,7 @@ fn sampler(place: Place, [planes, rows, columns]: [usize; 3]) -> Result<Vec<f32>
     let (bias, gaps) = (fresh(&[rows])?.along(1, &sizes)?, fresh(&[planes, rows, columns, 2])?.select(3, 1)?);
     x.assign((x.expr() * 0.3 + &bias).tanh() / (turned.expr().exp() + 1.0).sqrt())?;
     gaps.assign(x.expr().sigmoid().log() * Expr::random(5) + Expr::position() * 1e-6)?;
-    Ok([download(&x)?, download(&gaps)?].concat())
+    Ok([download::<f32>(&x)?, download(&gaps)?].concat())
 }
 
 #[test]
@@ -149,7 +199,7 @@ fn reduction(seed: u64, place: Place) -> Result<Vec<f32>> {
         }
     };
     run(op)?;
-    Ok([download(&out)?, download(&positions)?].concat())
+    Ok([download::<f32>(&out)?, download(&positions)?].concat())
 }
 
 #[test]
@@ -172,10 +222,10 @@ fn threads_share_a_device_and_a_block() {
             scope.spawn(move || {
                 for count in 1..=2000 {
                     row.assign(row.expr() + 1.0).unwrap();
-                    assert!(count % 97 != 0 || download(&row).unwrap() == [count as f32; 10]);
+                    assert!(count % 97 != 0 || download::<f32>(&row).unwrap() == [count as f32; 10]);
                 }
             });
         }
     });
-    assert_eq!(download(&shared).unwrap(), [2000.0; 40]);
+    assert_eq!(download::<f32>(&shared).unwrap(), [2000.0; 40]);
 }

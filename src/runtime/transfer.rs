@@ -1,23 +1,39 @@
-//! Copies between places.
+//! Copies between places. Bytes move as they are, a piece at a time, and the host converts them.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use super::device;
-use super::memory::allocation;
+use super::memory::{allocation, transfer_buffer};
 use super::mirror::{self, MIRRORED_ELEMENTS};
-use crate::cpu;
+use super::{device, scratch};
+use crate::cpu::{self, Cells, Cursor};
 use crate::error::{Result, ensure};
 use crate::schedule::Task;
-use crate::tensor::{Layout, Place, View, zeroed};
+use crate::tensor::{DType, Element, Layout, Place, View, zeroed};
 
-/// Copies in row-major order, between any types, shapes and places.
+/// A copy of any size takes no more host memory than a backlog of such pieces.
+const PIECE_BYTES: usize = 8 << 20;
+
+/// Copies in row-major order, between any types, shapes and places. Only a copy from a device waits for it.
 pub fn copy(to: &View, from: &View) -> Result<()> {
     if to.place() == from.place() {
         return to.assign(from);
     }
     check_count(to, from.len())?;
-    upload(to, download(from)?)
+    if to.is_empty() {
+        return Ok(());
+    }
+    if to.place() == Place::Host {
+        return receive(from, &mut Cursor::new(to)?);
+    }
+    if from.place() == Place::Host {
+        let mut source = Cursor::new(from)?;
+        return send(to, |_, piece| {
+            source.read(piece);
+            Ok(())
+        });
+    }
+    let from = from.contiguous()?.reshape(&[from.len()])?;
+    send(to, |start, piece| receive(&from.narrow(0, start, piece.len())?, &mut Cursor::over(piece)))
 }
 
 fn check_count(to: &View, count: usize) -> Result<()> {
@@ -29,67 +45,119 @@ fn check_count(to: &View, count: usize) -> Result<()> {
     Ok(())
 }
 
-/// Sets the elements of a view anywhere, in row-major order, without waiting.
-pub fn upload(to: &View, values: Vec<f32>) -> Result<()> {
-    check_count(to, values.len())?;
-    if to.is_empty() {
-        return Ok(());
-    }
-    if to.place() == Place::Host {
-        return cpu::write(to, &values);
-    }
-    let dense = if to.is_contiguous() { to.clone() } else { to.scratch(to.sizes())? };
+/// Of a contiguous view.
+fn pieces(view: &View) -> impl Iterator<Item = Result<View>> {
+    let most = PIECE_BYTES / view.dtype().bytes();
+    let piece = move |start: usize| view.with(Layout::dense(&[most.min(view.len() - start)], view.offset() + start)?);
+    (0..view.len()).step_by(most).map(piece)
+}
+
+/// Sets the elements of a device's view. `fill` must set all of each piece, and is told the position of its first.
+fn send(to: &View, mut fill: impl FnMut(usize, Cells) -> Result<()>) -> Result<()> {
     let device = device(to.place())?;
-    // A map just before would only be overwritten.
-    device.retract(|map| map.out.is(&dense));
-    device.record(Task::Upload(dense.clone(), values));
+    let dense = if to.is_contiguous() { to.clone() } else { to.scratch(to.sizes())? };
+    for piece in pieces(&dense) {
+        let piece = piece?;
+        // SAFETY: `fill` writes every element before the buffer goes anywhere else.
+        let from = unsafe { transfer_buffer(piece.dtype(), piece.len()) }?;
+        fill(piece.offset() - dense.offset(), Cells::of(&from)?)?;
+        // A map just before would only be overwritten.
+        device.retract(|map| map.out.is(&piece));
+        device.record(Task::Upload { to: piece, from });
+    }
     to.assign(dense)
 }
 
-/// The elements of a view anywhere, in row-major order. It waits for the device unless the values are mirrored.
-pub fn download(from: &View) -> Result<Vec<f32>> {
-    if from.is_empty() {
-        return Ok(Vec::new());
-    }
-    if from.place() == Place::Host {
-        return cpu::read(from);
-    }
-    let mut values = zeroed(from.len())?;
+/// Writes the elements of a device's view through `to`. It waits for the device unless the values are mirrored.
+fn receive(from: &View, to: &mut Cursor) -> Result<()> {
+    let device = device(from.place())?;
     if from.block().len <= MIRRORED_ELEMENTS {
-        let whole = whole_block(from)?;
-        values.iter_mut().zip(cpu::offsets(from)).for_each(|(value, index)| *value = whole[index]);
-    } else {
-        let (device, dense) = (device(from.place())?, from.contiguous()?);
-        device.submit_all().read(device, Some((&dense, dense.offset(), &mut values)))?;
+        to.copy_from(&mut Cursor::new(&mirrored(from)?)?, from.len());
+        return Ok(());
     }
-    Ok(values)
+    let dense = from.contiguous()?;
+    if let Some(destination) = to.in_place(dense.len(), dense.dtype()) {
+        return device.submit_all().read(device, Some((&dense, destination)));
+    }
+    pieces(&dense).try_for_each(|piece| {
+        let piece = piece?;
+        // SAFETY: the elements are used only once the driver has written them all.
+        let buffer = unsafe { transfer_buffer(piece.dtype(), piece.len()) }?;
+        device.submit_all().read(device, Some((&piece, Cells::of(&buffer)?)))?;
+        to.write(Cells::of(&buffer)?);
+        Ok(())
+    })
 }
 
-/// All the values of a small block.
-fn whole_block(view: &View) -> Result<Arc<[f32]>> {
-    if let Some(values) = mirror::current(view).filter(|_| !allocation(view).is_lost.load(Ordering::Relaxed)) {
-        return Ok(values);
+/// The same elements in a host copy of a small block.
+fn mirrored(view: &View) -> Result<View> {
+    let device = device(view.place())?;
+    if let Some(copy) = mirror::current(view).filter(|_| !allocation(view).is_lost.load(Ordering::Relaxed)) {
+        return Ok(copy);
     }
-    let (device, version, mut values) = (device(view.place())?, mirror::version(view), vec![0.0; view.block().len]);
-    device.submit_all().read(device, Some((view, 0, &mut values)))?;
-    let values: Arc<[f32]> = values.into();
-    mirror::remember(view, version, values.clone());
-    Ok(values)
+    let (version, whole) = (mirror::version(view), view.with(Layout::dense(&[view.block().len], 0)?)?);
+    // SAFETY: the elements are used only once the driver has written them all.
+    let copy = unsafe { transfer_buffer(view.dtype(), whole.len()) }?;
+    device.submit_all().read(device, Some((&whole, Cells::of(&copy)?)))?;
+    mirror::remember(view, version, &copy);
+    copy.with(view.layout().clone())
+}
+
+/// Sets the elements of a view anywhere, in row-major order, without waiting.
+pub fn upload<V: Element>(to: &View, mut values: Vec<V>) -> Result<()> {
+    check_count(to, values.len())?;
+    if to.is_empty() || to.place() == Place::Host {
+        return cpu::write(to, values);
+    }
+    send(to, |start, piece| {
+        piece.copy_from(Cells::over(&mut values[start..]));
+        Ok(())
+    })
+}
+
+/// The elements of a view anywhere, in row-major order.
+pub fn download<V: Element>(from: &View) -> Result<Vec<V>> {
+    if from.is_empty() || from.place() == Place::Host {
+        return if from.is_empty() { Ok(Vec::new()) } else { cpu::read(from) };
+    }
+    let mut values = zeroed(from.len())?;
+    receive(from, &mut Cursor::over(Cells::over(&mut values))).map(|()| values)
 }
 
 impl View {
-    /// Whether the host already knows every element of this device view, and `holds` accepts each.
-    pub fn is_known_to(&self, holds: impl Fn(f32) -> bool) -> bool {
-        let known = (self.place() != Place::Host && !self.is_empty()).then(|| mirror::current(self)).flatten();
-        known.is_some_and(|values| cpu::offsets(self).all(|index| holds(values[index])))
+    /// Whether the host knows every element without waiting for a device, and `holds` accepts each.
+    pub fn is_known_to(&self, holds: impl Fn(f64) -> bool) -> bool {
+        let known =
+            if self.place() == Place::Host || self.is_empty() { Some(self.clone()) } else { mirror::current(self) };
+        known.is_some_and(|known| {
+            Cells::of(&known).is_ok_and(|cells| cpu::offsets(&known).all(|at| holds(cells.get(at))))
+        })
     }
 
     /// The first element, wherever it is.
     pub fn first(&self) -> Result<f64> {
         ensure!(!self.is_empty(), "the tensor is empty");
         if self.place() == Place::Host {
-            return Ok(cpu::Cells::of(self)?.get(self.offset()));
+            return Ok(Cells::of(self)?.get(self.offset()));
         }
-        Ok(download(&self.with(Layout::dense(&[1], self.offset())?)?)?[0].into())
+        let mut value = [0.0];
+        receive(&self.with(Layout::dense(&[1], self.offset())?)?, &mut Cursor::over(Cells::over(&mut value)))?;
+        Ok(value[0])
+    }
+
+    /// The view itself if it has this type and place, and otherwise a copy that has. Repeats stay repeats.
+    pub fn moved(&self, dtype: DType, place: Place) -> Result<View> {
+        if self.dtype() == dtype && self.place() == place {
+            return Ok(self.clone());
+        }
+        let once = self.without_repeats()?;
+        let moved = scratch(dtype, place, once.sizes())?;
+        copy(&moved, &once)?;
+        if once.len() == self.len() { Ok(moved) } else { moved.expand(self.sizes()) }
+    }
+
+    /// As [`Self::moved`], in the same place.
+    pub fn converted(&self, dtype: DType) -> Result<View> {
+        self.moved(dtype, self.place())
     }
 }

@@ -1,6 +1,6 @@
 //! Plans, remembered by the structure of the tasks that they were made for.
 //!
-//! The structure is all that hazards depend on: operations, sizes, strides, which operands share a block, and how
+//! The structure is all that hazards depend on: operations, types, sizes, strides, which operands share a block, and how
 //! far apart those lie. Blocks, scalars and the offset of each block's first operand are bound at launch.
 
 use std::num::NonZeroUsize;
@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Plan, Task};
 use crate::codegen::Profile;
-use crate::op::Term;
+use crate::op::{Access, Term};
 use crate::tensor::View;
 
 const MOST_PLANS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
@@ -33,6 +33,12 @@ pub struct PlanCache {
 
 fn address(view: &View) -> usize {
     Arc::as_ptr(view.block()).addr()
+}
+
+/// Appends an operand's structure. `offset` is as much of its offset as matters.
+pub fn describe_operand(view: &View, access: Access, offset: usize, words: &mut impl Extend<u32>) {
+    let head = [view.rank() << 8 | (view.dtype() as usize) << 4 | access as usize, offset];
+    words.extend(head.iter().chain(view.sizes()).chain(view.strides()).map(|&word| word as u32));
 }
 
 impl Default for PlanCache {
@@ -66,8 +72,15 @@ impl PlanCache {
                     Term::Scalar(_) => u32::MAX - 2,
                     Term::Position => u32::MAX - 3,
                     Term::Random(_) => u32::MAX - 4,
-                    Term::Apply(primitive) => u32::MAX - 5 - *primitive as u32,
+                    Term::Cast(dtype) => u32::MAX - 5 - *dtype as u32,
+                    Term::Apply(primitive) => u32::MAX - 16 - *primitive as u32,
                 }));
+            }
+            if let Task::Contraction(queued) = task {
+                structure.extend([u32::MAX - 15, queued.tiles.version()]);
+                queued.op.describe(structure);
+                // Kernels read an aligned operand four elements at a time.
+                queued.op.each_operand(|view, _| structure.push(view.offset() as u32 % 4));
             }
             task.each_operand(|view, access| {
                 let number = *numbers.entry(address(view)).or_insert_with(|| {
@@ -78,8 +91,8 @@ impl PlanCache {
                 let seen = &mut blocks[number];
                 seen.other_references -= 1;
                 seen.last_task = position;
-                let head = [number, access as usize, view.rank(), view.offset().wrapping_sub(seen.first_offset)];
-                structure.extend(head.iter().chain(view.sizes()).chain(view.strides()).map(|&word| word as u32));
+                structure.push(number as u32);
+                describe_operand(view, access, view.offset().wrapping_sub(seen.first_offset), structure);
             });
         }
         structure.push(u32::MAX);

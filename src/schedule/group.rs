@@ -5,8 +5,8 @@
 
 use super::task::{Site, Task};
 use crate::codegen::map::{self, Fused, Value};
-use crate::op::{Access, Map, Term};
-use crate::tensor::{CommonShape, View};
+use crate::op::{Access, Instruction, Map, Term};
+use crate::tensor::{Arithmetic, CommonShape, DType, View};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hazard {
@@ -21,9 +21,8 @@ pub enum Hazard {
 struct Operand<'a> {
     /// `None` stands for the position itself.
     view: Option<(&'a View, Site)>,
-    /// What a load would give at this point in the group.
-    value: Option<u8>,
-    written: bool,
+    /// The last value that the group has written to it.
+    stored: Option<u8>,
 }
 
 #[derive(Clone)]
@@ -32,7 +31,7 @@ pub struct Group<'a> {
     operands: Vec<Operand<'a>>,
     values: Vec<Value>,
     scalar_words: usize,
-    pub scalars: Vec<Site>,
+    pub scalars: Vec<(Site, Arithmetic)>,
     pub tasks: Vec<usize>,
 }
 
@@ -49,7 +48,7 @@ impl<'a> Group<'a> {
     pub fn hazard(&self, task: &Task) -> Hazard {
         let mut hazard = Hazard::None;
         task.each_operand(|view, access| {
-            for operand in self.operands.iter().filter(|operand| operand.written || access != Access::Read) {
+            for operand in self.operands.iter().filter(|operand| operand.stored.is_some() || access != Access::Read) {
                 if let Some((own, _)) = operand.view.filter(|(own, _)| own.overlaps(view)) {
                     hazard =
                         hazard.max(if own.same_walk(view) { Hazard::SamePosition } else { Hazard::AcrossPositions });
@@ -60,39 +59,31 @@ impl<'a> Group<'a> {
     }
 
     /// The group with one more map, if a kernel can still take it. Hazards are the caller's business.
-    pub fn with(&self, task: usize, map: &'a Map) -> Option<Self> {
+    pub fn with(&self, task: usize, map: &'a Map, instructions: &[Instruction]) -> Option<Self> {
         let mut group = self.clone();
         if !map.expr.loads().chain([&map.out]).all(|view| group.shape.admit(view)) {
             return None;
         }
         let mut stack: Vec<u8> = Vec::new();
-        for (number, term) in map.expr.terms().iter().enumerate() {
-            let site = Site { task, term: Some(number) };
-            let value = match term {
-                Term::Load(view) => group.load(view, site),
-                Term::Scalar(_) => group.scalar(site, 1).and_then(|word| group.value(Value::Scalar { word })),
-                Term::Position => group.operand(None).and_then(|operand| group.value(Value::Position { operand })),
-                Term::Random(_) => {
-                    let (operand, word) = (group.operand(None)?, group.scalar(site, 2)?);
-                    group.value(Value::Random { operand, word })
+        for instruction in instructions {
+            let value = match *instruction {
+                Instruction::Push(term, arithmetic) => {
+                    group.leaf(&map.expr.terms()[term], arithmetic, Site { task, term: Some(term) })
                 }
-                Term::Apply(primitive) => {
-                    let mut inputs = [0; 3];
-                    inputs
-                        .iter_mut()
-                        .zip(stack.drain(stack.len() - primitive.arity()..))
-                        .for_each(|(to, from)| *to = from);
-                    group.value(Value::Apply(*primitive, inputs))
+                Instruction::Cast(from, to) => group.value(Value::Cast { from, to, input: stack.pop()? }),
+                Instruction::Apply(primitive, arithmetic) => {
+                    let (mut inputs, operands) = ([0; 3], stack.drain(stack.len() - primitive.arity()..));
+                    inputs.iter_mut().zip(operands).for_each(|(to, from)| *to = from);
+                    group.value(Value::Apply(primitive, arithmetic, inputs))
                 }
             };
             stack.push(value?);
         }
         let result = group.operand(Some((&map.out, Site { task, term: None })))?;
-        let result = &mut group.operands[usize::from(result)];
-        (result.value, result.written) = (stack.pop(), true);
+        group.operands[usize::from(result)].stored = stack.pop();
         group.tasks.push(task);
 
-        let stores = group.operands.iter().filter(|operand| operand.written).count();
+        let stores = group.operands.iter().filter(|operand| operand.stored.is_some()).count();
         map::fits(group.shape.rank(), group.operands.len(), group.scalar_words, group.values.len(), stores)
             .then_some(group)
     }
@@ -103,21 +94,34 @@ impl<'a> Group<'a> {
             (known, view) => known.is_none() && view.is_none(),
         };
         let number = self.operands.iter().position(same).unwrap_or_else(|| {
-            self.operands.push(Operand { view, value: None, written: false });
+            self.operands.push(Operand { view, stored: None });
             self.operands.len() - 1
         });
         number.try_into().ok()
     }
 
-    fn load(&mut self, view: &'a View, site: Site) -> Option<u8> {
-        let operand = self.operand(Some((view, site)))?;
-        let value = self.operands[usize::from(operand)].value.or_else(|| self.value(Value::Load { operand }));
-        self.operands[usize::from(operand)].value = value;
-        value
+    fn leaf(&mut self, term: &'a Term, arithmetic: Arithmetic, site: Site) -> Option<u8> {
+        let value = match term {
+            Term::Load(view) => return self.load(view, site),
+            Term::Position => Value::Position { operand: self.operand(None)?, arithmetic },
+            Term::Random(_) => Value::Random { operand: self.operand(None)?, word: self.scalar(site, arithmetic, 2)? },
+            _ => Value::Scalar { word: self.scalar(site, arithmetic, arithmetic.words())?, arithmetic },
+        };
+        self.value(value)
     }
 
-    fn scalar(&mut self, site: Site, words: usize) -> Option<u8> {
-        self.scalars.push(site);
+    fn load(&mut self, view: &'a View, site: Site) -> Option<u8> {
+        let (operand, dtype) = (self.operand(Some((view, site)))?, view.dtype());
+        match self.operands[usize::from(operand)].stored {
+            None => self.value(Value::Load { operand }),
+            Some(value) if dtype == dtype.widened() => Some(value),
+            // It must be what it would have been had it gone through memory.
+            Some(input) => self.value(Value::Cast { from: dtype.arithmetic(), to: dtype, input }),
+        }
+    }
+
+    fn scalar(&mut self, site: Site, arithmetic: Arithmetic, words: usize) -> Option<u8> {
+        self.scalars.push((site, arithmetic));
         self.scalar_words += words;
         (self.scalar_words - words).try_into().ok()
     }
@@ -137,13 +141,18 @@ impl<'a> Group<'a> {
     /// Only the last value of each result is stored, and not even that if `is_unobserved`.
     pub fn fused(&self, is_unobserved: impl Fn(&View) -> bool) -> Fused {
         let store = |(number, operand): (usize, &Operand)| {
-            let needed = operand.written && !is_unobserved(operand.view?.0);
-            needed.then_some((number as u8, operand.value?))
+            let value = operand.stored?;
+            (!is_unobserved(operand.view?.0)).then_some((number as u8, value))
         };
         let strides = |operand: &Operand| self.shape.strides(operand.view.map(|(view, _)| view.layout()));
         Fused {
             sizes: self.shape.sizes(),
             strides: self.operands.iter().map(strides).collect(),
+            dtypes: self
+                .operands
+                .iter()
+                .map(|operand| operand.view.map_or(DType::Float, |(view, _)| view.dtype()))
+                .collect(),
             scalar_words: self.scalar_words,
             values: self.values.clone(),
             stores: self.operands.iter().enumerate().filter_map(store).collect(),

@@ -2,9 +2,13 @@
 
 mod cache;
 mod group;
+mod lower;
 mod plan;
 mod task;
+#[cfg(test)]
+mod tests;
 
-pub use cache::PlanCache;
+pub use cache::{PlanCache, describe_operand};
+pub use lower::{ScratchNeeds, scratch_needs};
 pub use plan::{FusedStep, Plan, Step};
-pub use task::Task;
+pub use task::{QueuedContraction, Task};

@@ -1,13 +1,15 @@
-//! Orders and fuses a run of tasks.
+//! Orders, fuses and lowers a run of tasks.
 //!
 //! Maps wait in open groups, which never depend on one another. A task that depends on a group either joins it or
 //! closes it; any other task goes ahead of it. So the maps on either side of an unrelated product still fuse.
 
 use super::group::{Group, Hazard};
+use super::lower::lower;
 use super::task::{Site, Task};
 use crate::codegen::Profile;
 use crate::codegen::map::MapKernel;
-use crate::tensor::View;
+use crate::op::Kernel;
+use crate::tensor::{Arithmetic, View};
 
 const MOST_OPEN_GROUPS: usize = 8;
 
@@ -15,8 +17,13 @@ const MOST_OPEN_GROUPS: usize = 8;
 pub struct Plan(pub Vec<Step>);
 
 pub enum Step {
-    /// The number of a task that is not a map.
+    /// The number of a task that the executor takes as it is.
     Single(usize),
+    /// A contraction. Its kernels give each tensor by its number among the task's operands.
+    Lowered {
+        task: usize,
+        kernels: Vec<Kernel<usize>>,
+    },
     Fused(Box<FusedStep>),
     /// A map too long for any kernel.
     Oversized(usize),
@@ -26,13 +33,13 @@ pub struct FusedStep {
     pub kernel: MapKernel,
     tasks: Vec<usize>,
     operands: Vec<Option<Site>>,
-    scalars: Vec<Site>,
+    scalars: Vec<(Site, Arithmetic)>,
 }
 
 impl Step {
     pub fn tasks(&self) -> &[usize] {
         match self {
-            Self::Single(task) | Self::Oversized(task) => std::slice::from_ref(task),
+            Self::Single(task) | Self::Lowered { task, .. } | Self::Oversized(task) => std::slice::from_ref(task),
             Self::Fused(step) => &step.tasks,
         }
     }
@@ -45,7 +52,7 @@ impl FusedStep {
     }
 
     pub fn scalar_words(&self, tasks: &[Task]) -> impl Iterator<Item = u32> {
-        self.scalars.iter().flat_map(|site| site.words(tasks))
+        self.scalars.iter().flat_map(|(site, arithmetic)| site.words(tasks, *arithmetic))
     }
 }
 
@@ -71,14 +78,15 @@ impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
         let mut hazards: Vec<Hazard> = self.open.iter().map(|group| group.hazard(task)).collect();
         let Task::Map(map) = task else {
             self.close(|at| hazards[at] != Hazard::None);
-            return self.steps.push(Step::Single(number));
+            let lowered = lower(task, self.profile).map(|kernels| Step::Lowered { task: number, kernels });
+            return self.steps.push(lowered.unwrap_or(Step::Single(number)));
         };
 
-        let elements = map.out.len();
+        let (elements, instructions) = (map.out.len(), map.instructions(self.profile.widest_arithmetic()));
         let joined = [Hazard::SamePosition, Hazard::None].into_iter().find_map(|wanted| {
             let mut candidates =
                 (0..hazards.len()).filter(|&at| hazards[at] == wanted && self.open[at].elements() == elements);
-            candidates.find_map(|at| Some((at, self.open[at].with(number, map)?)))
+            candidates.find_map(|at| Some((at, self.open[at].with(number, map, &instructions)?)))
         });
         let group = match joined {
             Some((at, group)) => {
@@ -86,7 +94,7 @@ impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
                 hazards.remove(at);
                 Some(group)
             }
-            None => Group::new(elements).with(number, map),
+            None => Group::new(elements).with(number, map, &instructions),
         };
         self.close(|at| hazards[at] != Hazard::None || (at == 0 && hazards.len() == MOST_OPEN_GROUPS));
         match group {

@@ -1,27 +1,74 @@
 //! What the queue of a device holds.
 
-use crate::op::{Access, Kernel, Map, Term};
-use crate::tensor::View;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use crate::codegen::gemm::TileChoice;
+use crate::op::{Access, Contraction, Kernel, Map, Term, WORK_OF_AN_ELEMENT};
+use crate::tensor::{Arithmetic, View};
 
 pub enum Task {
     /// Its operands have a common shape, and overlap its result only by being it.
     Map(Map),
+    Contraction(Box<QueuedContraction>),
+    /// Its tensors are of the types of its signature.
     Kernel(Kernel),
-    /// Into a contiguous view.
-    Upload(View, Vec<f32>),
+    /// Both are contiguous, and of one type. `from` covers a host block that nothing will write again.
+    Upload {
+        to: View,
+        from: View,
+    },
+}
+
+pub struct QueuedContraction {
+    pub op: Contraction,
+    /// As they were when it was called.
+    pub tiles: Arc<TileChoice>,
+    /// The scratch memory that its launches will ask for, in order. It is reserved by the call, so that a lack of
+    /// memory raises from there.
+    pub scratch: SmallVec<[View; 1]>,
 }
 
 impl Task {
-    /// Calls `visit` for each operand: those that are read come before a result that replaces them.
+    /// Calls `visit` for each operand on the device: those that are read come before a result that replaces them.
     pub fn each_operand<'a>(&'a self, mut visit: impl FnMut(&'a View, Access)) {
         match self {
             Self::Map(map) => {
                 map.expr.loads().for_each(|view| visit(view, Access::Read));
                 visit(&map.out, Access::Write);
             }
+            Self::Contraction(queued) => {
+                queued.op.each_operand(&mut visit);
+                queued.scratch.iter().for_each(|view| visit(view, Access::Write));
+            }
             Self::Kernel(kernel) => kernel.tensors().for_each(|(view, access)| visit(view, access)),
-            Self::Upload(view, _) => visit(view, Access::Write),
+            Self::Upload { to, .. } => visit(to, Access::Write),
         }
+    }
+
+    pub fn operands(&self) -> SmallVec<[&View; 8]> {
+        let mut operands = SmallVec::new();
+        self.each_operand(|view, _| operands.push(view));
+        operands
+    }
+
+    /// An estimate, in multiply-adds.
+    pub fn work(&self) -> f64 {
+        match self {
+            Self::Map(map) => WORK_OF_AN_ELEMENT * (map.out.len() * (1 + map.expr.terms().len() / 2)) as f64,
+            Self::Contraction(queued) => match &queued.op {
+                Contraction::Reduce(op) => WORK_OF_AN_ELEMENT * op.x.len() as f64,
+                other => other.multiply_adds(),
+            },
+            Self::Kernel(kernel) => kernel.work,
+            Self::Upload { .. } => 0.0,
+        }
+    }
+
+    /// The host memory that it holds.
+    pub fn host_bytes(&self) -> usize {
+        if let Self::Upload { from, .. } = self { from.len() * from.dtype().bytes() } else { 0 }
     }
 }
 
@@ -45,10 +92,10 @@ impl Site {
         }
     }
 
-    /// The words that the kernel gets for a scalar or a random key.
-    pub fn words(self, tasks: &[Task]) -> impl Iterator<Item = u32> + use<> {
+    /// The words that the kernel gets for a scalar in this arithmetic, or for a random key.
+    pub fn words(self, tasks: &[Task], arithmetic: Arithmetic) -> impl Iterator<Item = u32> + use<> {
         match self.find(tasks).1 {
-            Some(&Term::Scalar(value)) => [(value as f32).to_bits(), 0].into_iter().take(1),
+            Some(&Term::Scalar(value)) => arithmetic.encode(value).into_iter().take(arithmetic.words()),
             Some(&Term::Random(key)) => [key as u32, (key >> 32) as u32].into_iter().take(2),
             _ => unreachable!("a plan fits only tasks of its own structure"),
         }

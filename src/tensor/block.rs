@@ -54,7 +54,16 @@ pub enum Memory {
 /// Bytes that Lua and the FFI may also point to, so they are reached through raw pointers only.
 pub struct HostMemory {
     start: NonNull<u8>,
-    owned: Option<alloc::Layout>,
+    owner: Owner,
+}
+
+enum Owner {
+    /// Allocated for a storage, and counted in [`HostMemory::in_use`].
+    Storage(alloc::Layout),
+    /// Allocated for a transfer, which no garbage collection would free.
+    Transfer(alloc::Layout),
+    File(#[expect(dead_code, reason = "dropping it unmaps the file")] memmap2::MmapMut),
+    Borrowed,
 }
 
 // SAFETY: the memory is plain numbers with no tie to a thread. As in Torch, threads that share a tensor order their
@@ -73,17 +82,30 @@ impl HostMemory {
 
     /// Zeroed memory.
     pub fn allocate(bytes: usize) -> Result<Self> {
-        let layout = alloc::Layout::from_size_align(bytes.max(1), 16).map_err(|_| out_of_host_memory(bytes))?;
+        let layout = array_layout(bytes)?;
         // SAFETY: the layout's size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or_else(|| out_of_host_memory(bytes))?;
         HOST_BYTES.fetch_add(layout.size(), Ordering::Relaxed);
-        Ok(Self { start, owned: Some(layout) })
+        Ok(Self { start, owner: Owner::Storage(layout) })
+    }
+
+    /// # Safety
+    /// Each byte must be written before it is read.
+    pub unsafe fn for_transfer(bytes: usize) -> Result<Self> {
+        let layout = array_layout(bytes)?;
+        // SAFETY: the layout's size is not zero.
+        let start = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or_else(|| out_of_host_memory(bytes))?;
+        Ok(Self { start, owner: Owner::Transfer(layout) })
+    }
+
+    pub fn mapped(mut file: memmap2::MmapMut) -> Self {
+        Self { start: NonNull::from(&mut file[..]).cast(), owner: Owner::File(file) }
     }
 
     /// # Safety
     /// `start` must be aligned and valid for every element of the block that gets this, for as long as it is used.
     pub unsafe fn borrowed(start: NonNull<u8>) -> Self {
-        Self { start, owned: None }
+        Self { start, owner: Owner::Borrowed }
     }
 
     pub fn start(&self) -> *mut u8 {
@@ -91,11 +113,17 @@ impl HostMemory {
     }
 }
 
+fn array_layout(bytes: usize) -> Result<alloc::Layout> {
+    alloc::Layout::from_size_align(bytes.max(1), 16).map_err(|_| out_of_host_memory(bytes))
+}
+
 impl Drop for HostMemory {
     fn drop(&mut self) {
-        if let Some(layout) = self.owned {
+        if let Owner::Storage(layout) = self.owner {
             HOST_BYTES.fetch_sub(layout.size(), Ordering::Relaxed);
-            // SAFETY: `allocate` got this pointer from the global allocator with this layout.
+        }
+        if let Owner::Storage(layout) | Owner::Transfer(layout) = self.owner {
+            // SAFETY: the global allocator gave this pointer for this layout.
             unsafe { alloc::dealloc(self.start.as_ptr(), layout) }
         }
     }

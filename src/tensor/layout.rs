@@ -97,6 +97,11 @@ impl Layout {
         self.offset
     }
 
+    /// The same sizes and strides from another offset.
+    pub fn starting_at(&self, offset: usize) -> Self {
+        Self { offset, ..self.clone() }
+    }
+
     pub fn rank(&self) -> usize {
         self.sizes.len()
     }

@@ -11,7 +11,7 @@ mod view;
 pub use block::{Block, HostMemory, Memory, Place, zeroed};
 pub use common::CommonShape;
 pub(crate) use dtype::with_element;
-pub use dtype::{DType, Element};
+pub use dtype::{Arithmetic, DType, Element, f16};
 pub use layout::{Axes, Dims, Layout, Shape};
 pub use object::{Class, Storage, Tensor};
 pub use view::View;

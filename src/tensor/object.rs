@@ -12,29 +12,46 @@ use crate::error::{Result, ensure};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Host(DType),
-    Cl,
+    Cl(DType),
 }
 
 impl Class {
+    pub const CL_FLOAT: Self = Self::Cl(DType::Float);
+
     pub fn of(dtype: DType, place: Place) -> Self {
-        if place == Place::Host { Self::Host(dtype) } else { Self::Cl }
+        if place == Place::Host { Self::Host(dtype) } else { Self::Cl(dtype) }
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
-        DType::ALL.into_iter().map(Self::Host).chain([Self::Cl])
+        DType::ALL.into_iter().map(Self::Host).chain(DType::ALL.map(Self::Cl))
     }
 
     pub fn dtype(self) -> DType {
-        if let Self::Host(dtype) = self { dtype } else { DType::Float }
+        let (Self::Host(dtype) | Self::Cl(dtype)) = self;
+        dtype
     }
 
+    pub fn is_on_device(self) -> bool {
+        matches!(self, Self::Cl(_))
+    }
+
+    /// What stands before `Tensor` and `Storage` in the names of the classes.
     pub fn name(self) -> &'static str {
-        if let Self::Host(dtype) = self { dtype.name() } else { "Cl" }
+        match self {
+            Self::Host(dtype) => dtype.name(),
+            Self::Cl(dtype) => {
+                ["ClByte", "ClChar", "ClShort", "ClInt", "ClLong", "Cl", "ClDouble", "ClHalf"][dtype as usize]
+            }
+        }
     }
 }
 
 pub struct Storage {
     pub class: Class,
+    /// For a storage that views another or maps a file: where in its block it starts. It cannot be resized.
+    fixed_start: Option<usize>,
+    /// It was made to hold the value of a point tensor.
+    is_of_point: bool,
     /// References taken with `retain`.
     pub retained: AtomicU32,
     /// The block may be longer than the storage.
@@ -42,9 +59,27 @@ pub struct Storage {
 }
 
 impl Storage {
+    fn holding(block: Arc<Block>, len: usize) -> Self {
+        let (class, contents) = (Class::of(block.dtype, block.place), Mutex::new((block, len)));
+        Self { class, fixed_start: None, is_of_point: false, retained: AtomicU32::new(0), contents }
+    }
+
     pub fn new(block: Arc<Block>) -> Arc<Self> {
-        let (class, len) = (Class::of(block.dtype, block.place), block.len);
-        Arc::new(Self { class, retained: AtomicU32::new(0), contents: Mutex::new((block, len)) })
+        let len = block.len;
+        Arc::new(Self::holding(block, len))
+    }
+
+    /// A storage of fixed size over the elements of a contiguous view.
+    pub fn over(view: &View) -> Arc<Self> {
+        Arc::new(Self { fixed_start: Some(view.offset()), ..Self::holding(view.block().clone(), view.len()) })
+    }
+
+    pub fn of_point(block: Arc<Block>) -> Arc<Self> {
+        Arc::new(Self { is_of_point: true, ..Self::holding(block, 1) })
+    }
+
+    pub fn is_resizable(&self) -> bool {
+        self.fixed_start.is_none()
     }
 
     pub fn len(&self) -> usize {
@@ -70,7 +105,10 @@ impl Storage {
             "a tensor of size {} reaches past its storage",
             layout.shape()
         );
-        View::new(block, layout)
+        match self.fixed_start {
+            None => View::new(block, layout),
+            Some(start) => View::new(block, layout.starting_at(start + layout.offset())),
+        }
     }
 
     /// Every element, as a vector.
@@ -129,6 +167,12 @@ impl Tensor {
         // Not under the lock: `change` may look at this very tensor, if only to describe it in an error.
         let (storage, layout) = self.parts();
         Ok(Self::new(self.class, storage, change(&layout)?))
+    }
+
+    /// Whether it has no dimensions and yet stands for a value, as `r` does after `r:sum(x)`.
+    pub fn is_point(&self) -> bool {
+        let (storage, layout) = &*self.contents.lock();
+        layout.is_empty() && storage.as_ref().is_some_and(|storage| storage.is_of_point && storage.len() == 1)
     }
 
     /// Where the elements are, if there is a storage.

@@ -78,6 +78,12 @@ impl View {
         self.reshape(&thin)?.expand(sizes)
     }
 
+    /// Each dimension that repeats its elements with a stride of 0, cut to size 1.
+    pub fn without_repeats(&self) -> Result<Self> {
+        let mut repeated = (0..self.rank()).filter(|&dim| self.stride(dim) == 0);
+        repeated.try_fold(self.clone(), |view, dim| view.narrow(dim, 0, 1))
+    }
+
     pub fn same_block(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.block, &other.block)
     }

@@ -13,6 +13,7 @@ use crate::codegen::{Lower, Target};
 use crate::error::{Result, ensure};
 use crate::op::Gemm;
 use crate::runtime::{self, Device};
+use crate::tensor::DType;
 
 /// Float rounding comes to a twentieth of this, and TF32 to thirty times as much.
 const TOLERANCE: f64 = 1e-5;
@@ -37,12 +38,12 @@ pub fn measure(device: &'static Device, tile: Tile) -> Result<Measurement> {
     };
     let (m, n) = (load * tile.m, device.profile.compute_units * width);
     let mut operand = |rows: usize| {
-        let view = device.scratch(&[rows, depth])?;
+        let view = device.scratch(DType::Float, &[rows, depth])?;
         runtime::upload(&view, (0..view.len()).map(|_| rng.f32() - 0.5).collect()).map(|()| view)
     };
-    let gemm = Gemm::new(&device.scratch(&[m, n])?, 1.0, &operand(m)?, &operand(n)?.transpose(0, 1)?)?;
+    let gemm = Gemm::new(&device.scratch(DType::Float, &[m, n])?, 1.0, &operand(m)?, &operand(n)?.transpose(0, 1)?)?;
     let trial = Trial::new(device, tile, 1);
-    let nanoseconds = 1e9 * seconds_each(device, || gemm.lower(&trial))?;
+    let nanoseconds = 1e9 * seconds_each(device, || gemm.clone().lower(&trial))?;
     let preset = Preset { tile, rate: effort(tile, load, depth) / nanoseconds as f32 };
     Ok(Measurement { preset, gigaflops: 2.0 * (m * n) as f64 * depth as f64 / nanoseconds })
 }

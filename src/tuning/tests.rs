@@ -9,14 +9,14 @@ use crate::cpu;
 use crate::error::Result;
 use crate::op::{Convolution, Gemm, Geometry};
 use crate::runtime::{current_device, device};
-use crate::tensor::{Dims, Layout, Place, View};
+use crate::tensor::{DType, Dims, Layout, Place, View};
 
 /// The default device, planned for as one of this style and work-group limit.
 fn planned(style: Style, group_limit: usize) -> Result<Trial> {
     let device = device(Place::Device(current_device()?))?;
     let (name, group_limit) = ("untuned".into(), group_limit.min(device.profile.group_limit));
     let profile = Profile { style, group_limit, device: name, compute_units: 6, ..device.profile.clone() };
-    Ok(Trial { device, profile, pinned: None })
+    Ok(Trial { device, profile, pinned: None, dtype: DType::Float })
 }
 
 fn candidates(trial: &Trial, kind: &str) -> Vec<Tile> {
@@ -35,7 +35,12 @@ fn split(trial: &mut Trial, splits: usize) {
 }
 
 fn tolerance(trial: &Trial) -> f64 {
-    if trial.pinned.is_some_and(|(tile, _)| tile.core == Core::Tf32) { 1e-3 } else { 2e-6 }
+    match trial.dtype {
+        DType::Double => 1e-14,
+        DType::Half => 1e-3,
+        _ if trial.pinned.is_some_and(|(tile, _)| tile.core == Core::Tf32) => 1e-3,
+        _ => 2e-6,
+    }
 }
 
 /// A tensor with its dimensions in any order in memory, gaps between them, and any offset.
@@ -159,6 +164,23 @@ fn products_in_any_layout() -> Result<()> {
 }
 
 #[test]
+fn products_and_convolutions_in_halves_and_doubles() -> Result<()> {
+    for (style, dtype) in
+        [Style::Cpu, Style::Gpu].into_iter().flat_map(|style| [(style, DType::Half), (style, DType::Double)])
+    {
+        let trial = Trial { dtype, ..planned(style, 256)? };
+        if dtype == DType::Double && !trial.profile.has_doubles {
+            println!("skipped: the device has no doubles");
+            continue;
+        }
+        random_products(&trial, 20)?;
+        random_convolutions(&trial, 12)?;
+        dense_product(&trial, [200, 260, 300], ALIGNED)?;
+    }
+    Ok(())
+}
+
+#[test]
 fn products_in_32_kib_of_local_memory() -> Result<()> {
     let mut trial = planned(Style::Gpu, 256)?;
     trial.profile = Profile { device: "small".into(), local_memory: 32 << 10, ..trial.profile };
@@ -218,7 +240,7 @@ fn infinities_and_nans_spread_as_on_the_host() -> Result<()> {
         let trial = Trial { pinned, ..planned(Style::Gpu, 256)? };
         let gemm = dense_product(&trial, [40, 44, 52], ALIGNED)?;
         let set = |view: &View, row: usize, column: usize, value: f64| {
-            cpu::write(&view.select(0, 0)?.select(0, row)?.narrow(0, column, 1)?, &[value])
+            cpu::write(&view.select(0, 0)?.select(0, row)?.narrow(0, column, 1)?, vec![value])
         };
         set(&gemm.a, 3, 51, f64::INFINITY)?;
         set(&gemm.a, 9, 0, f64::NAN)?;
@@ -227,7 +249,6 @@ fn infinities_and_nans_spread_as_on_the_host() -> Result<()> {
         set(&gemm.b, 51, 2, 0.0)?;
         let (found, expected) = trial.outcomes(gemm)?;
         for (&x, &y) in found.iter().zip(&expected) {
-            let x = f64::from(x);
             let same =
                 if y.is_finite() { (x - y).abs() < 1e-5 * (1.0 + y.abs()) } else { x == y || x.is_nan() && y.is_nan() };
             assert!(same, "{pinned:?} gives {x} for {y}");

@@ -1,12 +1,10 @@
 //! Runs operations with a tile of the caller's choosing, and compares them with the host.
 
-use std::sync::Arc;
-
-use crate::codegen::gemm::Tile;
-use crate::codegen::{Lower, Profile, Target};
+use crate::codegen::gemm::{Tile, TileChoice};
+use crate::codegen::{Lower, Lowering, Profile, Target};
 use crate::cpu::{self, Compute};
 use crate::error::Result;
-use crate::op::{Expr, Kernel, Operation, Program};
+use crate::op::{Contraction, Expr, Kernel, Operation};
 use crate::runtime::{self, Device};
 use crate::tensor::{DType, Layout, Place, View};
 
@@ -16,6 +14,8 @@ pub struct Trial {
     pub profile: Profile,
     /// The tile, and the most ranges that k is split into.
     pub pinned: Option<(Tile, usize)>,
+    /// What the host's tensors are converted to.
+    pub dtype: DType,
 }
 
 impl Target for Trial {
@@ -23,12 +23,8 @@ impl Target for Trial {
         &self.profile
     }
 
-    fn pinned_tile(&self) -> Option<(Tile, usize)> {
-        self.pinned
-    }
-
-    fn scratch(&self, sizes: &[usize]) -> Result<View> {
-        self.device.scratch(sizes)
+    fn scratch(&self, dtype: DType, sizes: &[usize]) -> Result<View> {
+        self.device.scratch(dtype, sizes)
     }
 
     fn launch(&self, kernel: Kernel) -> Result<()> {
@@ -39,19 +35,23 @@ impl Target for Trial {
         self.device.assign(out, expr)
     }
 
-    fn fits(&self, program: &Arc<Program>, entry: &str, group_size: usize) -> Result<bool> {
-        self.device.fits(program, entry, group_size)
+    /// Lowers it at once, so that no other tile takes the place of one that the driver refuses.
+    fn contract(&self, op: Contraction) -> Result<()> {
+        let tiles = TileChoice::current(&self.profile).pinning(self.pinned);
+        let scratch = &mut |dtype, sizes: &[usize]| self.scratch(dtype, sizes);
+        let launches = Lowering { profile: &self.profile, tiles: &tiles, scratch }.launches(&op)?;
+        launches.kernels.into_iter().try_for_each(|kernel| self.launch(kernel))
     }
 }
 
 impl Trial {
     pub fn new(device: &'static Device, tile: Tile, splits: usize) -> Self {
-        Self { device, profile: device.profile.clone(), pinned: Some((tile, splits)) }
+        Self { device, profile: device.profile.clone(), pinned: Some((tile, splits)), dtype: DType::Float }
     }
 
     /// Runs an operation on host tensors both here and there. Gives all of the result's block from each, so that a
     /// stray write shows too. Operands must not share a block, but for the result and an addend.
-    pub fn outcomes(&self, mut op: impl Operation + Compute + Lower + Clone) -> Result<(Vec<f32>, Vec<f64>)> {
+    pub fn outcomes(&self, mut op: impl Operation + Compute + Lower + Clone) -> Result<(Vec<f64>, Vec<f64>)> {
         let mut twin = op.clone();
         let expected = whole_block(op.operands()[0].1)?;
         let found = self.copy_of(&expected)?;
@@ -67,12 +67,12 @@ impl Trial {
     /// The length of the difference between the outcomes, over the length of the host's.
     pub fn error(&self, op: impl Operation + Compute + Lower + Clone) -> Result<f64> {
         let (found, expected) = self.outcomes(op)?;
-        let difference: f64 = found.iter().zip(&expected).map(|(&x, y)| (f64::from(x) - y).powi(2)).sum();
+        let difference: f64 = found.iter().zip(&expected).map(|(x, y)| (x - y).powi(2)).sum();
         Ok((difference / expected.iter().map(|y| y * y).sum::<f64>().max(f64::MIN_POSITIVE)).sqrt())
     }
 
     fn copy_of(&self, view: &View) -> Result<View> {
-        let copy = self.scratch(view.sizes())?;
+        let copy = self.scratch(self.dtype, view.sizes())?;
         runtime::copy(&copy, view)?;
         Ok(copy)
     }
@@ -85,6 +85,6 @@ fn whole_block(view: &View) -> Result<View> {
 /// Doubles on the host, from -1 to 1, that floats hold exactly.
 pub fn random_tensor(sizes: &[usize], rng: &mut fastrand::Rng) -> Result<View> {
     let view = runtime::scratch(DType::Double, Place::Host, sizes)?;
-    cpu::write(&view, &(0..view.len()).map(|_| (2.0 * rng.f64() - 1.0) as f32).collect::<Vec<_>>())?;
+    cpu::write(&view, (0..view.len()).map(|_| (2.0 * rng.f64() - 1.0) as f32).collect())?;
     Ok(view)
 }

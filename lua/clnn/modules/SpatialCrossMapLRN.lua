@@ -7,7 +7,8 @@ local settings = require 'clnn.modules.fields' 'size alpha beta k'
 
 override.methods('nn.SpatialCrossMapLRN', {
    updateOutput = function(self, input)
-      THNN.SpatialCrossMapLRN_updateOutput(input, self.output, override.buffer(self, 'scale'), settings(self))
+      local scale = override.buffer(self, 'scale', getmetatable(self.output))
+      THNN.SpatialCrossMapLRN_updateOutput(input, self.output, scale, settings(self))
       return self.output
    end,
    updateGradInput = function(self, input, gradOutput)

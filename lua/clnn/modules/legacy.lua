@@ -4,8 +4,7 @@ local fields = require 'clnn.modules.fields'
 local override = require 'clnn.override'
 
 local THNN = torch.ClTensor.THNN
-local calls = torch.ClTensor.nn or {}
-torch.ClTensor.nn = calls
+local calls = torch.ClTensor.nn
 
 -- Each list names the fields that follow the input, gradOutput and result in one of the three phases.
 local function serve(name, forward, backward, accumulate)

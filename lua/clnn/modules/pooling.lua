@@ -18,7 +18,7 @@ for name, geometry in pairs{
    local forward = name .. '_updateOutput'
    override.methods('nn.' .. name, {
       updateOutput = function(self, input)
-         THNN[forward](input, self.output, override.buffer(self, 'indices'), geometry(self))
+         THNN[forward](input, self.output, override.indexBuffer(self, 'indices'), geometry(self))
          -- What an unpooling restores, and what the stock backward pass takes for granted.
          local last = input:dim()
          self.itime = self.kT and input:size(last - 2)
@@ -36,7 +36,7 @@ override.methods('nn.SpatialFractionalMaxPooling', {
       self:initSampleBuffer_(input)
       local width, height = self:getOutputSizes_(input)
       THNN.SpatialFractionalMaxPooling_updateOutput(input, self.output, width, height, self.poolSizeW, self.poolSizeH,
-         override.buffer(self, 'indices'), self.randomSamples)
+         override.indexBuffer(self, 'indices'), self.randomSamples)
       return self.output
    end,
 })
@@ -46,7 +46,7 @@ override.methods('nn.VolumetricFractionalMaxPooling', {
       self:initSampleBuffer_(input)
       local time, width, height = self:getOutputSizes_(input)
       THNN.VolumetricFractionalMaxPooling_updateOutput(input, self.output, time, width, height,
-         self.poolSizeT, self.poolSizeW, self.poolSizeH, override.buffer(self, 'indices'), self.randomSamples)
+         self.poolSizeT, self.poolSizeW, self.poolSizeH, override.indexBuffer(self, 'indices'), self.randomSamples)
       return self.output
    end,
 })

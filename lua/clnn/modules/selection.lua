@@ -1,5 +1,6 @@
 -- Modules that keep indices or masks. Stock nn makes those host tensors for anything but CUDA.
 
+local elements = require 'cltorch.elements'
 local override = require 'clnn.override'
 
 -- The stock code uses a buffer that is already there.
@@ -7,7 +8,7 @@ for name, field in pairs{Max = '_indices', Min = '_indices', Normalize = '_indic
    local stock
    stock = override.methods('nn.' .. name, {
       updateOutput = function(self, input)
-         override.buffer(self, field)
+         override.indexBuffer(self, field)
          return stock.updateOutput(self, input)
       end,
    })
@@ -55,13 +56,14 @@ stockSelect = override.methods('nn.MaskedSelect', {
       if name and type(self.gradInput) == 'table' then self.gradInput = self._gradBuffer.new() end
       return stockSelect.type(self, name, ...)
    end,
-}, function(module, name) return name == 'torch.ClTensor' or override.isCl(module.output) end)
+}, function(module, name) return elements.isDeviceType(name) or override.isCl(module.output) end)
 
 -- Its first pass makes the mask along with the other buffers, unless those exist.
 local stockCosine
 stockCosine = override.methods('nn.CosineEmbeddingCriterion', {
    updateOutput = function(self, input, target)
-      for field in ('buffer w w1 w22 w32 _outputs _idx'):gmatch '%S+' do override.buffer(self, field) end
+      local class = getmetatable(input[1])
+      for field in ('buffer w w1 w22 w32 _outputs _idx'):gmatch '%S+' do override.buffer(self, field, class) end
       return stockCosine.updateOutput(self, input, target)
    end,
 })

@@ -1,5 +1,6 @@
 -- Stock nn copies these layers' indices into LongTensors. Here they stay where they are.
 
+local elements = require 'cltorch.elements'
 local override = require 'clnn.override'
 
 local THNN, isCl = torch.ClTensor.THNN, override.isCl
@@ -27,30 +28,32 @@ override.methods('nn.LookupTable', {
 }, weightIsCl)
 
 -- A copy on the device of a tensor, or of a list of vectors end to end.
-local function gathered(parts)
+local function gathered(class, parts)
    local whole = torch.isTensor(parts) and parts or parts[1].new():cat(parts, 1)
-   return torch.ClTensor(whole:nElement()):copy(whole)
+   return class.new(whole:nElement()):copy(whole)
 end
 
 local stockIndexLinear
 stockIndexLinear = override.methods('nn.IndexLinear', {
    -- The CPU needs these to be LongTensors, and makes them anew.
    type = function(self, name, ...)
-      if name and name ~= 'torch.ClTensor' then
+      if name and not elements.isDeviceType(name) then
          self:clearState()
          self.running.cumSumSizes, self.running.counter = {}, 1
          self.cumSumSizes, self.sizesCache, self.cumSumSizesCache = nil, {}, {}
       end
       return stockIndexLinear.type(self, name, ...)
    end,
-   longTensor = function(_, ...) return torch.ClTensor(...) end,
+   longTensor = function(self, ...) return override.indexClass(self.weight).new(...) end,
    flattenInputs = function(self, input)
       local keys, values, sizes = self:reshapeInput(input)
       if not sizes then
          sizes = torch.LongTensor(#keys)
          for i, sample in ipairs(keys) do sizes[i] = sample:size(1) end
       end
-      self.keys, self.values, self.sizes = gathered(keys), gathered(values), gathered(sizes)
+      local Indices = override.indexClass(self.weight)
+      self.keys, self.sizes = gathered(Indices, keys), gathered(Indices, sizes)
+      self.values = gathered(getmetatable(self.weight), values)
       self.cumSumSizes = self.sizes:cumsum()
       local running = self.running
       running.keys[running.counter], running.cumSumSizes[running.counter] = self.keys, self.cumSumSizes

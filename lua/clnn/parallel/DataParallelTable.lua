@@ -1,6 +1,7 @@
 -- nn.DataParallelTable(dimension):add(module, devices) splits each batch among copies of a module on several devices.
 -- The module itself is on the first. It alone is saved and seen by `parameters`, and it receives every gradient.
 local native = require 'cltorch_native'
+local isDeviceType = require('cltorch.elements').isDeviceType
 local batch = require 'clnn.parallel.batch'
 local placement = require 'clnn.parallel.placement'
 
@@ -60,7 +61,7 @@ local function learnt(network)
 end
 
 function DataParallelTable:syncParameters()
-   if self._type ~= 'torch.ClTensor' then return end
+   if not isDeviceType(self._type) then return end
    local sources = learnt(self.modules[1])
    for i, replica in ipairs(replicas(self)) do
       for j, tensor in ipairs(i > 1 and learnt(replica.module) or {}) do tensor:copy(sources[j]) end
@@ -82,11 +83,11 @@ local function run(self, method, factor)
 end
 
 local function scatter(self, field, value)
-   local state = stateOf(self)
+   local state, class = stateOf(self), torch.getmetatable(self._type)
    if not state.shares then error('nn.DataParallelTable: backward needs a forward pass first', 0) end
    for i, share in ipairs(state.shares) do
       local replica = state.replicas[i]
-      replica[field] = batch.scatter(replica[field], value, self.dimension, share, replica.device)
+      replica[field] = batch.scatter(replica[field], value, self.dimension, share, replica.device, class)
    end
 end
 
@@ -109,7 +110,7 @@ local function reduceGradients(self)
 end
 
 local function onHost(self)
-   return self._type ~= 'torch.ClTensor' and self.modules[1]
+   return not isDeviceType(self._type) and self.modules[1]
 end
 
 function DataParallelTable:updateOutput(input)
@@ -165,8 +166,8 @@ function DataParallelTable:type(typeName, converted)
    stateOf(self, true)
    self._type, self.output = placement.resolve(typeName), torch.Tensor():type(typeName)
    self.gradInput = self.gradInput and self.output.new()
-   if self.modules[1] and self._type == 'torch.ClTensor' then
-      placement.convert(self.modules[1], self.gpuAssignments[1], converted)
+   if self.modules[1] and isDeviceType(self._type) then
+      placement.convert(self.modules[1], self._type, self.gpuAssignments[1], converted)
    elseif self.modules[1] then
       self.modules[1]:type(typeName, converted)
    end

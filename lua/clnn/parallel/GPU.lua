@@ -1,5 +1,6 @@
 -- nn.GPU(module, device [, outdevice]) runs a module on one device, and moves its inputs and outputs as needed.
 -- Stock nn has the class but switches CUDA devices only; the standalone host and the 2016 fork lack it.
+local isDeviceType = require('cltorch.elements').isDeviceType
 local placement = require 'clnn.parallel.placement'
 
 local stock = torch.getmetatable('nn.GPU')
@@ -18,7 +19,7 @@ end
 -- Calls a method of the wrapped module: on its device if it is on one, and otherwise just as it is.
 local function run(self, method, input, gradOutput, factor)
    local module, buffers = self.modules[1], buffersOf(self)
-   if self._type ~= 'torch.ClTensor' then return module[method](module, input, gradOutput, factor) end
+   if not isDeviceType(self._type) then return module[method](module, input, gradOutput, factor) end
    if method == 'updateOutput' or not buffers.received then
       buffers.received = placement.transfer(buffers, 'input', input, self.device)
    end
@@ -49,8 +50,8 @@ end
 function GPU:type(typeName, converted)
    if not typeName then return self._type end
    typeName = placement.resolve(typeName)
-   if typeName == 'torch.ClTensor' then
-      placement.convert(self.modules[1], self.device, converted)
+   if isDeviceType(typeName) then
+      placement.convert(self.modules[1], typeName, self.device, converted)
    elseif stock and typeName:find('^torch%.Cuda') then
       return stockType(self, typeName, converted)
    else
@@ -63,7 +64,7 @@ end
 
 function GPU:setDevice(device)
    self.device = placement.checkDevice(self, device or cltorch.getDevice())
-   return self._type == 'torch.ClTensor' and self:type(self._type) or self
+   return isDeviceType(self._type) and self:type(self._type) or self
 end
 
 function GPU:clearState()

@@ -1,4 +1,5 @@
 -- Splits a batch, which may be nested tables of tensors, among devices and puts it together again.
+local elements = require 'cltorch.elements'
 local placement = require 'clnn.parallel.placement'
 
 local batch = {}
@@ -21,15 +22,15 @@ function batch.shares(samples, devices)
    return shares
 end
 
--- A copy of one share on `device`, reusing `buffer`.
-function batch.scatter(buffer, value, dim, share, device)
+-- A copy of one share on `device`, reusing `buffer`. A host tensor becomes one of `class`.
+function batch.scatter(buffer, value, dim, share, device, class)
    if torch.isTensor(value) then
       local part = value:narrow(dim, share.first, share.count)
-      return placement.buffer(buffer, device, part:size()):copy(part)
+      return placement.buffer(buffer, elements.isOnDevice(part) and part or class, device, part:size()):copy(part)
    end
    local result = {}
    for key, item in pairs(value) do
-      result[key] = batch.scatter(torch.type(buffer) == 'table' and buffer[key], item, dim, share, device)
+      result[key] = batch.scatter(torch.type(buffer) == 'table' and buffer[key], item, dim, share, device, class)
    end
    return result
 end
@@ -39,7 +40,7 @@ function batch.gather(buffer, parts, dim, device)
    if torch.isTensor(parts[1]) then
       local size, first = parts[1]:size(), 1
       for i = 2, #parts do size[dim] = size[dim] + parts[i]:size(dim) end
-      buffer = placement.buffer(buffer, device, size)
+      buffer = placement.buffer(buffer, parts[1], device, size)
       for _, part in ipairs(parts) do
          buffer:narrow(dim, first, part:size(dim)):copy(part)
          first = first + part:size(dim)

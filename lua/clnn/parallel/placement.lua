@@ -1,8 +1,10 @@
 -- Moves tensors, nested tables of them, and modules between devices.
+local elements = require 'cltorch.elements'
+
 local placement = {}
 
 local function isOnDevice(value)
-   return torch.type(value) == 'torch.ClTensor' and value:dim() > 0
+   return elements.isOnDevice(value) and value:dim() > 0
 end
 
 function placement.checkDevice(owner, device)
@@ -23,10 +25,10 @@ function placement.typeOf(module)
    return module._type or torch.type(tensor or torch.Tensor())
 end
 
--- `buffer`, or a new tensor if it is not a ClTensor on `device`, with the given size.
-function placement.buffer(buffer, device, size)
-   if isOnDevice(buffer) and buffer:getDevice() == device then return buffer:resize(size) end
-   return cltorch.withDevice(device, function() return torch.ClTensor(size) end)
+-- `buffer` with the given size, or a new tensor if it is not on `device` or not of the class of `like`.
+function placement.buffer(buffer, like, device, size)
+   local fits = isOnDevice(buffer) and buffer.new == like.new and buffer:getDevice() == device
+   return fits and buffer:resize(size) or cltorch.withDevice(device, function() return like.new(size) end)
 end
 
 -- `source` with each ClTensor on `where`: a device, or tensors in the same nesting whose devices are meant.
@@ -42,7 +44,7 @@ function placement.transfer(buffers, key, source, where)
    end
    local device = type(where) == 'number' and where or isOnDevice(where) and where:getDevice()
    if not device or not isOnDevice(source) or source:getDevice() == device then return source end
-   buffers[key] = placement.buffer(buffers[key], device, source:size())
+   buffers[key] = placement.buffer(buffers[key], source, device, source:size())
    return buffers[key]:copy(source)
 end
 
@@ -56,14 +58,15 @@ local function holdsStrays(value, device, seen)
    return false
 end
 
--- Converts a module to ClTensors on `device`, from the host or from any other device. `converted` is the cache of
+-- Converts a module to a type on `device`, from the host or from any other device. `converted` is the cache of
 -- Module:type; each device has its own part of it, as tensors can be shared only within one.
-function placement.convert(module, device, converted)
+function placement.convert(module, typeName, device, converted)
    local key = 'device ' .. device
    converted = converted or {}
    converted[key] = converted[key] or {down = {}, up = {}}
-   if holdsStrays(module, device, {}) then module:type('torch.FloatTensor', converted[key].down) end
-   cltorch.withDevice(device, function() module:type('torch.ClTensor', converted[key].up) end)
+   local hostType = typeName == 'torch.ClDoubleTensor' and 'torch.DoubleTensor' or 'torch.FloatTensor'
+   if holdsStrays(module, device, {}) then module:type(hostType, converted[key].down) end
+   cltorch.withDevice(device, function() module:type(typeName, converted[key].up) end)
 end
 
 -- Makes a function that returns a table private to each object. What it holds is never saved, cloned or converted.
@@ -87,10 +90,10 @@ function placement.serializable(class, deviceOf, relocate)
    function class:read(file)
       local header = file:readObject()
       local function readFields() nn.Module.read(self, file) end
-      if not header[1] or not header[2] or placement.resolve(header[1]) ~= 'torch.ClTensor' then return readFields() end
+      if not header[2] or not elements.isDeviceType(header[1]) then return readFields() end
       local function available(device) return device <= cltorch.getDeviceCount() and device or cltorch.getDevice() end
       cltorch.withDevice(available(header[2]), readFields)
-      self._type = 'torch.ClTensor'
+      self._type = placement.resolve(header[1])
       relocate(self, available)
    end
 end

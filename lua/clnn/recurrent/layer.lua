@@ -1,5 +1,6 @@
 -- What the recurrent layers share. Products over all steps at once are made here; the loop over time is native.
 local native = require('cltorch_native').internal
+local elements = require 'cltorch.elements'
 local workspace = require 'clnn.recurrent.workspace'
 
 local Recurrent, parent = torch.class('nn.ClRecurrent', 'nn.Module')
@@ -47,17 +48,18 @@ function Recurrent:finalStates()
 end
 
 local function expect(self, name, value, ...)
-   local fits = torch.type(value) == 'torch.ClTensor' and value:dim() == select('#', ...)
+   local fits = getmetatable(value) == getmetatable(self.weight) and value:dim() == select('#', ...)
    for dim, size in ipairs{...} do fits = fits and (type(size) == 'string' or value:size(dim) == size) end
    if not fits then
-      fail(self, '%s must be a torch.ClTensor of size %s, got %s', name, table.concat({...}, 'x'), describe(value))
+      fail(self, '%s must be a %s of size %s, got %s', name, torch.type(self.weight), table.concat({...}, 'x'),
+         describe(value))
    end
    return value
 end
 
 -- The sequence, and by name the initial states that come with it.
 local function unpackInput(self, input)
-   if torch.type(self.weight) ~= 'torch.ClTensor' then
+   if not elements.isOnDevice(self.weight) then
       fail(self, 'runs on an OpenCL device only, and holds %ss: call :cl() on it and on its input '
          .. '(with PoCL installed, the CPU is such a device)', torch.type(self.weight))
    end

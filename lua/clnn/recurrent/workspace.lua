@@ -4,14 +4,16 @@ local workspace = {}
 
 local spaces = setmetatable({}, {__mode = 'k'})
 
--- `buffers` makes each of its tensors on first use.
-local onDemand = {__index = function(buffers, name)
-   buffers[name] = torch.ClTensor()
-   return buffers[name]
-end}
+-- `buffers` makes each of its tensors on first use, of the class of the layer's weight.
+local function onDemand(class)
+   return setmetatable({}, {__index = function(buffers, name)
+      buffers[name] = class.new()
+      return buffers[name]
+   end})
+end
 
 function workspace.of(layer)
-   spaces[layer] = spaces[layer] or {buffers = setmetatable({}, onDemand)}
+   spaces[layer] = spaces[layer] or {buffers = onDemand(getmetatable(layer.weight))}
    return spaces[layer]
 end
 

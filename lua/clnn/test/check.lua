@@ -13,14 +13,20 @@
 --   tolerance     relative to the largest value; 1e-4 unless given
 --   scale         for the backward pass; 0.75 unless given
 --   startsAtZero  the parameters' gradients start at zero, and not at random values
+--   needsFloats   halves are too coarse for its data
 --   contiguous, noGradInput, noDifferences, keepParameters
 --                 leave out: the run on scattered tensors, gradInput, finite differences, all to do with parameters
 
 local Trial = require 'clnn.test.trial'
+local elements = require 'cltorch.elements'
 local direct = require 'clnn.test.direct'
 local values = require 'clnn.test.values'
 
 local check = {}
+
+local FLOAT = elements.named.Float
+-- Relative to the largest value. The records have 7 digits.
+local HALF_TOLERANCE, DOUBLE_TOLERANCE, RECORD_TOLERANCE = 1e-2, 1e-9, 2e-6
 
 --- A copy of the case for each of its inputs, each with its own `key`.
 function check.variants(case)
@@ -41,7 +47,7 @@ end
 
 --- The results of the host's own module, on DoubleTensors.
 function check.onCpu(case)
-   return Trial.new(case, check.builder(case), 'cpu'):run()
+   return Trial.new(case, check.builder(case)):run()
 end
 
 function check.digests(results)
@@ -58,24 +64,33 @@ local function mismatch(results, wanted, differ)
    end
 end
 
-local function againstRecord(case, results, record)
+local function againstRecord(case, results, record, tolerance)
    return mismatch(results, record, function(got, wanted)
-      return values.digestsDiffer(values.digest(got), wanted, case.tolerance or 1e-4)
+      return values.digestsDiffer(values.digest(got), wanted, case.tolerance or tolerance or 1e-4)
    end)
 end
 
-local function onDevice(case, build, record, cpu)
-   for _, place in ipairs{'device', not case.contiguous and 'scattered' or nil} do
-      local trial = Trial.new(case, build, place)
+local function onDevice(case, build, element, record, reference)
+   local isHalf, isDouble = element.host == 'Half', element.host == 'Double'
+   local source, tolerance = 'the CPU', case.tolerance or isDouble and DOUBLE_TOLERANCE or 1e-4
+   -- Rounding the data to halves moves corners and makes ties, so the reference is floats on that same data.
+   if isHalf then
+      source, tolerance, record = 'floats', HALF_TOLERANCE, nil
+      reference = Trial.new(case, build, {element = FLOAT, fitsHalves = true}):run()
+   end
+   for _, layout in ipairs{'contiguous', not case.contiguous and 'scattered' or nil} do
+      local way = {element = element, isScattered = layout == 'scattered', fitsHalves = isHalf}
+      local trial = Trial.new(case, build, way)
       local results = trial:run()
-      local function expect(source, difference)
-         if difference then error(('against %s, on %s tensors: %s'):format(source, place, difference), 0) end
+      local function expect(against, difference)
+         if difference then error(('against %s, on %s tensors: %s'):format(against, layout, difference), 0) end
       end
-      expect('the CPU', cpu and mismatch(results, cpu, function(got, wanted)
-         return values.tensorsDiffer(got, wanted[2], case.tolerance or 1e-4)
+      expect(source, reference and mismatch(results, reference, function(got, wanted)
+         return values.tensorsDiffer(got, wanted[2], tolerance)
       end))
-      expect('the values recorded from Torch7', record and againstRecord(case, results, record))
-      if place == 'device' and not case.noDifferences then trial:checkSlopes() end
+      expect('the values recorded from Torch7',
+         record and againstRecord(case, results, record, isDouble and RECORD_TOLERANCE))
+      if layout == 'contiguous' and not case.noDifferences and not isHalf then trial:checkSlopes() end
    end
 end
 
@@ -93,9 +108,10 @@ local function excuse(problem)
 end
 
 --- Raises if a result is wrong. Returns a reason if the installed nn is too old for a part of the check.
-function check.run(case, record)
+function check.run(case, record, element)
    assert(record, 'nothing is recorded')
-   if case.direct then onDevice(case, function() return direct(case.direct) end, record) end
+   element = element or FLOAT
+   if case.direct then onDevice(case, function() return direct(case.direct) end, element, record) end
 
    -- The standalone host's layers run the device's kernels on host tensors too, so they are no second opinion.
    local works, outcome = pcall(torch._standalone and check.builder(case) or check.onCpu, case)
@@ -103,7 +119,7 @@ function check.run(case, record)
    local cpu = not torch._standalone and outcome or nil
    local difference = cpu and againstRecord(case, cpu, record)
    local reason = difference and excuse("this nn's CPU disagrees with the recorded values: " .. difference)
-   onDevice(case, check.builder(case), not reason and record, cpu)
+   onDevice(case, check.builder(case), element, not reason and record, cpu)
    return reason
 end
 

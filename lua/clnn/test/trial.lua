@@ -28,26 +28,43 @@ local function scattered(tensor)
    return tensor.new(unpack(sizes)):fill(0 / 0):select(last, 2):copy(tensor)
 end
 
-local places = {
-   cpu = function(tensor) return tensor:clone() end,
-   device = function(tensor) return tensor:cl() end,
-   scattered = function(tensor) return scattered(tensor:cl()) end,
-}
+local function clone(tensor)
+   return tensor:clone()
+end
 
---- `place` is 'cpu', 'device', or 'scattered' for the device with tensors that are not contiguous.
-function Trial.new(case, build, place)
+local function toHalves(tensor)
+   return isIndices(tensor) and tensor or tensor:copy(tensor:clHalf())
+end
+
+-- Beside floats, indices are floats too.
+local function mover(element)
+   return function(tensor)
+      if element.host == 'Float' or not isIndices(tensor) then return tensor[element.method](tensor) end
+      return torch.type(tensor) == 'torch.LongTensor' and tensor:clLong() or tensor:clByte()
+   end
+end
+
+--- With no `way` it runs on the host. Otherwise that has the `element` type to use on the device, and may have
+-- `isScattered` for tensors that are not contiguous and `fitsHalves` for data that halves hold exactly.
+function Trial.new(case, build, way)
+   local self = setmetatable({case = case, module = build(), place = clone}, Trial)
+   self.rounded = way and way.fitsHalves and toHalves or function(tensor) return tensor end
    local draw = values.source(1)
-   local self = setmetatable({case = case, place = places[place], module = build()}, Trial)
-   self.input, self.target = make(case.input, draw, case.range), make(case.target, draw, case.range)
+   self.input = values.map(make(case.input, draw, case.range), self.rounded)
+   self.target = values.map(make(case.target, draw, case.range), self.rounded)
    self.isCriterion = torch.isTypeOf(self.module, 'nn.Criterion')
-   if place ~= 'cpu' then self.module:cl() end
+   if way then
+      local move = mover(way.element)
+      self.place = way.isScattered and function(tensor) return scattered(move(tensor)) end or move
+      self.module[way.element.method](self.module)
+   end
    self.parameters, self.gradients = {}, {}
    if not self.isCriterion and not case.keepParameters then
       local parameters, gradients = self.module:parameters()
       self.parameters, self.gradients = parameters or {}, gradients or {}
    end
    for _, list in ipairs{self.parameters, self.gradients} do
-      for _, tensor in ipairs(list) do tensor:copy(draw({tensor:nElement()})) end
+      for _, tensor in ipairs(list) do tensor:copy(self.rounded(draw({tensor:nElement()}))) end
    end
    for _, gradient in ipairs(case.startsAtZero and self.gradients or {}) do gradient:zero() end
    return self
@@ -88,7 +105,7 @@ function Trial:run()
       gradInput = module:backward(self.placedInput, self.placedTarget)
    else
       local draw = values.source(2)
-      local gradOutput = values.map(module.output, function(output) return draw(values.sizes(output)) end)
+      local gradOutput = values.map(module.output, function(output) return self.rounded(draw(values.sizes(output))) end)
       self.weights = values.leaves(gradOutput)
       gradInput = module:backward(self.placedInput, self:placed(gradOutput), scale)
    end

@@ -122,8 +122,8 @@ local function run(name, Tensor, ...)
    return results
 end
 
-return function(Tensor, _, element)
-   for name in pairs(SERVED[element] and FORMS or {}) do
+return function(Tensor, _, prefix)
+   for name in pairs(SERVED[prefix] and FORMS or {}) do
       Tensor[name] = function(...)
          local done, results = pcall(run, name, Tensor, ...)
          if not done then error(('torch.%s: %s'):format(name, results), 2) end

@@ -1,22 +1,49 @@
--- Torch's .t7 layout for tensors and storages. A ClStorage is written as a FloatStorage would be.
+-- Torch's .t7 layout for tensors and storages. A device's storage is written as the host's of its element type is.
 
-return function(Tensor, Storage, element)
-   local stored = element == 'Cl' and 'Float' or element
-   local readValues, writeValues = 'read' .. stored, 'write' .. stored
+local elements = require 'cltorch.elements'
+
+-- A device's values pass through the host in pieces of this many.
+local PIECE = 2^20
+-- A storage may have been shrunk under its tensor. One that lacks more elements than this is taken for corrupt.
+local MOST_MISSING = 2^31
+
+-- Calls `move(buffer, onHost, onDevice)` for each piece of a device's storage. `onHost` is a tensor on `buffer`.
+local function eachPiece(storage, element, file, move)
+   local HostTensor, size = torch[element.host .. 'Tensor'], storage:size()
+   if not HostTensor then error('this Torch7 has no HalfTensor, which a file of halves needs', 0) end
+   -- In an ascii file each call would end a line, and among bytes that is one more value.
+   local length = file:isBinary() and math.min(size, PIECE) or size
+   local buffer, whole = torch[element.host .. 'Storage'](length), torch[element.device .. 'Tensor'](storage)
+   for first = 1, size, math.max(length, 1) do
+      local count = math.min(length, size - first + 1)
+      if count < length then buffer:resize(count) end
+      move(buffer, HostTensor(buffer), whole:narrow(1, first, count))
+   end
+end
+
+return function(Tensor, Storage, prefix)
+   local element = elements.named[prefix]
+   local readValues, writeValues = 'read' .. element.host, 'write' .. element.host
 
    function Storage:write(file)
       file:writeLong(self:size())
-      file[writeValues](file, element == 'Cl' and torch.FloatStorage(self:size()):copy(self) or self)
+      if prefix == element.host then return file[writeValues](file, self) end
+      eachPiece(self, element, file, function(buffer, onHost, onDevice)
+         onHost:copy(onDevice)
+         file[writeValues](file, buffer)
+      end)
    end
 
    function Storage:read(file)
       local size = file:readLong()
       if size < 0 then error('the file is corrupt: a storage has a negative size', 0) end
-      if size == 0 then return self:resize(0) end
-      -- The standalone host has checked the length against the file, so its own storages are read in place.
-      if element ~= 'Cl' then return file[readValues](file, self:resize(size)) end
-      local values = file[readValues](file, size)
-      self:resize(size):copy(values)
+      self:resize(size)
+      if size == 0 then return end
+      if prefix == element.host then return file[readValues](file, self) end
+      eachPiece(self, element, file, function(buffer, onHost, onDevice)
+         file[readValues](file, buffer)
+         onDevice:copy(onHost)
+      end)
    end
 
    function Tensor:write(file)
@@ -41,7 +68,9 @@ return function(Tensor, Storage, element)
          if sizes[dim] < 1 or strides[dim] < 0 then last = math.huge end
          last = last + (sizes[dim] - 1) * strides[dim]
       end
-      if rank > 0 and last > storage:size() then error('the file is corrupt: a tensor reaches past its storage', 0) end
-      self:set(storage, offset, sizes, strides)
+      if rank > 0 and last > storage:size() + MOST_MISSING then
+         error('the file is corrupt: a tensor reaches past its storage', 0)
+      end
+      self:__restore(storage, offset, sizes, strides)
    end
 end

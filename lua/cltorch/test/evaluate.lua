@@ -8,14 +8,14 @@ local evaluate = {}
 -- Torch7's do, by accident, so what is compared is the tensor that they change.
 local RETURN_THEIR_LAST_ARGUMENT = {maskedFill = true, indexFill = true, indexCopy = true, indexAdd = true}
 
---- The call's arguments. A way has a `layout`, and for the device a `class`; with `hostIndices` those stay behind.
+--- The call's arguments. A way has a `layout`. For the device it has a class for each role of an input, and an input
+-- whose role has none stays on the host.
 function evaluate.arguments(call, way)
    local arguments = {}
    for i = 2, #call do
       local argument = call[i]
       if inputs.isInput(argument) then
-         local staysBehind = way.hostIndices and i > 2 and argument.hostType ~= 'Double'
-         local class = not staysBehind and way.class or torch[argument.hostType .. 'Tensor']
+         local class = way[i == 2 and 'values' or argument.role] or torch[argument.hostType .. 'Tensor']
          argument = inputs.layouts[way.layout](class, argument.sizes):copy(inputs.values(argument, i))
       end
       arguments[i - 1] = argument

@@ -17,9 +17,19 @@ local function generator(seed)
    end
 end
 
+local ROLES = {Double = 'values', Long = 'indices', Byte = 'mask'}
+
 --- `value(draw, position)` gives each element. `hostType` is what Torch's CPU functions want, by default Double.
 local function describe(sizes, value, hostType)
-   return setmetatable({sizes = sizes, value = value, hostType = hostType or 'Double'}, Input)
+   hostType = hostType or 'Double'
+   return setmetatable({sizes = sizes, value = value, hostType = hostType, role = ROLES[hostType]}, Input)
+end
+
+--- Other values, for a tensor of another host type.
+function inputs.converted(input, hostType, convert)
+   local converted = describe(input.sizes, function(...) return convert(input.value(...)) end)
+   converted.hostType = hostType
+   return converted
 end
 
 function inputs.between(low, high, ...)

@@ -2,7 +2,8 @@
 --
 -- A call is `torch.name(...)`, or with `method` `first:name(...)`. `results` says how many result tensors it may also
 -- be given, `keep` compares only so many of those it returns, and `tolerance` replaces the usual one.
--- `recent` marks a call that the Torch7 of 2016 refuses, or computes otherwise.
+-- `recent` marks a call that the Torch7 of 2016 refuses, or computes otherwise. `needsIntegers`,
+-- `needsFractions` and `needsFloats` (more range or precision than halves have) say which element types it is for.
 
 local internal = require('cltorch_native').internal
 local inputs = require 'cltorch.test.inputs'
@@ -42,6 +43,7 @@ for _, row in ipairs(internal.pointwiseRows()) do
       end
    end
    ordinary.tolerance, ordinary.inPlace = 1e-4, row.form:find '^out src' ~= nil
+   ordinary.needsIntegers, extreme.needsIntegers, extreme.needsFractions = row.needsIntegers, row.needsIntegers, true
    yielding(1, ordinary)
    add(extreme)
 end
@@ -65,9 +67,9 @@ for _, name in ipairs{'sum', 'mean', 'max', 'min', 'var', 'std'} do
    for dim = 1, 3 do yielding(results, {name, values(3, 5, 7), dim}) end
    yielding(results, {name, values(3, 2537), 2, tolerance = 1e-4})
    yielding(results, {name, values(1031, 3), 1, tolerance = 1e-4})
-   add{name, cycle({1, nan, 2}, 1, 9)}
+   add{name, cycle({1, nan, 2}, 1, 9), needsFractions = true}
 end
-for _, name in ipairs{'sum', 'max', 'min'} do add{name, cycle({1, inf, -3}, 1, 9)} end
+for _, name in ipairs{'sum', 'max', 'min'} do add{name, cycle({1, inf, -3}, 1, 9), needsFractions = true} end
 for _, name in ipairs{'var', 'std'} do
    add{name, between(1000, 1001, 5, 7), true, tolerance = 1e-4, recent = true}
    add{name, real(5, 7), 2, true}
@@ -83,7 +85,7 @@ end
 yielding(1, {'cumsum', whole(70001)})
 yielding(1, {'cumsum', whole(2, 1031, 3), 2})
 add{'cumprod', cycle({2, -1, 0.5}, 1, 1031)}
-add{'cumsum', cycle({1, inf, 2, nan}, 100, 500)}
+add{'cumsum', cycle({1, inf, 2, nan}, 100, 500), needsFractions = true}
 for _, power in ipairs{0, 1, 2, 3.5} do
    add{'norm', real(5, 7), power}
    add{'dist', real(5, 7), real(35), math.max(power, 0.5)}
@@ -115,6 +117,11 @@ yielding(1, {'addr', 0.5, real(5, 7), -2, real(5), real(7)})
 yielding(1, {'bmm', real(3, 5, 7), real(3, 7, 2)})
 yielding(1, {'baddbmm', 0.5, real(3, 5, 2), -2, real(3, 5, 7), real(3, 7, 2)})
 yielding(1, {'addbmm', 0.5, real(5, 2), -2, real(3, 5, 7), real(3, 7, 2)})
+for _, name in ipairs{'conv2', 'xcorr2'} do
+   add{name, real(7, 9), real(3, 2)}
+   add{name, real(2, 7, 9), real(4, 2, 3, 3), 'F'}
+end
+for _, name in ipairs{'conv3', 'xcorr3'} do add{name, real(4, 5, 6), real(2, 3, 2), name == 'conv3' and 'F' or 'V'} end
 yielding(1, {'cross', real(5, 3, 3), real(5, 3, 3)})
 add{'cross', real(5, 3, 3), real(5, 3, 3), 3}
 
@@ -132,7 +139,7 @@ add{'sort', whole(3, 301), keep = 1}
 for _, k in ipairs{1, 5, 100} do add{'topk', distinct(3, 1031), k, 2, k == 5, true} end
 add{'topk', distinct(70001), 7, 1, true, true}
 add{'kthvalue', distinct(1031, 3), 300, 1}
-add{'sort', cycle({1, inf, -inf, 0}, 1, 19), keep = 1}
+add{'sort', cycle({1, inf, -inf, 0}, 1, 19), keep = 1, needsFractions = true}
 yielding(1, {'histc', real(5, 701), 16, -1, 1, recent = true})
 add{'histc', whole(301), 3, recent = true}
 add{'histc', cycle({2}, 1, 5), 4, recent = true}
@@ -163,7 +170,7 @@ for _, sizes in ipairs{{3, 5, 7}, {9001}} do
    method{'maskedCopy', real(unpack(sizes)), mask(unpack(sizes)), real(unpack(sizes))}
    add{'nonzero', whole(unpack(sizes))}
 end
-method{'maskedSelect', cycle(EXTREMES, 1, 5, 7), mask(35)}
+method{'maskedSelect', cycle(EXTREMES, 1, 5, 7), mask(35), needsFractions = true}
 add{'nonzero', cycle({0}, 1, 5)}
 
 -- Rearranging, and making tensors from sizes.

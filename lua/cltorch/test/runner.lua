@@ -1,6 +1,21 @@
 -- Runs the named cases of cltorch.test() and clnn.test(), with progress.
 
+local elements = require 'cltorch.elements'
+
 local runner = {}
+
+-- The element types that were asked for: 'all', one name such as 'half', or a list of those. Floats by default.
+local function chosenTypes(package, types)
+   if types == 'all' then return elements.all end
+   -- The 2016 clnn.test took a boolean here, to print timings.
+   if type(types) ~= 'table' then types = {type(types) == 'string' and types or 'float'} end
+   local chosen = {}
+   for i, name in ipairs(types) do
+      chosen[i] = elements.named[tostring(name):gsub('^%l', string.upper)]
+         or error(("%s.test: '%s' is not an element type, such as 'half' or 'long'"):format(package, name), 0)
+   end
+   return chosen
+end
 
 local function selected(package, cases, names)
    if names == nil then return cases end
@@ -23,10 +38,27 @@ local function attempt(case)
    return outcome, reason
 end
 
---- `cases` is a list of `{name =, run =}`. A case fails by raising, and is skipped by returning 'skipped', and why.
--- Raises if any fails, and otherwise returns how many passed and how many were skipped.
-function runner.run(package, cases, names)
-   cases = selected(package, cases, names)
+-- The cases to run. With no arguments, those are all of the floats', and those of other types that have `isQuick`.
+local function collect(package, casesOf, names, types)
+   local cases = {}
+   for _, element in ipairs(chosenTypes(package, types or not names and 'all')) do
+      local isFloat = element.host == 'Float'
+      for _, case in ipairs(selected(package, casesOf(element), names)) do
+         if isFloat or types or case.isQuick then
+            local name = isFloat and case.name or ('%s (%s)'):format(case.name, element.host:lower())
+            local lacksDoubles = element.host == 'Double' and not cltorch.hasDoubles()
+            local function skip() return 'skipped', 'this device has no double precision' end
+            table.insert(cases, {name = name, run = lacksDoubles and skip or case.run})
+         end
+      end
+   end
+   return cases
+end
+
+--- `casesOf(element)` gives a list of `{name =, run =}`. A case fails by raising, and is skipped by returning
+-- 'skipped', and why. Raises if any fails, and otherwise returns how many passed and how many were skipped.
+function runner.run(package, casesOf, names, types)
+   local cases = collect(package, casesOf, names, type(types) ~= 'boolean' and types or nil)
    local device = cltorch.getDevice()
    io.write(('Testing %s on device %d: %s\n'):format(package, device, cltorch.getDeviceProperties(device).deviceName))
    local hostState, deviceState, defaultType = torch.getRNGState(), cltorch.getRNGState(), torch.getdefaulttensortype()

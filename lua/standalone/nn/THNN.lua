@@ -5,14 +5,15 @@ function THNN.optionalTensor(tensor)
    return tensor and tensor:cdata() or nil
 end
 
-for _, element in ipairs{'Byte', 'Char', 'Short', 'Int', 'Long', 'Float', 'Double'} do
-   local name = 'torch.' .. element .. 'Tensor'
+local operations = require('cltorch_native').THNN
+
+for element, Tensor in require('cltorch.elements').classes 'host' do
    local function refuse(_, kernel)
-      error(("%s was given a %s, but the standalone host runs this layer on the device only: require 'clnn' and "
-         .. 'call :cl() on the network and its input, or install Torch7'):format(kernel:match('^[^_]*'), name), 0)
+      error(('nn.%s needs real numbers, and was given a %s: convert it with :float() or :double()')
+         :format(kernel:match('^[^_]*'), Tensor.__typename), 0)
    end
-   THNN.kernels[name] = setmetatable({}, {__index = refuse})
-   torch.getmetatable(name).THNN = THNN.kernels[name]
+   Tensor.THNN = element.isFloating and operations or setmetatable({}, {__index = refuse})
+   THNN.kernels[Tensor.__typename] = Tensor.THNN
 end
 
 return THNN

@@ -281,6 +281,29 @@ for _, kind in ipairs(require 'torch.types') do
    defineType(kind.name, elements[kind.name])
 end
 
+-- Halves are their 16 bits in a binary file, and are written as floats in an ascii one.
+elements.Half = elements.Short
+defineType('Half', elements.Half)
+local readBits, writeBits = File.readHalf, File.writeHalf
+
+function File:readHalf(target)
+   if target == nil then
+      local halves = self:readHalf(1)
+      return halves:size() > 0 and halves[1] or 0
+   end
+   if self._binary then return readBits(self, target) end
+   local floats = self:readFloat(tonumber(target) or target:size())
+   if tonumber(target) then return torch.HalfStorage(floats:size()):copy(floats) end
+   if floats:size() == target:size() then target:copy(floats) end
+   return floats:size()
+end
+
+function File:writeHalf(source)
+   local halves = tonumber(source) and torch.HalfStorage{source} or source
+   if self._binary or not torch.isStorage(halves) then return writeBits(self, halves) end
+   return self:writeFloat(torch.FloatStorage(halves:size()):copy(halves))
+end
+
 function File:readBool()
    return self:readInt() == 1
 end

@@ -239,7 +239,7 @@ end
 -- A storage allocates the length it reads, so that is first held against what is left of the file.
 local function checkStorageLength(file, memory, name)
    if file:_remaining() == math.huge then return end
-   local element = name:match '^torch%.(%a+)Storage$'
+   local element = name:match '^torch%.(%a+)Storage$':gsub('^Cl', ''):gsub('^Cuda', '')
    local start, length = file:position(), file:readLong()
    if length < 0 or length > file:_capacity(file['read' .. element] and element or 'Float') then
       fail(memory, 'the file is truncated or corrupt: a %s claims %.0f elements, and %.0f bytes are left',

@@ -12,9 +12,9 @@ local function storageString(storage, text)
    return storage
 end
 
-for _, element in ipairs(require 'torch.types') do
-   classes.define(element.name)
-   local Tensor, Storage = torch[element.name .. 'Tensor'], torch[element.name .. 'Storage']
+for _, element in ipairs(require('cltorch.elements').all) do
+   classes.define(element.host)
+   local Tensor, Storage = torch[element.host .. 'Tensor'], torch[element.host .. 'Storage']
    Tensor.__tostring__, Tensor.isTensor = format.tensor, torch.isTensor
    Storage.__tostring__ = format.storage
    if ffi.sizeof(element.ctype) == 1 then Storage.string = storageString end

@@ -1,4 +1,4 @@
--- The host's element types. `randomLimit` bounds what `tensor:random()` draws; `text` is the ascii file format.
+-- The element types that C has. `randomLimit` bounds what `tensor:random()` draws; `text` is the ascii file format.
 
 return {
    {name = 'Byte', ctype = 'uint8_t', randomLimit = 2^8},

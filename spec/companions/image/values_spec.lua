@@ -7,9 +7,6 @@ describe("image and graphicsmagick give Torch7's values:", function()
    assert.equal(#cases, #recorded)
    for index, case in ipairs(cases) do
       it(case, function()
-         if not torch.conv2 and require 'companions.image.filters'[case:match '^image%.(%w+)' or ''] then
-            return pending 'this host has no conv2'
-         end
          local summary, expected = cases.summarize(cases.evaluate(case, image, gm)), recorded[index]
          assert.equal(expected[1], summary[1])
          -- GraphicsMagick computes in 16 bits, and a byte that is half way may round to either side.

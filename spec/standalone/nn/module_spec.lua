@@ -89,9 +89,9 @@ describe('nn.Module', function()
       assert.same({10}, inner.gradWeight:totable())
    end)
 
-   standaloneOnly('says what to do with a host tensor, and where', function()
-      local message = failure(function() nn.Sequential():add(nn.Exp()):add(nn.Tanh()):forward(torch.ones(2)) end)
-      assert.matches('module 2 %(nn.Tanh%).*:cl%(%).*install Torch7', message)
+   standaloneOnly('says what to do with a tensor of integers, and where', function()
+      local net = nn.Sequential():add(nn.Identity()):add(nn.Tanh())
+      assert.matches('module 2 %(nn.Tanh%).*LongTensor.*:float%(%)', failure(net.forward, net, torch.LongTensor{1}))
    end)
 
    it('leaves the names of other packages nil', function()

@@ -24,7 +24,6 @@ for kind, title in pairs{
 } do
    describe(title, function()
       for _, case in ipairs(cases[kind]) do
-         local it = kind == 'delegated' and require('spec.clnn.support').withHostLayers(it, pending) or it
          it(observe.name(case), function()
             local expectedText, expected = separate(recorded[observe.name(case)])
             local text, numbers = separate(observe[kind](case))

@@ -1,16 +1,51 @@
 //! Chooses a tile for a product, and how to share the work out, by estimating the time of each way.
 
-use std::num::NonZeroUsize;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use lru::LruCache;
-use parking_lot::Mutex;
-use rustc_hash::FxBuildHasher;
-
+use super::matrix::Addressing;
 use super::mode::MathMode;
-use super::presets::{LAST_RESORT, Preset, presets};
+use super::presets::{LAST_RESORT, Preset, generation, presets, wide_presets};
 use super::tile::{Core, Tile};
 use crate::codegen::Profile;
+use crate::tensor::{Arithmetic, DType};
+
+/// Which tiles GEMMs may use.
+#[derive(Clone)]
+pub struct TileChoice {
+    presets: Arc<[Preset]>,
+    generation: u32,
+    mode: MathMode,
+    /// What the driver would not build or launch for an element type.
+    pub refused: Vec<(Tile, DType)>,
+    /// The tile that must be used, and the most ranges to split k into, while one is being tried out.
+    pinned: Option<(Tile, usize)>,
+}
+
+impl TileChoice {
+    pub fn current(profile: &Profile) -> Self {
+        let (generation, mode) = (generation(), MathMode::current());
+        Self { presets: presets(profile), generation, mode, refused: Vec::new(), pinned: None }
+    }
+
+    /// False once the math mode has been set, or a device tuned.
+    pub fn is_current(&self) -> bool {
+        self.mode == MathMode::current() && self.generation == generation()
+    }
+
+    pub fn refusing(&self, tiles: &[(Tile, DType)]) -> Self {
+        let added = tiles.iter().filter(|tile| !self.refused.contains(tile));
+        Self { refused: self.refused.iter().chain(added).copied().collect(), ..self.clone() }
+    }
+
+    pub fn pinning(self, pinned: Option<(Tile, usize)>) -> Self {
+        Self { pinned, ..self }
+    }
+
+    /// Tells apart the choices that one device's queue has had.
+    pub fn version(&self) -> u32 {
+        self.generation << 12 | (self.refused.len() as u32) << 2 | self.mode as u32
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sizes {
@@ -18,6 +53,7 @@ pub struct Sizes {
     pub m: usize,
     pub n: usize,
     pub k: usize,
+    pub dtype: DType,
 }
 
 /// Each work-group takes a block of the result and `depth` terms of its sums.
@@ -33,17 +69,8 @@ const MOST_PARTIAL_SUMS: usize = 1 << 24;
 /// With fewer terms, the error of splitting operands would stand out beside that of adding up.
 const LEAST_TENSOR_DEPTH: usize = 32;
 
-/// The address of a device's presets, its compute units, and the product.
-type Question = (usize, usize, MathMode, Sizes);
-/// Holding the presets keeps their address from passing to others.
-type Answers = LruCache<Question, (Plan, Arc<[Preset]>), FxBuildHasher>;
-
-/// Weighing every tile and split takes longer than the rest of a call.
-static CHOSEN: LazyLock<Mutex<Answers>> =
-    LazyLock::new(|| Mutex::new(LruCache::with_hasher(const { NonZeroUsize::new(512).unwrap() }, FxBuildHasher)));
-
 impl Sizes {
-    fn work(self) -> f32 {
+    pub fn work(self) -> f32 {
         (self.batches * self.m * self.n) as f32 * self.k as f32
     }
 
@@ -55,30 +82,31 @@ impl Sizes {
 }
 
 impl Plan {
-    /// The quickest plan with any tile but those that the driver has `refused`.
-    pub fn choose(profile: &Profile, sizes: Sizes, refused: &[Tile]) -> Self {
-        let (presets, mode) = (presets(profile), MathMode::current());
-        let quickest = || Self::quickest(profile, &presets, mode, sizes, refused);
-        if !refused.is_empty() {
-            return quickest();
+    /// The quickest plan with any tile that is allowed.
+    pub fn choose(profile: &Profile, tiles: &TileChoice, sizes: Sizes, addressing: Addressing) -> Self {
+        if let Some((tile, splits)) = tiles.pinned {
+            return Self::pinned(profile, sizes, tile, splits);
         }
-        let question = (Arc::as_ptr(&presets).addr(), profile.compute_units, mode, sizes);
-        CHOSEN.lock().get_or_insert(question, || (quickest(), presets.clone())).0
-    }
-
-    fn quickest(profile: &Profile, presets: &[Preset], mode: MathMode, sizes: Sizes, refused: &[Tile]) -> Self {
-        let tensor_cores = mode != MathMode::Portable && sizes.k >= LEAST_TENSOR_DEPTH;
+        let TileChoice { mode, refused, .. } = tiles;
+        let is_wide = sizes.dtype.arithmetic() != Arithmetic::Float;
+        let presets = if is_wide { wide_presets(profile) } else { &tiles.presets[..] };
+        let tensor_cores = *mode != MathMode::Portable && sizes.k >= LEAST_TENSOR_DEPTH && sizes.dtype == DType::Float;
+        let is_allowed = |Preset { tile, .. }: &Preset| {
+            !refused.contains(&(*tile, sizes.dtype))
+                && (tensor_cores || !tile.uses_tensor_cores())
+                && tile.suits(profile, addressing, sizes.dtype)
+        };
         // Light products all go to the first kind, since another program would take longer to build than they to run.
         let is_light = sizes.work() <= (profile.compute_units << 17).max(1 << 22) as f32;
-        let best = (presets.iter().map(|&preset| if mode == MathMode::Tf32 { preset.in_tf32() } else { preset }))
-            .filter(|preset| !refused.contains(&preset.tile) && (tensor_cores || !preset.tile.uses_tensor_cores()))
+        let best = (presets.iter().map(|&preset| if *mode == MathMode::Tf32 { preset.in_tf32() } else { preset }))
+            .filter(is_allowed)
             .take(if is_light { 1 } else { usize::MAX })
             .map(|preset| Self::timed(profile, sizes, preset))
             .min_by(|a, b| a.1.total_cmp(&b.1));
         best.map_or_else(|| Self::in_blocks(profile, sizes, LAST_RESORT), |best| best.0)
     }
 
-    pub fn pinned(profile: &Profile, sizes: Sizes, tile: Tile, splits: usize) -> Self {
+    fn pinned(profile: &Profile, sizes: Sizes, tile: Tile, splits: usize) -> Self {
         let block =
             if tile.core == Core::Blocked { Self::in_blocks(profile, sizes, tile).block } else { (tile.m, tile.n) };
         Self { tile, block, depth: sizes.depth(splits, tile.k) }
@@ -107,7 +135,7 @@ impl Plan {
     /// Blocks as large as will give every core the same share: each copies the rows and the columns that it needs.
     fn in_blocks(profile: &Profile, sizes: Sizes, tile: Tile) -> Self {
         const WIDEST: usize = 512;
-        let Sizes { batches, m, n, k } = sizes;
+        let Sizes { batches, m, n, k, .. } = sizes;
         let units = profile.compute_units;
         let (least_down, least_across) = (m.div_ceil(tile.m), n.div_ceil(WIDEST));
         let fewest = batches * least_down * least_across;
@@ -141,11 +169,12 @@ mod tests {
 
     fn card(name: &str, group_limit: usize, local_kib: usize, nvidia: Option<(u32, u32)>) -> Profile {
         let (style, device, local_memory) = (Style::Gpu, name.into(), local_kib << 10);
-        Profile { style, device, compute_units: 132, group_limit, local_memory, nvidia }
+        Profile { style, device, compute_units: 132, group_limit, local_memory, nvidia, has_doubles: true }
     }
 
     fn choose(profile: &Profile, [m, n, k]: [usize; 3]) -> Plan {
-        Plan::choose(profile, Sizes { batches: 1, m, n, k }, &[])
+        let sizes = Sizes { batches: 1, m, n, k, dtype: DType::Float };
+        Plan::choose(profile, &TileChoice::current(profile), sizes, Addressing::Plain)
     }
 
     #[test]

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::RwLock;
 use xxhash_rust::xxh3::xxh3_64;
@@ -14,6 +15,7 @@ use super::tile::Tile;
 use crate::codegen::{Profile, Style};
 use crate::environment::cache_directory;
 use crate::error::{Result, invalid};
+use crate::tensor::DType;
 
 /// Tiles that stand in for one another. The first that the device allows serves until another has been measured.
 pub struct Kind {
@@ -91,6 +93,20 @@ const GPU_KINDS: &[Kind] = &[
     ] },
 ];
 
+/// For doubles and integers, whose sums take twice the registers. These are not tuned.
+pub fn wide_presets(profile: &Profile) -> &'static [Preset] {
+    const CPU: &[Preset] = &[Preset { tile: tile(Blocked, [60, 16, 256], [4, 16, 1]), rate: 12.0 }];
+    const GPU: &[Preset] = &[
+        Preset { tile: tile(General, [16, 16, 32], [4, 4, 4]), rate: 25.0 },
+        Preset { tile: tile(Portable, [64, 64, 8], [4, 4, 1]), rate: 50.0 },
+    ];
+    match profile.style {
+        Style::Gpu => GPU,
+        Style::Cpu if Kind::all(profile).is_empty() => &[],
+        Style::Cpu => CPU,
+    }
+}
+
 impl Kind {
     pub fn all(profile: &Profile) -> &'static [Self] {
         match profile.style {
@@ -102,7 +118,7 @@ impl Kind {
     }
 
     pub fn candidates(&self, profile: &Profile) -> impl Iterator<Item = Tile> {
-        self.tiles.iter().copied().filter(|tile| tile.suits(profile, Addressing::Windowed))
+        self.tiles.iter().copied().filter(|tile| tile.suits(profile, Addressing::Windowed, DType::Float))
     }
 
     fn untuned(&self, profile: &Profile) -> Option<Preset> {
@@ -127,6 +143,13 @@ impl Preset {
         let rounded = Self { tile: Tile { core: Tf32, ..self.tile }, rate: gain * self.rate };
         if self.tile.core == Split { rounded } else { self }
     }
+}
+
+static GENERATION: AtomicU32 = AtomicU32::new(0);
+
+/// Changes whenever some device's presets do.
+pub fn generation() -> u32 {
+    GENERATION.load(Ordering::Relaxed)
 }
 
 static KNOWN: RwLock<Vec<(Profile, Arc<[Preset]>)>> = RwLock::new(Vec::new());
@@ -176,6 +199,7 @@ pub fn adopt(profile: &Profile, winners: &[Preset]) -> Result<PathBuf> {
     let lines = winners.iter().map(|Preset { tile, rate }| format!("{tile} {rate}\n"));
     let text = format!("# {}\n{}", profile.device, lines.collect::<String>());
     install(profile, &text);
+    GENERATION.fetch_add(1, Ordering::Relaxed);
     let path = path(profile).ok_or_else(|| invalid!("there is no cache directory; set CLTORCH_CACHE_DIR"))?;
     let write = || -> io::Result<()> {
         let directory = path.parent().unwrap_or(&path);

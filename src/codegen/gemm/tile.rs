@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::matrix::{Addressing, Matrix};
 use crate::codegen::Profile;
 use crate::op::{Family, Program};
+use crate::tensor::DType;
 
 macro_rules! source {
     ($name:literal) => {
@@ -108,13 +109,13 @@ impl Tile {
     }
 
     /// Whether the limits that the device reports allow it.
-    pub fn suits(&self, profile: &Profile, addressing: Addressing) -> bool {
+    pub fn suits(&self, profile: &Profile, addressing: Addressing, dtype: DType) -> bool {
         if self.core == Core::Blocked {
             return true;
         }
         let place_words = if addressing == Addressing::Wide { 4 } else { 2 };
         let tables = place_words * (self.m + self.n + 4 * self.k) + self.m;
-        let bytes = 4 * (self.stage_floats().max(self.band_floats(self.band())) + tables);
+        let bytes = dtype.widened().bytes() * self.stage_floats().max(self.band_floats(self.band())) + 4 * tables;
         let has_tensor_cores = profile.nvidia.is_some_and(|(major, _)| major >= 8);
         self.threads() <= profile.group_limit
             && bytes < profile.local_memory

@@ -49,4 +49,15 @@ impl Kernel {
     fn lines_out(self, lines: &View) -> Self {
         self.output(lines).steps(Some(lines))
     }
+
+    /// For an `INDEX_LINES_IN` parameter.
+    fn index_lines_in<'a>(self, lines: impl Into<Option<&'a View>>) -> Self {
+        let lines = lines.into();
+        self.indices(lines).steps(lines)
+    }
+
+    /// For an `INDEX_LINES_OUT` parameter of which every element is written.
+    fn index_lines_out(self, lines: &View) -> Self {
+        self.output_indices(lines).steps(Some(lines))
+    }
 }

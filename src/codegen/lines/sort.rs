@@ -12,7 +12,7 @@ static SORT: Family = Family::new("sort", &[CELLS, include_str!("../../../kernel
 const CPU_CHUNK: usize = 256;
 
 impl Lower for Sort {
-    fn lower(&self, target: &dyn Target) -> Result<()> {
+    fn lower(self, target: &dyn Target) -> Result<()> {
         let x = as_lines(target, &self.x, self.dim)?;
         write_lines(target, &self.out, self.dim, |out| {
             write_lines(target, &self.positions, self.dim, |positions| {
@@ -39,15 +39,16 @@ pub fn sort(target: &dyn Target, results: [&View; 2], x: &View, descending: bool
         let kept = merged.min(results[0].size(1));
         let sizes = [x.size(0), length / merged * kept + (length % merged).min(kept), x.size(2)];
         let is_last = merged >= length;
-        let [out, positions] = results.map(|result| if is_last { Ok(result.clone()) } else { target.scratch(&sizes) });
+        let [out, positions] =
+            results.map(|result| if is_last { Ok(result.clone()) } else { target.scratch(result.dtype(), &sizes) });
         let (out, positions) = (out?, positions?);
         let (grid, share) = match target.profile().style {
             Style::Gpu => ([sizes[0], length, sizes[2]], ways),
             Style::Cpu => ([sizes[0], sizes[1].div_ceil(CPU_CHUNK), sizes[2]], CPU_CHUNK),
         };
         let job = [length, run, kept, sizes[1], share, descending.into(), origin.is_some().into()];
-        let kernel = over(target, &SORT, "merge", &grid).lines_out(&out).lines_out(&positions);
-        target.launch(kernel.lines_in(&values).lines_in(&origin).words(job.map(|word| word as u32)))?;
+        let kernel = over(target, &SORT, "merge", &grid).lines_out(&out).index_lines_out(&positions);
+        target.launch(kernel.lines_in(&values).index_lines_in(&origin).words(job.map(|word| word as u32)))?;
         if is_last {
             return Ok(());
         }
@@ -56,10 +57,11 @@ pub fn sort(target: &dyn Target, results: [&View; 2], x: &View, descending: bool
 }
 
 impl Lower for Search {
-    fn lower(&self, target: &dyn Target) -> Result<()> {
+    fn lower(self, target: &dyn Target) -> Result<()> {
         let (sorted, bounds) = (as_lines(target, &self.sorted, self.dim)?, as_lines(target, &self.bounds, self.dim)?);
         write_lines(target, &self.out, self.dim, |out| {
-            let kernel = over(target, &SORT, "search", out.sizes()).lines_out(out).lines_in(&sorted).lines_in(&bounds);
+            let kernel =
+                over(target, &SORT, "search", out.sizes()).index_lines_out(out).lines_in(&sorted).lines_in(&bounds);
             target.launch(kernel.uint(sorted.size(1)).uint(self.inclusive.into()))
         })
     }

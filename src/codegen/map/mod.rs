@@ -1,6 +1,7 @@
 //! Fused element-wise groups. Each can run on the general kernel, which interprets it, or on one built for it.
 
 mod general;
+mod source;
 mod specialised;
 
 use std::hash::{Hash, Hasher};
@@ -10,8 +11,8 @@ use xxhash_rust::xxh3::Xxh3;
 
 use self::specialised::Shape;
 use super::{Profile, Style};
-use crate::op::{Grid, Primitive, Program};
-use crate::tensor::Dims;
+use crate::op::{Grid, Primitive, Program, WORK_OF_AN_ELEMENT};
+use crate::tensor::{Arithmetic, DType, Dims};
 
 /// OpenCL promises 1,024 bytes of kernel arguments: these pointers and these words.
 pub const MOST_OPERANDS: usize = 32;
@@ -22,20 +23,16 @@ const HEADER_WORDS: usize = 4;
 const SEGMENT: usize = 4096;
 
 pub const ENTRY: &str = "map";
-const SHARED_SOURCE: &str = concat!(
-    include_str!("../../../kernels/lanes.cl"),
-    include_str!("../../../kernels/random.cl"),
-    include_str!("../../../kernels/map/words.cl"),
-);
 
 /// One value for each element. Fields number operands, scalar words and earlier values.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     Load { operand: u8 },
-    Scalar { word: u8 },
-    Position { operand: u8 },
+    Scalar { word: u8, arithmetic: Arithmetic },
+    Position { operand: u8, arithmetic: Arithmetic },
     Random { operand: u8, word: u8 },
-    Apply(Primitive, [u8; 3]),
+    Cast { from: Arithmetic, to: DType, input: u8 },
+    Apply(Primitive, Arithmetic, [u8; 3]),
 }
 
 /// A fused group, without its buffers, offsets and scalars.
@@ -44,6 +41,7 @@ pub struct Fused {
     pub sizes: Dims,
     /// For each operand.
     pub strides: Vec<Dims>,
+    pub dtypes: Vec<DType>,
     pub scalar_words: usize,
     pub values: Vec<Value>,
     /// `(operand, value)`
@@ -57,6 +55,38 @@ pub fn fits(rank: usize, operands: usize, scalar_words: usize, values: usize, st
 }
 
 impl Fused {
+    fn arithmetic_of(&self, value: &Value) -> Arithmetic {
+        match *value {
+            Value::Load { operand } => self.dtypes[usize::from(operand)].arithmetic(),
+            Value::Scalar { arithmetic, .. } | Value::Position { arithmetic, .. } => arithmetic,
+            Value::Apply(_, arithmetic, _) => arithmetic,
+            Value::Random { .. } => Arithmetic::Float,
+            Value::Cast { to, .. } => to.arithmetic(),
+        }
+    }
+
+    /// Those that it stores, computes in or rounds to.
+    fn element_types(&self) -> Vec<DType> {
+        let dtype_of = |value: &Value| match *value {
+            Value::Cast { to, .. } => to,
+            _ => self.arithmetic_of(value).dtype(),
+        };
+        let is_used = |dtype: &DType| self.dtypes.contains(dtype) || self.values.iter().any(|v| dtype_of(v) == *dtype);
+        DType::ALL.into_iter().filter(is_used).collect()
+    }
+
+    fn functions(&self) -> Vec<(Primitive, Arithmetic)> {
+        let mut functions = Vec::new();
+        for value in &self.values {
+            if let Value::Apply(primitive, arithmetic, _) = *value {
+                functions.push((primitive, arithmetic));
+            }
+        }
+        functions.sort_by_key(|&(primitive, arithmetic)| (primitive as u8, arithmetic));
+        functions.dedup();
+        functions
+    }
+
     fn offset_word(&self, operand: usize) -> usize {
         HEADER_WORDS + self.sizes.len() + operand * (self.sizes.len() + 1)
     }
@@ -100,6 +130,7 @@ pub struct MapKernel {
     fused: Fused,
     shape: Shape,
     words: Vec<u32>,
+    general: &'static Arc<Program>,
     /// Equal for groups that share a specialised kernel.
     pub id: u128,
 }
@@ -109,7 +140,7 @@ impl MapKernel {
         fused.simplify();
         let shape = Shape::choose(&mut fused, profile);
         let mut hasher = Xxh3::new();
-        (&shape, &fused.values, &fused.stores).hash(&mut hasher);
+        (&shape, &fused.values, &fused.stores, &fused.dtypes).hash(&mut hasher);
         hasher.write_usize(fused.sizes.len());
 
         let first_step = fused.scalar_word(fused.scalar_words);
@@ -119,11 +150,20 @@ impl MapKernel {
         let mut words: Vec<u32> = header.iter().chain(&fused.sizes).chain(operands).map(|&word| word as u32).collect();
         words.resize(first_step, 0);
         words.extend(general::steps(&fused));
-        Self { fused, shape, words, id: hasher.digest128() }
+        Self { general: general::program(&fused), fused, shape, words, id: hasher.digest128() }
+    }
+
+    pub fn fused(&self) -> &Fused {
+        &self.fused
     }
 
     pub fn elements(&self) -> usize {
         self.fused.elements()
+    }
+
+    /// An estimate, in multiply-adds.
+    pub fn work(&self) -> f64 {
+        WORK_OF_AN_ELEMENT * (self.elements() * (self.fused.strides.len() + self.fused.values.len() / 4)) as f64
     }
 
     /// The argument that follows the buffers.
@@ -138,7 +178,7 @@ impl MapKernel {
     /// It takes [`MOST_OPERANDS`] buffers and every word.
     pub fn general(&self, profile: &Profile) -> (&'static Arc<Program>, Grid) {
         let grid = if profile.style == Style::Cpu { self.fused.cpu_grid() } else { Grid::Items(self.elements()) };
-        (general::program(&self.fused), grid)
+        (self.general, grid)
     }
 
     /// It takes a buffer for each operand, and the first [`Self::specialised_words`] words.
@@ -153,14 +193,4 @@ impl MapKernel {
     pub fn specialised_words(&self) -> usize {
         self.fused.scalar_word(self.fused.scalar_words)
     }
-}
-
-/// `#define NAME(X) X(0) X(3) ...`
-fn list_macro(name: &str, items: impl IntoIterator<Item = usize>) -> String {
-    format!("#define {name}(X){}\n", items.into_iter().map(|item| format!(" X({item})")).collect::<String>())
-}
-
-fn function(primitive: Primitive) -> String {
-    let parameters = ["T a", "T b", "T c"][..primitive.arity()].join(", ");
-    format!("T map_{}({parameters}) {{ return {}; }}\n", primitive.name(), primitive.code())
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Fused, SEGMENT, SHARED_SOURCE, Value, function, list_macro};
+use super::source::{cast, converted, function_name, list_macro, preamble, scalar};
+use super::{Fused, SEGMENT, Value};
 use crate::codegen::{Profile, Style};
-use crate::op::{Grid, Primitive, Program};
-use crate::tensor::Dims;
+use crate::op::{Grid, Program};
+use crate::tensor::{Arithmetic, Dims};
 
 const TILE: usize = 32;
 const MOST_TILES: usize = 3;
@@ -44,7 +45,9 @@ impl Shape {
 
         let crossed = |fused: &Fused, dim: usize| -> Vec<usize> {
             let lies_along = |&operand: &usize| fused.strides[operand][0] > 1 && fused.strides[operand][dim] == 1;
-            loads(fused).filter(lies_along).take(MOST_TILES).collect()
+            // Tiles of wider numbers take twice the local memory.
+            let are_floats = fused.dtypes.iter().all(|dtype| dtype.arithmetic() == Arithmetic::Float);
+            loads(fused).filter(lies_along).take(if are_floats { MOST_TILES } else { 1 }).collect()
         };
         let wide = |dim: usize| fused.sizes[dim] >= TILE / 2 && profile.group_limit >= 64;
         let second = (1..fused.sizes.len()).find(|&dim| wide(0) && wide(dim) && !crossed(fused, dim).is_empty());
@@ -84,27 +87,27 @@ fn loads(fused: &Fused) -> impl Iterator<Item = usize> {
         .filter_map(|value| if let Value::Load { operand } = *value { Some(operand.into()) } else { None })
 }
 
-fn primitives(fused: &Fused) -> impl Iterator<Item = Primitive> {
-    let used = |wanted: &Primitive| fused.values.iter().any(|value| matches!(value, Value::Apply(p, _) if p == wanted));
-    Primitive::ALL.iter().copied().filter(used)
-}
-
 fn compute(fused: &Fused) -> String {
     let word_at = |word: u8| fused.scalar_word(word.into());
     let values = fused.values.iter().enumerate().map(|(number, value)| {
         let text = match *value {
             Value::Load { operand } => format!("VALUE({operand})"),
-            Value::Scalar { word } => format!("SCALAR({})", word_at(word)),
-            Value::Position { operand } => format!("to_floats(POSITION({operand}))"),
+            Value::Scalar { word, arithmetic } => {
+                scalar(arithmetic, [&format!("w.at[{}]", word_at(word)), &format!("w.at[{}]", word_at(word) + 1)])
+            }
+            Value::Position { operand, arithmetic } => converted(arithmetic.dtype(), &format!("POSITION({operand})")),
+            Value::Cast { from, to, input } => cast(from, to, &format!("v{input}")),
             Value::Random { operand, word } => format!("RANDOM({}, POSITION({operand}))", word_at(word)),
-            Value::Apply(primitive, inputs) => {
+            Value::Apply(primitive, arithmetic, inputs) => {
                 let inputs: Vec<_> = inputs[..primitive.arity()].iter().map(|input| format!("v{input}")).collect();
-                format!("map_{}({})", primitive.name(), inputs.join(", "))
+                format!("{}({})", function_name(primitive, arithmetic), inputs.join(", "))
             }
         };
-        format!(" \\\n  T v{number} = {text};")
+        format!(" \\\n  {:?}Lanes v{number} = {text};", fused.arithmetic_of(value))
     });
-    let results = fused.stores.iter().map(|(operand, value)| format!(" \\\n  T result_{operand} = v{value};"));
+    let results = fused.stores.iter().map(|&(operand, value)| {
+        format!(" \\\n  {:?}Lanes result_{operand} = v{value};", fused.dtypes[usize::from(operand)].arithmetic())
+    });
     format!("#define COMPUTE{}\n", values.chain(results).collect::<String>())
 }
 
@@ -122,6 +125,7 @@ pub fn program(fused: &Fused, shape: &Shape) -> Arc<Program> {
     };
     let outer: String = (1..rank).map(|dim| format!(" + c[{dim}] * STRIDE(k, {dim})")).collect();
     let is_crossed = |&operand: &usize| shape.steps[operand] == Step::Crossed;
+    let name_type = |(operand, dtype)| format!("#define TYPE_{operand} {dtype:?}\n");
     let text = [
         &constants.map(|(name, value)| format!("#define {name} {value}\n")).concat(),
         &shape.steps.iter().enumerate().map(step).collect::<String>(),
@@ -131,11 +135,11 @@ pub fn program(fused: &Fused, shape: &Shape) -> Arc<Program> {
         &list_macro("EACH_CROSSED_LOAD", loads(fused).filter(is_crossed)),
         &list_macro("EACH_STORE", fused.stores.iter().map(|&(operand, _)| operand.into())),
         &compute(fused),
-        SHARED_SOURCE,
-        &primitives(fused).map(function).collect::<String>(),
+        &fused.dtypes.iter().enumerate().map(name_type).collect::<String>(),
+        &preamble(&fused.element_types(), &fused.functions()),
         include_str!("../../../kernels/map/specialised.cl"),
     ];
-    let names: Vec<_> = primitives(fused).map(Primitive::name).collect();
+    let names: Vec<_> = fused.functions().iter().map(|function| function.0.name()).collect();
     let summary = if names.is_empty() { "copy".to_owned() } else { names.join(" ") };
     Program::new(format!("map ({summary}; {} in, {} out)", loads(fused).count(), fused.stores.len()), text.concat())
 }

@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 
 use super::Value;
 use super::form::{Binding, Form, Kind};
+use crate::cpu;
 use crate::error::{Result, ensure, invalid};
 use crate::tensor::{Class, DType, Dims, Place, Storage, Tensor, View};
-use crate::{cpu, runtime};
 
 /// A slot's position in the form, or its name.
 pub trait Key: Copy {
@@ -17,13 +17,13 @@ pub trait Key: Copy {
 
 impl Key for usize {
     fn find(self, form: &Form) -> Option<usize> {
-        (self < form.0.len()).then_some(self)
+        (self < form.slots.len()).then_some(self)
     }
 }
 
 impl Key for &str {
     fn find(self, form: &Form) -> Option<usize> {
-        form.0.iter().position(|slot| slot.name == self)
+        form.slots.iter().position(|slot| slot.name == self)
     }
 }
 
@@ -54,7 +54,7 @@ impl<'a> Call<'a> {
 
     /// Puts the slot's name before an error about its value.
     fn named<T>(&self, key: impl Key, outcome: Result<T>) -> Result<T> {
-        outcome.map_err(|error| match key.find(self.form).map(|slot| &self.form.0[slot]) {
+        outcome.map_err(|error| match key.find(self.form).map(|slot| &self.form.slots[slot]) {
             Some(slot) if slot.name != "number" && slot.kind != Kind::Sizes => invalid!("{}: {error}", slot.name),
             _ => error,
         })
@@ -85,20 +85,25 @@ impl<'a> Call<'a> {
         Ok(self.value(key).as_tensor().map(|tensor| tensor.view()).transpose()?.filter(|view| !view.is_empty()))
     }
 
-    /// An index, mask or target of any class, brought to the place of `input` if it is on the other side.
+    /// A `peer`, in the function's own element type.
+    pub fn converted(&self, key: impl Key) -> Result<View> {
+        self.view(key)?.converted(self.class.dtype())
+    }
+
+    /// An index, mask or target of any class, brought to the place of `input` if it is on the other side. It goes to a
+    /// device as floats where those hold it, so that a program of floats needs no kernels for other types.
     pub fn operand(&self, key: impl Key, input: &View) -> Result<View> {
         let view = self.view(key)?;
         if (view.place() == Place::Host) == (input.place() == Place::Host) {
             return Ok(view);
         }
-        let values = runtime::download(&view)?;
-        if view.dtype().is_integer() && values.iter().any(|value| value.abs() >= 16_777_216.0) {
-            let is_exact =
-                cpu::read::<f64>(&view)?.iter().zip(&values).all(|(&wide, &narrow)| wide == f64::from(narrow));
-            ensure!(is_exact, "a ClTensor cannot hold indices past 2^24");
+        if input.place() == Place::Host {
+            return view.moved(view.dtype(), Place::Host);
         }
-        let moved = runtime::scratch(DType::Float, input.place(), view.sizes())?;
-        runtime::upload(&moved, values).map(|()| moved)
+        let fits_float = |value: f64| value.abs() < DType::Float.largest_index() as f64 || !value.is_finite();
+        let is_narrow = view.dtype().bytes() < 4 || view.dtype() == DType::Float;
+        let dtype = if is_narrow || view.is_known_to(fits_float) { DType::Float } else { DType::Long };
+        view.moved(dtype, input.place())
     }
 
     pub fn number(&self, key: impl Key) -> Result<f64> {

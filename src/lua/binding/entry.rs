@@ -9,9 +9,10 @@ use std::sync::Arc;
 use mlua::{Lua, Table, ffi};
 use smallvec::SmallVec;
 
-use super::form::{Binding, Form, Kind};
+use super::form::{Binding, Form, Kind, Wanted};
+use super::mixing::{self, StandIns};
 use super::read::{Stack, Values};
-use super::registry::Function;
+use super::registry::{Body, Function};
 use super::{Call, Hook, Registry, Reply, Scope, Value};
 use crate::error::{self, Result, ensure, invalid};
 use crate::runtime;
@@ -28,7 +29,8 @@ thread_local! {
 #[derive(Clone, Copy)]
 pub struct Bound {
     function: &'static Function,
-    class: Class,
+    /// `None` where the arguments decide.
+    class: Option<Class>,
 }
 
 pub fn functions(
@@ -36,7 +38,7 @@ pub fn functions(
     context: &Table,
     registry: &'static Registry,
     scope: Scope,
-    class: Class,
+    class: Option<Class>,
 ) -> mlua::Result<Table> {
     let table = lua.create_table()?;
     for function in registry.functions(scope) {
@@ -82,9 +84,16 @@ unsafe extern "C-unwind" fn enter(state: *mut ffi::lua_State) -> c_int {
     }
 }
 
+/// A form that fits the arguments.
+struct Match {
+    form: &'static Form,
+    body: &'static Body,
+    class: Class,
+}
+
 impl Bound {
     fn name(self) -> String {
-        let (class, name) = (self.class.name(), &self.function.name);
+        let (class, name) = (self.class.unwrap_or(Class::CL_FLOAT).name(), &self.function.name);
         match self.function.scope {
             Scope::Method | Scope::Maths => format!("{class}Tensor.{name}"),
             Scope::Storage => format!("{class}Storage.{name}"),
@@ -92,6 +101,41 @@ impl Bound {
             Scope::Module | Scope::Internal => format!("cltorch.{name}"),
             Scope::Thnn => format!("nn.{name}"),
         }
+    }
+
+    /// The classes to try. A function that belongs to none takes that of a tensor which it is given: for a layer one
+    /// of real numbers, and otherwise one on the device.
+    fn classes(self, values: &[Value]) -> impl Iterator<Item = Class> {
+        let is_layer = self.function.scope == Scope::Thnn;
+        let of_value = move |value: &Value| match value {
+            Value::Tensor(tensor) if is_layer => Some(tensor.class).filter(|class| !class.dtype().is_integer()),
+            Value::Tensor(tensor) => Some(tensor.class).filter(|class| class.is_on_device()),
+            _ => None,
+        };
+        let given = if self.class.is_some() { &[] } else { values };
+        given.iter().filter_map(of_value).chain([self.class.unwrap_or(Class::CL_FLOAT)])
+    }
+
+    fn find_form(self, values: &[Value], wanted: Wanted, binding: &mut Binding) -> Option<Match> {
+        let (form, body) = self.function.forms.iter().find(|(form, _)| form.bind(values, wanted, binding))?;
+        Some(Match { form, body: *body, class: wanted.class })
+    }
+
+    fn find_exact(self, values: &[Value], binding: &mut Binding) -> Option<Match> {
+        self.classes(values).find_map(|class| self.find_form(values, class.into(), binding))
+    }
+
+    /// Lets strings stand for numbers, and then integers for floats.
+    #[cold]
+    fn find_lenient(self, values: &mut [Value], binding: &mut Binding) -> Option<Match> {
+        values.iter_mut().for_each(Value::read_numeral);
+        self.find_exact(values, binding).or_else(|| {
+            let wanted = Wanted { class: self.class.unwrap_or(Class::CL_FLOAT), mixes_types: true };
+            let found = self.find_form(values, wanted, binding)?;
+            let class = mixing::class_for(found.form, binding, values)?;
+            let is_layer = self.function.scope == Scope::Thnn;
+            Some(Match { class: if is_layer { Class::CL_FLOAT } else { class }, ..found })
+        })
     }
 
     fn run(self, stack: Stack) -> Result<Reply> {
@@ -105,21 +149,22 @@ impl Bound {
         let listed =
             |values: &[Value]| values[..given as usize].iter().map(Value::to_string).collect::<Vec<_>>().join(", ");
 
-        let mut binding = Binding::new();
-        let forms = &self.function.forms;
-        let mut find = |values: &[Value]| forms.iter().find(|(form, _)| form.bind(values, self.class, &mut binding));
-        let found = find(&values).or_else(|| {
-            values.iter_mut().for_each(Value::read_numeral);
-            find(&values)
-        });
-        let Some((form, body)) = found else {
-            let arguments = listed(&values);
-            return Err(invalid!("invalid arguments ({arguments}); {}", self.remedy(&mut values)));
+        let (mut binding, mut stand_ins) = (Binding::new(), StandIns::default());
+        let Match { form, body, class } = match self.find_exact(&values, &mut binding) {
+            Some(found) => found,
+            None => {
+                let Some(found) = self.find_lenient(&mut values, &mut binding) else {
+                    let arguments = listed(&values);
+                    return Err(invalid!("invalid arguments ({arguments}); {}", self.remedy(&mut values)));
+                };
+                stand_ins = StandIns::new(found.class.dtype(), found.form, &binding, &mut values)?;
+                found
+            }
         };
         let passed = Binding::from_slice(&binding);
-        self.supply_results(form, &mut values, &mut binding);
-        let call = Call { class: self.class, form, values: &values, binding: &binding };
-        match body(&call) {
+        supply_results(class, form, &mut values, &mut binding);
+        let call = Call { class, form, values: &values, binding: &binding };
+        match body(&call).and_then(|reply| stand_ins.copy_back().map(|()| reply)) {
             Ok(Reply::Usual) => self.usual_reply(stack, form, &values, &passed, &binding),
             Err(error) if error.kind == error::Kind::Argument && given > 0 => {
                 let advice = if self.lacks_forward_pass(&call) { ": call forward before backward" } else { "" };
@@ -132,23 +177,28 @@ impl Bound {
     /// What to do about arguments that fit no form. The usual mistake is a tensor that was left on the host.
     #[cold]
     fn remedy(self, values: &mut [Value]) -> String {
-        let forms = || self.function.forms.iter().map(|(form, _)| form);
-        let is_on_device = |value: &Value| value.as_tensor().is_some_and(|tensor| tensor.class == Class::Cl);
+        let class = self.classes(values).next().unwrap_or(Class::CL_FLOAT);
+        let any_type = Wanted { class: Class::CL_FLOAT, mixes_types: true };
+        let fits = |values: &[Value]| self.find_form(values, any_type, &mut Binding::new()).is_some();
+        let is_on_device = |value: &Value| value.as_tensor().is_some_and(|tensor| tensor.class.is_on_device());
         if values.iter().any(is_on_device) {
-            let mut has_moved = false;
+            if fits(values) {
+                return "the tensors have different element types: convert them to one, as with :typeAs()".to_owned();
+            }
             for value in values.iter_mut().filter(|value| !is_on_device(value)) {
                 // On its way from Torch7's nn to THNN, a CPU tensor is a cdata.
                 if value.as_tensor().is_some() || matches!(value, Value::Other("cdata")) {
-                    (*value, has_moved) = (Value::Tensor(Tensor::empty(Class::Cl)), true);
+                    *value = Value::Tensor(Tensor::empty(Class::CL_FLOAT));
                 }
             }
-            if has_moved && forms().any(|form| form.bind(values, Class::Cl, &mut Binding::new())) {
+            if fits(values) {
                 return "some tensors are on the device and some on the host: \
                         call :cl() on those, or on the module or criterion that holds them"
                     .to_owned();
             }
         }
-        forms().fold("expected".to_owned(), |text, form| format!("{text}\n  ({})", form.describe(self.class)))
+        let forms = self.function.forms.iter().map(|(form, _)| form.describe(class));
+        forms.fold("expected".to_owned(), |text, form| format!("{text}\n  ({form})"))
     }
 
     /// Whether a layer's backward pass was given an empty tensor where its forward pass leaves something.
@@ -157,27 +207,6 @@ impl Bound {
         let is_empty = |name| call.value(name).as_tensor().is_some_and(|tensor| tensor.layout().is_empty());
         let is_backward = self.function.scope == Scope::Thnn && !self.function.name.ends_with("updateOutput");
         is_backward && ["output", "indices", "save_mean"].into_iter().any(is_empty)
-    }
-
-    /// Makes the results that were left out, and stand-ins for those that the operation cannot write itself.
-    fn supply_results(self, form: &Form, values: &mut Values, binding: &mut Binding) {
-        for (number, slot) in form.0.iter().enumerate() {
-            if slot.kind == Kind::Src && binding[number].is_none() {
-                binding[number] = binding[0];
-            }
-            let is_on_our_side = |position: u16| match &values[usize::from(position)] {
-                Value::Tensor(tensor) => (tensor.class == Class::Cl) == (self.class == Class::Cl),
-                _ => false,
-            };
-            if slot.kind.is_result() && !binding[number].is_some_and(is_on_our_side) {
-                binding[number] = Some(values.len() as u16);
-                values.push(Value::Tensor(Tensor::empty(match (self.class, slot.kind) {
-                    (Class::Host(_), Kind::Indices) => Class::Host(DType::Long),
-                    (Class::Host(_), Kind::Mask) => Class::Host(DType::Byte),
-                    (class, _) => class,
-                })));
-            }
-        }
     }
 
     fn usual_reply(
@@ -190,7 +219,7 @@ impl Bound {
     ) -> Result<Reply> {
         let tensor = |position: Option<u16>| values[usize::from(position?)].as_tensor();
         let mut results = SmallVec::<[Reply; 2]>::new();
-        for slot in (0..used.len()).filter(|&slot| form.0[slot].kind.is_result()) {
+        for slot in (0..used.len()).filter(|&slot| form.slots[slot].kind.is_result()) {
             let (Some(position), Some(result)) = (passed[slot].map(usize::from), tensor(used[slot])) else {
                 results.push(tensor(used[slot]).cloned().into());
                 continue;
@@ -206,6 +235,28 @@ impl Bound {
             1 => results.remove(0),
             _ => Reply::Many(results.into_vec()),
         })
+    }
+}
+
+/// Makes the results that were left out, and stand-ins for those that the operation cannot write itself.
+fn supply_results(class: Class, form: &Form, values: &mut Values, binding: &mut Binding) {
+    for (number, slot) in form.slots.iter().enumerate() {
+        if slot.kind == Kind::Src && binding[number].is_none() {
+            binding[number] = binding[0];
+        }
+        let is_on_our_side = |position: u16| match &values[usize::from(position)] {
+            Value::Tensor(tensor) => tensor.class.is_on_device() == class.is_on_device(),
+            _ => false,
+        };
+        if slot.kind.is_result() && !binding[number].is_some_and(is_on_our_side) {
+            binding[number] = Some(values.len() as u16);
+            values.push(Value::Tensor(Tensor::empty(match (class, slot.kind) {
+                (_, Kind::Out) => class,
+                (Class::Cl(_), _) => Class::CL_FLOAT,
+                (Class::Host(_), Kind::Mask) => Class::Host(DType::Byte),
+                (Class::Host(_), _) => Class::Host(DType::Long),
+            })));
+        }
     }
 }
 
@@ -245,8 +296,8 @@ pub unsafe extern "C-unwind" fn pointer(state: *mut ffi::lua_State) -> c_int {
 /// Runs a full collection in the Lua state that is calling on this thread, if one is.
 pub fn collect_garbage() {
     unsafe extern "C-unwind" fn collect(state: *mut ffi::lua_State) -> c_int {
-        // SAFETY: this runs under `lua_cpcall`. The second pass frees what only finalised objects held.
-        (0..2).for_each(|_| _ = unsafe { ffi::lua_gc(state, ffi::LUA_GCCOLLECT, 0) });
+        // SAFETY: this runs under `lua_cpcall`.
+        unsafe { ffi::lua_gc(state, ffi::LUA_GCCOLLECT, 0) };
         0
     }
 
@@ -258,4 +309,11 @@ pub fn collect_garbage() {
             ffi::lua_pop(state, 1);
         }
     }
+}
+
+/// The size of the heap of the Lua state that is calling on this thread, or 0.
+pub fn heap_bytes() -> u64 {
+    let state = CALLER.get();
+    // SAFETY: a state in `CALLER` is inside `enter`, further up this thread's stack. Counting cannot raise an error.
+    if state.is_null() { 0 } else { 1024 * unsafe { ffi::lua_gc(state, ffi::LUA_GCCOUNT, 0) } as u64 }
 }

@@ -1,7 +1,8 @@
 //! Argument forms, such as `"out src scale:number? tensor"`.
 //!
 //! A form is a list of slots, each `kind` or `name:kind`. A trailing `?` makes a slot optional, and `|nil` lets nil
-//! stand in it. A slot is found by its position in the form, or by its name, which defaults to its kind.
+//! stand in it. A slot is found by its position in the form, or by its name, which defaults to its kind. A closing `...`
+//! ignores any further arguments, as Torch's hand-written methods do.
 //!
 //! | Kind | Takes |
 //! |---|---|
@@ -9,6 +10,7 @@
 //! | `indices`, `mask` | a result of any class; if left out, a new ClTensor, or on the host a Long or ByteTensor |
 //! | `src` | a tensor of the class; a method may leave it out, and then works in place on its `out` |
 //! | `tensor`, `storage` | one of the class |
+//! | `peer` | one of the class, or on a device one of any element type |
 //! | `operand` | a tensor of any class, such as an index or a mask |
 //! | `longs` | a LongStorage |
 //! | `sizes` | a LongStorage, or all the numbers that follow |
@@ -27,6 +29,7 @@ pub enum Kind {
     Src,
     Tensor,
     Storage,
+    Peer,
     Operand,
     Longs,
     Sizes,
@@ -37,13 +40,14 @@ pub enum Kind {
     Any,
 }
 
-const KINDS: [(&str, Kind); 14] = [
+const KINDS: [(&str, Kind); 15] = [
     ("out", Kind::Out),
     ("indices", Kind::Indices),
     ("mask", Kind::Mask),
     ("src", Kind::Src),
     ("tensor", Kind::Tensor),
     ("storage", Kind::Storage),
+    ("peer", Kind::Peer),
     ("operand", Kind::Operand),
     ("longs", Kind::Longs),
     ("sizes", Kind::Sizes),
@@ -59,9 +63,17 @@ impl Kind {
         matches!(self, Self::Out | Self::Indices | Self::Mask)
     }
 
-    fn accepts(self, value: &Value, class: Class) -> bool {
+    pub fn needs_own_class(self) -> bool {
+        matches!(self, Self::Out | Self::Src | Self::Tensor)
+    }
+
+    fn accepts(self, value: &Value, wanted: Wanted) -> bool {
+        let class = wanted.class;
         match (self, value) {
-            (Self::Out | Self::Src | Self::Tensor, Value::Tensor(tensor)) => tensor.class == class,
+            (Self::Out | Self::Src | Self::Tensor | Self::Peer, Value::Tensor(tensor)) => {
+                let takes_any_type = (wanted.mixes_types || self == Self::Peer) && class.is_on_device();
+                tensor.class == class || (takes_any_type && tensor.class.is_on_device())
+            }
             (Self::Indices | Self::Mask | Self::Operand, Value::Tensor(_) | Value::Foreign(_)) => true,
             (Self::Storage, Value::Storage(storage)) => storage.class == class,
             (Self::Longs | Self::Sizes, Value::Storage(storage)) => storage.class == Class::Host(DType::Long),
@@ -79,7 +91,24 @@ pub struct Slot {
     takes_nil: bool,
 }
 
-pub struct Form(pub Vec<Slot>);
+pub struct Form {
+    pub slots: Vec<Slot>,
+    ignores_surplus: bool,
+}
+
+/// The tensors that a function takes as its own.
+#[derive(Clone, Copy)]
+pub struct Wanted {
+    pub class: Class,
+    /// Those of other element types on the device will do too.
+    pub mixes_types: bool,
+}
+
+impl From<Class> for Wanted {
+    fn from(class: Class) -> Self {
+        Self { class, mixes_types: false }
+    }
+}
 
 /// For each slot, the position of its first argument.
 pub type Binding = SmallVec<[Option<u16>; 12]>;
@@ -97,21 +126,28 @@ impl Form {
             let is_optional = is_marked || if works_in_place { kind == Kind::Src } else { kind.is_result() };
             Slot { name: name.to_owned(), kind, is_optional, takes_nil: takes_nil || kind == Kind::Any }
         };
-        Self(text.split_whitespace().map(slot).collect())
+        let slots = text.trim_end_matches("...").split_whitespace().map(slot).collect();
+        Self { slots, ignores_surplus: text.ends_with("...") }
     }
 
     /// Earlier optional slots are filled first. Nils at the end count as left out.
-    pub fn bind(&self, values: &[Value], class: Class, binding: &mut Binding) -> bool {
+    pub fn bind(&self, values: &[Value], wanted: Wanted, binding: &mut Binding) -> bool {
         binding.clear();
-        self.bind_from(values, 0, class, binding)
+        self.bind_from(values, 0, wanted, binding)
     }
 
-    fn bind_from(&self, values: &[Value], next: usize, class: Class, binding: &mut Binding) -> bool {
+    fn bind_from(&self, values: &[Value], next: usize, wanted: Wanted, binding: &mut Binding) -> bool {
         let rest = values.get(next..).unwrap_or_default();
-        let Some(slot) = self.0.get(binding.len()) else { return rest.iter().all(|value| matches!(value, Value::Nil)) };
+        let Some(slot) = self.slots.get(binding.len()) else {
+            return self.ignores_surplus || rest.iter().all(|value| matches!(value, Value::Nil));
+        };
         let mut attempt = |position: Option<usize>, taken: usize| {
             binding.push(position.map(|position| position as u16));
-            self.bind_from(values, next + taken, class, binding) || binding.pop().is_none()
+            let fits = self.bind_from(values, next + taken, wanted, binding);
+            if !fits {
+                binding.pop();
+            }
+            fits
         };
         let taken = match rest.first() {
             None | Some(Value::Nil) if slot.takes_nil || (slot.is_optional && !slot.kind.is_result()) => {
@@ -120,7 +156,7 @@ impl Form {
             Some(Value::Number(_)) if slot.kind == Kind::Sizes => {
                 rest.iter().take_while(|value| matches!(value, Value::Number(_))).count()
             }
-            value => value.is_some_and(|value| slot.kind.accepts(value, class)).into(),
+            value => value.is_some_and(|value| slot.kind.accepts(value, wanted)).into(),
         };
         (taken > 0 && attempt(Some(next), taken)) || (slot.is_optional && attempt(None, 0))
     }
@@ -129,7 +165,7 @@ impl Form {
     pub fn describe(&self, class: Class) -> String {
         let slot = |slot: &Slot| {
             let kind = match slot.kind {
-                Kind::Out | Kind::Src | Kind::Tensor => format!("{}Tensor", class.name()),
+                Kind::Out | Kind::Src | Kind::Tensor | Kind::Peer => format!("{}Tensor", class.name()),
                 Kind::Indices | Kind::Mask | Kind::Operand => "any tensor".to_owned(),
                 Kind::Storage => format!("{}Storage", class.name()),
                 Kind::Longs => "LongStorage".to_owned(),
@@ -139,6 +175,6 @@ impl Form {
             let text = if is_plain { kind } else { format!("{}: {kind}", slot.name) };
             if slot.is_optional || slot.takes_nil { format!("[{text}]") } else { text }
         };
-        self.0.iter().map(slot).collect::<Vec<_>>().join(", ")
+        self.slots.iter().map(slot).collect::<Vec<_>>().join(", ")
     }
 }

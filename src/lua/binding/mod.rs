@@ -6,12 +6,14 @@
 mod call;
 mod entry;
 mod form;
+mod mixing;
 mod push;
 mod read;
 mod registry;
 mod value;
 
 pub use call::Call;
+pub use mixing::common_class;
 use mlua::{Function, Lua, Table};
 pub use registry::{Registry, Scope};
 pub use value::{Reply, Value};
@@ -23,12 +25,12 @@ use crate::tensor::{Class, DType};
 /// metatable to its [`Tag`], and back.
 #[derive(Clone, Copy)]
 enum Hook {
-    Describe = 17,
+    Describe = 33,
     Resize,
     LongStorage,
 }
 
-/// A number from 1 to 16 for a class of tensors or of storages.
+/// A number from 1 to 32 for a class of tensors or of storages.
 #[derive(Clone, Copy)]
 struct Tag {
     class: Class,
@@ -37,24 +39,24 @@ struct Tag {
 
 impl Tag {
     fn number(self) -> i32 {
-        let class = if let Class::Host(dtype) = self.class { dtype as i32 } else { DType::ALL.len() as i32 };
-        1 + 2 * class + i32::from(self.is_storage)
+        1 + 4 * self.class.dtype() as i32 + 2 * i32::from(self.class.is_on_device()) + i32::from(self.is_storage)
     }
 
     fn from_number(number: usize) -> Option<Self> {
         let index = number.checked_sub(1)?;
+        let dtype = *DType::ALL.get(index / 4)?;
         Some(Self {
-            class: DType::ALL.get(index / 2).map_or(Class::Cl, |&dtype| Class::Host(dtype)),
-            is_storage: index % 2 == 1,
+            class: if index & 2 == 0 { Class::Host(dtype) } else { Class::Cl(dtype) },
+            is_storage: index & 1 == 1,
         })
     }
 }
 
 pub fn exports(lua: &Lua, registry: &'static Registry) -> mlua::Result<Table> {
-    runtime::set_collector(entry::collect_garbage);
+    runtime::set_collector(runtime::Collector { collect: entry::collect_garbage, heap_bytes: entry::heap_bytes });
     let (exports, context) = (lua.create_table()?, lua.create_table()?);
     for (name, scope) in [("cltorch", Scope::Module), ("internal", Scope::Internal), ("THNN", Scope::Thnn)] {
-        exports.set(name, entry::functions(lua, &context, registry, scope, Class::Cl)?)?;
+        exports.set(name, entry::functions(lua, &context, registry, scope, None)?)?;
     }
     exports.set("pointer", entry::raw_function(lua, &context, entry::pointer, None)?)?;
 
@@ -75,7 +77,7 @@ pub fn exports(lua: &Lua, registry: &'static Registry) -> mlua::Result<Table> {
             context.raw_set(&metatable, number)?;
             context.raw_set(number, metatable)?;
         }
-        let functions = |scope| entry::functions(lua, &context, registry, scope, class);
+        let functions = |scope| entry::functions(lua, &context, registry, scope, Some(class));
         Ok((functions(Scope::Method)?, functions(Scope::Function)?, functions(Scope::Storage)?))
     };
     exports.set("bind", lua.create_function(bind)?)?;

@@ -36,6 +36,7 @@ impl Stack {
                         ffi::lua_rawseti_(state, -2, position);
                     }
                 }
+                Reply::Numbers(sizes, numbers) => self.push_numbers(&sizes, &numbers),
                 Reply::Record(fields) => {
                     self.push_table(0, fields.len());
                     for (name, value) in fields {
@@ -51,6 +52,22 @@ impl Stack {
             }
         }
         1
+    }
+
+    fn push_numbers(self, sizes: &[usize], numbers: &[f64]) {
+        let Some((&length, inner)) = sizes.split_first() else { return self.push_table(0, 0) };
+        self.push_table(length, 0);
+        for (position, item) in (1..).zip(numbers.chunks(numbers.len() / length)) {
+            // SAFETY: the state is running, and `push_table` has made room for an item above the table.
+            unsafe {
+                if inner.is_empty() {
+                    ffi::lua_pushnumber(self.0, canonical(item[0]))
+                } else {
+                    self.push_numbers(inner, item)
+                }
+                ffi::lua_rawseti_(self.0, -2, position);
+            }
+        }
     }
 
     fn push_one(self, reply: Reply) {

@@ -24,7 +24,7 @@ pub enum Scope {
     Internal,
 }
 
-type Body = dyn Fn(&Call) -> Result<Reply> + Send + Sync;
+pub(super) type Body = dyn Fn(&Call) -> Result<Reply> + Send + Sync;
 
 pub struct Function {
     pub scope: Scope,

@@ -85,6 +85,8 @@ pub enum Reply {
     /// A LongStorage.
     Sizes(Dims),
     List(Vec<Reply>),
+    /// Nested tables of these sizes, with these numbers in row-major order.
+    Numbers(Dims, Vec<f64>),
     Record(Vec<(&'static str, Reply)>),
     /// Several return values.
     Many(Vec<Reply>),

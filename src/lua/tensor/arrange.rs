@@ -3,11 +3,12 @@
 use super::views::with_inferred;
 use crate::error::{Result, invalid};
 use crate::lua::binding::Scope::{Maths, Method};
-use crate::lua::binding::{Call, Registry, Value};
+use crate::lua::binding::{Call, Registry, Value, common_class};
 use crate::math::arrange::{concatenate, diag, diagonal, repeat, reshape, triangle};
 use crate::math::reductions::total;
 use crate::math::sequences::{filled, identity, range, spaced};
 use crate::op::{Expr, Fold};
+use crate::tensor::{Class, Tensor};
 
 pub fn register(registry: &mut Registry) {
     sequences(registry);
@@ -18,8 +19,17 @@ pub fn register(registry: &mut Registry) {
     registry.add(Method, "repeatTensor", "out tensor sizes", |call| {
         repeat(call.tensor(0), &call.view(1)?, &call.sizes(2)?)
     });
-    registry.add(Maths, "cat", "out tensor tensor dimension:number?", |call| cat(call, [call.value(1), call.value(2)]));
-    registry.add(Maths, "cat", "out table dimension:number?", |call| cat(call, call.list(1)));
+    registry.add(Maths, "cat", "out tensor tensor dimension:number?", |call| {
+        cat(call, call.tensor(0), [call.value(1), call.value(2)])
+    });
+    registry.add(Maths, "cat", "result:tensor table dimension:number?", |call| {
+        class_of_parts(call, call.list(1))?;
+        cat(call, call.tensor(0), call.list(1)).map(|()| super::FIRST)
+    });
+    registry.add(Maths, "cat", "table dimension:number?", |call| {
+        let out = Tensor::empty(class_of_parts(call, call.list(0))?);
+        cat(call, &out, call.list(0)).map(|()| out)
+    });
 
     let above = |call: &Call| if call.has("k") { call.integer("k") } else { Ok(0) };
     registry.add(Maths, "diag", "out tensor k:number?", move |call| diag(call.tensor(0), &call.view(1)?, above(call)?));
@@ -51,12 +61,18 @@ fn sequences(registry: &mut Registry) {
     }
 }
 
-fn cat<'a>(call: &Call, parts: impl IntoIterator<Item = &'a Value>) -> Result<()> {
-    let view = |part: &Value| match part {
-        Value::Tensor(tensor) if tensor.class == call.class => tensor.view(),
-        _ => Err(invalid!("expected {}Tensors to join, not {part}", call.class.name())),
-    };
+/// A list may mix integers with floats on the device.
+fn class_of_parts(call: &Call, parts: &[Value]) -> Result<Class> {
+    let classes = || parts.iter().map(|part| if let Value::Tensor(tensor) = part { Some(tensor.class) } else { None });
+    let Some(odd) = classes().position(|class| class != Some(call.class)) else { return Ok(call.class) };
+    let common =
+        classes().collect::<Option<Vec<_>>>().and_then(|classes| common_class(classes.into_iter().chain([call.class])));
+    common.ok_or_else(|| invalid!("expected {}Tensors to join, not {}", call.class.name(), parts[odd]))
+}
+
+fn cat<'a>(call: &Call, out: &Tensor, parts: impl IntoIterator<Item = &'a Value>) -> Result<()> {
     // Torch spells the default, the last dimension, as -1.
     let dim = if call.number_or("dimension", -1.0) == -1.0 { None } else { call.dimension()? };
-    concatenate(call.tensor("out"), parts.into_iter().map(view).collect::<Result<_>>()?, dim)
+    let views = parts.into_iter().filter_map(Value::as_tensor).map(|tensor| tensor.view());
+    concatenate(out, views.collect::<Result<_>>()?, dim)
 }

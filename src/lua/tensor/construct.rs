@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::points::point_value;
 use crate::error::{Result, ensure, invalid};
 use crate::lua::binding::{Call, Registry, Reply, Scope::Method, Value};
-use crate::tensor::{Dims, Layout, Place, Storage, Tensor, View};
-use crate::{cpu, runtime};
+use crate::runtime;
+use crate::tensor::{Dims, Layout, Storage, Tensor};
 
 type Contents = (Option<Arc<Storage>>, Layout);
 type Source = fn(&Call) -> Result<Contents>;
@@ -32,6 +33,12 @@ pub fn register(registry: &mut Registry) {
             source(call).and_then(|(storage, layout)| call.tensor("self").point_at(storage, layout))
         });
     }
+    // For reading a file. The storage may have been shrunk under the tensor, and is left so.
+    registry.add(Method, "__restore", "tensor storage offset:number size:longs stride:longs", |call| {
+        let layout = strided(&call.sizes("size")?, &call.integers("stride")?, call.index("offset")?)?;
+        call.tensor(0).set(Some(call.storage("storage").clone()), layout);
+        Ok(())
+    });
     for form in ["sizes", "sizes:longs stride:longs"] {
         registry
             .add(Method, "new", form, |call| create(call, (None, strided(&call.sizes(0)?, &call.integers(1)?, 0)?)));
@@ -39,7 +46,7 @@ pub fn register(registry: &mut Registry) {
     registry.add(Method, "new", "table", |call| {
         let (sizes, values) = flatten(call.list(0))?;
         let tensor = create(call, (None, Layout::dense(&sizes, 0)?))?;
-        store(&tensor.view()?, &values).map(|()| tensor)
+        runtime::upload(&tensor.view()?, values).map(|()| tensor)
     });
 
     registry.add(Method, "resize", "tensor sizes", |call| call.tensor(0).resize(&call.sizes(1)?));
@@ -47,17 +54,16 @@ pub fn register(registry: &mut Registry) {
         let (storage, old) = call.tensor(0).parts();
         call.tensor(0).point_at(storage, strided(&call.sizes(1)?, &call.integers(2)?, old.offset())?)
     });
-    registry.add(Method, "resizeAs", "tensor operand", |call| {
+    registry.add(Method, "resizeAs", "tensor operand ...", |call| {
         call.tensor(0).resize(&call.tensor(1).inspect(|layout| Dims::from_slice(layout.sizes())))
     });
     for name in ["copy", "copyAsync"] {
-        registry.add(Method, name, "tensor source:operand", |call| runtime::copy(&call.view(0)?, &call.view(1)?));
+        registry.add(Method, name, "tensor source:operand ...", |call| copy(call.tensor(0), call.tensor(1)));
     }
     // Torch7's CPU classes reach this through their wrapped `copy`.
-    registry
-        .add(Method, "__copyTo", "tensor destination:operand", |call| runtime::copy(&call.view(1)?, &call.view(0)?));
-    registry.add(Method, "clone", "tensor", clone);
-    registry.add(Method, "contiguous", "tensor", |call| {
+    registry.add(Method, "__copyTo", "tensor destination:operand", |call| copy(call.tensor(1), call.tensor(0)));
+    registry.add(Method, "clone", "tensor ...", clone);
+    registry.add(Method, "contiguous", "tensor ...", |call| {
         if call.tensor(0).inspect(Layout::is_contiguous) {
             Ok(Reply::Argument(0))
         } else {
@@ -71,7 +77,17 @@ fn create(call: &Call, (storage, layout): Contents) -> Result<Arc<Tensor>> {
     tensor.point_at(storage, layout).map(|()| tensor)
 }
 
+/// A point tensor gives its value to a tensor of one element.
+fn copy(to: &Tensor, from: &Tensor) -> Result<()> {
+    let to = to.view()?;
+    runtime::copy(&to, &if to.len() == 1 && from.is_point() { point_value(from)? } else { from.view()? })
+}
+
 fn clone(call: &Call) -> Result<Arc<Tensor>> {
+    if call.tensor(0).is_point() {
+        let storage = Storage::of_point(point_value(call.tensor(0))?.duplicate()?.block().clone());
+        return Ok(Tensor::new(call.class, Some(storage), Layout::default()));
+    }
     let source = call.view(0)?;
     Ok(if source.is_empty() { Tensor::empty(call.class) } else { Tensor::adopt(&source.duplicate()?) })
 }
@@ -122,11 +138,4 @@ pub fn flatten(table: &[Value]) -> Result<(Dims, Vec<f64>)> {
     let (sizes, mut values): (Dims, _) = (first_rows.map(<[Value]>::len).collect(), Vec::new());
     gather(table, &sizes, &mut values)?;
     Ok((if values.is_empty() { Dims::new() } else { sizes }, values))
-}
-
-pub fn store(view: &View, values: &[f64]) -> Result<()> {
-    if view.place() == Place::Host {
-        return cpu::write(view, values);
-    }
-    runtime::upload(view, values.iter().map(|&value| value as f32).collect())
 }

@@ -22,7 +22,7 @@ pub fn register(registry: &mut Registry) {
     }
     registry.add(Internal, "compileKernel", "name:string source:string", |call| {
         let program = program(call);
-        custom::compile(runtime::device(default_place(Class::Cl)?)?, &program, &program.name)
+        custom::compile(runtime::device(default_place(Class::CL_FLOAT)?)?, &program, &program.name)
     });
     let form = "name:string source:string table numWorkgroups:number|nil workgroupSize:number|nil";
     registry.add(Internal, "runKernel", form, |call| {
@@ -42,8 +42,8 @@ fn parameter(pair: &[Value]) -> Result<Parameter> {
     match (kind.as_str(), value) {
         ("float", _) => value.as_number().map(Parameter::Float),
         ("int", _) => value.as_integer()?.try_into().map(Parameter::Int).map_err(|_| invalid!("{value} is no int")),
-        ("input", Value::Tensor(tensor)) if tensor.class == Class::Cl => Ok(Parameter::Input(tensor.clone())),
-        (_, Value::Tensor(tensor)) if tensor.class == Class::Cl => Ok(Parameter::Output(tensor.clone())),
+        ("input", Value::Tensor(tensor)) if tensor.class == Class::CL_FLOAT => Ok(Parameter::Input(tensor.clone())),
+        (_, Value::Tensor(tensor)) if tensor.class == Class::CL_FLOAT => Ok(Parameter::Output(tensor.clone())),
         _ => Err(invalid!("expected a ClTensor, not {value}")),
     }
 }

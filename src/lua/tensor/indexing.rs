@@ -6,21 +6,34 @@ use super::views::{position, range, tensor_or_element};
 use crate::error::{Result, ensure};
 use crate::lua::binding::{Call, Registry, Scope::Method, Value};
 use crate::runtime;
-use crate::tensor::{Layout, Tensor};
+use crate::tensor::{Layout, Tensor, View};
 
 pub fn register(registry: &mut Registry) {
     for key in ["number", "table", "longs"] {
         registry.add(Method, "__index", &format!("tensor {key}"), |call| {
+            if let Some(element) = vector_element(call)? {
+                return Ok(element.first()?.into());
+            }
             let (part, is_element) = part(call)?;
             tensor_or_element(part, is_element)
         });
         registry.add(Method, "__newindex", &format!("tensor {key} number"), |call| {
-            part(call)?.0.view()?.assign(call.number(2)?)
+            vector_element(call)?.map_or_else(|| part(call)?.0.view(), Ok)?.fill(call.number(2)?)
         });
         registry.add(Method, "__newindex", &format!("tensor {key} operand"), |call| {
             runtime::copy(&part(call)?.0.view()?, &call.view(2)?)
         });
     }
+}
+
+/// The usual case in a loop, `vector[i]`, which needs no new tensor.
+fn vector_element(call: &Call) -> Result<Option<View>> {
+    let Value::Number(_) = call.value(1) else { return Ok(None) };
+    let (Some(storage), vector) = call.tensor(0).parts() else { return Ok(None) };
+    if vector.rank() != 1 {
+        return Ok(None);
+    }
+    storage.view(vector.narrow(0, position(&vector, 0, call.integer(1)?)?, 1)?).map(Some)
 }
 
 /// What the key picks, and whether that is one element named by an index in every dimension.

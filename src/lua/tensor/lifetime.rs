@@ -20,7 +20,8 @@ pub fn register(registry: &mut Registry) {
         Ok(())
     });
     registry.add(Storage, "free", "storage", |call| {
-        if let_go(call.storage(0), &call.storage(0).retained) { Ok(()) } else { call.storage(0).resize(0) }
+        let storage = call.storage(0);
+        if let_go(storage, &storage.retained) || !storage.is_resizable() { Ok(()) } else { storage.resize(0) }
     });
 }
 

@@ -7,7 +7,7 @@ use crate::lua::binding::Scope::{Maths, Method};
 use crate::lua::binding::{Call, Registry, Reply};
 use crate::math::reductions::{truth, whole};
 use crate::op::Expr;
-use crate::tensor::{Class, Layout, Storage, View};
+use crate::tensor::{Layout, Storage, Tensor, View};
 
 pub fn register(registry: &mut Registry) {
     for (name, fold) in FOLDS {
@@ -16,6 +16,7 @@ pub fn register(registry: &mut Registry) {
     for name in ["all", "any"] {
         registry.add(Maths, name, "point:tensor tensor", move |call| keep(call, truth(&call.view(1)?, name == "all")?));
     }
+    registry.add(Method, "__isPoint", "tensor", |call| Ok(call.tensor(0).is_point()));
     registry.add(Method, "s", "point:tensor", |call| point(call)?.first());
     registry.add(Maths, "fill", "tensor point:tensor", |call| {
         let x = call.view(0)?;
@@ -31,19 +32,25 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn check_class(call: &Call) -> Result<()> {
-    ensure!(call.class == Class::Cl, "invalid arguments: only ClTensors can be point tensors");
+    ensure!(call.class.is_on_device(), "invalid arguments: only ClTensors can be point tensors");
     Ok(())
 }
 
 fn keep(call: &Call, value: View) -> Result<Reply> {
     check_class(call)?;
-    call.tensor("point").set(Some(Storage::new(value.block().clone())), Layout::default());
+    call.tensor("point")
+        .set(Some(Storage::of_point(value.converted(call.class.dtype())?.block().clone())), Layout::default());
     Ok(FIRST)
 }
 
 fn point(call: &Call) -> Result<View> {
     check_class(call)?;
-    let (storage, layout) = call.tensor("point").parts();
+    point_value(call.tensor("point"))
+}
+
+/// A file does not say which tensors are points, so any empty one with a storage of one element will do here.
+pub fn point_value(tensor: &Tensor) -> Result<View> {
+    let (storage, layout) = tensor.parts();
     let storage = storage.filter(|storage| layout.is_empty() && storage.len() == 1);
     storage.ok_or_else(|| invalid!("expected a number, or a point tensor such as r:sum(t) leaves in r"))?.whole()
 }

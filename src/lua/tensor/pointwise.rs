@@ -10,16 +10,19 @@ use crate::lua::binding::Scope::{Function, Internal, Maths};
 use crate::lua::binding::{Call, Registry, Reply};
 use crate::math::pointwise::{ROWS, Row, check_counts};
 use crate::op::Expr;
+use crate::runtime;
 use crate::tensor::{DType, Place, Tensor, View};
-use crate::{cpu, runtime};
-
-type Bitwise = fn(i64, i64) -> i64;
-
-const BITWISE: [(&str, Bitwise); 3] = [("bitand", |a, b| a & b), ("bitor", |a, b| a | b), ("bitxor", |a, b| a ^ b)];
 
 pub fn register(registry: &mut Registry) {
     for row in ROWS {
-        registry.add(Maths, row.name, row.form, |call| apply(row, call));
+        let needs_integers = row.needs_integers();
+        registry.add(Maths, row.name, row.form, move |call| {
+            ensure!(
+                !needs_integers || call.class.dtype().is_integer(),
+                "only tensors of an integer type have bitwise operations"
+            );
+            apply(row, call)
+        });
         // Torch's functions of real numbers also take plain numbers.
         if matches!((row.name, row.form), (_, "out src") | ("pow", "out src number") | ("atan2" | "lerp", _)) {
             let numbers = "number ".repeat(row.form.split(' ').count() - 1);
@@ -28,12 +31,6 @@ pub fn register(registry: &mut Registry) {
     }
     registry.add(Maths, "fill", "tensor number", |call| call.view(0)?.assign(call.number(1)?).map(|()| FIRST));
     registry.add(Maths, "zero", "tensor", |call| call.view(0)?.assign(0.0).map(|()| FIRST));
-    for (name, operation) in BITWISE {
-        for (prefix, operand) in [("", "number"), ("c", "tensor")] {
-            let form = format!("out src {operand}");
-            registry.add(Maths, format!("{prefix}{name}"), &form, move |call| bitwise(call, operation));
-        }
-    }
     // For the tests, which cover every row. One that Torch7 lacks is run by src/cpu on that host's own tensors.
     for row in ROWS {
         let slots = row.form.split(' ').map(|slot| if slot.starts_with("number") { slot } else { "operand" });
@@ -41,16 +38,25 @@ pub fn register(registry: &mut Registry) {
         registry.add(Internal, format!("{}OnHost", row.name), &form, |call| apply(row, call));
     }
     registry.add(Internal, "pointwiseRows", "", |_| {
-        let describe = |row: &Row| Reply::Record(vec![("name", row.name.into()), ("form", row.form.into())]);
+        let describe = |row: &Row| {
+            Reply::Record(vec![
+                ("name", row.name.into()),
+                ("form", row.form.into()),
+                ("needsIntegers", row.needs_integers().into()),
+            ])
+        };
         Ok(ROWS.iter().map(describe).collect::<Reply>())
     });
 }
 
 fn apply(row: &Row, call: &Call) -> Result<()> {
     let (mut inputs, mut first) = (SmallVec::<[Expr; 4]>::new(), None::<(&Arc<Tensor>, View)>);
+    // Arithmetic on halves takes its scalars as floats, but a comparison must find the value that a half would hold.
+    let dtype = call.class.dtype();
+    let scalar_type = if dtype == DType::Half && !row.form.starts_with("mask") { DType::Float } else { dtype };
     for slot in 1..call.slots() {
         let Some(tensor) = call.value(slot).as_tensor() else {
-            inputs.push(call.class.dtype().rounded(call.number_or(slot, 1.0)).into());
+            inputs.push(scalar_type.rounded(call.number_or(slot, 1.0)).into());
             continue;
         };
         let view = tensor.view()?;
@@ -69,15 +75,4 @@ fn of_numbers(row: &Row, call: &Call) -> Result<f64> {
     let (result, mut slots) = (runtime::scratch(DType::Double, Place::Host, &[1])?, 0..);
     result.assign((row.build)(&mut || slots.next().map_or(1.0, |slot: usize| call.number_or(slot, 1.0)).into()))?;
     result.first()
-}
-
-/// As in Torch and cutorch, tensors of floats have these functions but refuse them.
-fn bitwise(call: &Call, operation: Bitwise) -> Result<()> {
-    ensure!(call.class.dtype().is_integer(), "only tensors of an integer type have bitwise operations");
-    let x = call.view("src")?;
-    let y = if call.has("tensor") { call.view("tensor")? } else { x.computed(call.number("number")?)? };
-    check_counts(&x, &y)?;
-    let mut values = cpu::read::<i64>(&x)?;
-    values.iter_mut().zip(cpu::read::<i64>(&y)?).for_each(|(value, other)| *value = operation(*value, other));
-    cpu::write(&call.tensor("out").result_like(&x)?, &values)
 }

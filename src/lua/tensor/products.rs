@@ -1,7 +1,8 @@
-//! Matrix and vector products.
+//! Matrix and vector products, and convolutions.
 
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::lua::binding::{Call, Registry, Scope::Maths};
+use crate::math::convolution::Filtering;
 use crate::math::products::{Addend, cross, matrices, matrix_vector, outer, summed_batches};
 use crate::math::reductions::dot;
 use crate::tensor::{Tensor, View};
@@ -33,5 +34,16 @@ pub fn register(registry: &mut Registry) {
     registry.add(Maths, "cross", "out a:tensor b:tensor dimension:number?", |call| {
         cross(call.tensor("out"), &call.view("a")?, &call.view("b")?, call.dimension()?)
     });
+    for (name, rank, flips) in [("conv2", 2, true), ("xcorr2", 2, false), ("conv3", 3, true), ("xcorr3", 3, false)] {
+        registry.add(Maths, name, "out x:tensor kernel:tensor extent:string?", move |call| {
+            let extent = call.text("extent").unwrap_or("V");
+            ensure!(matches!(extent, "V" | "F"), "expected 'V' for the valid part or 'F' for the full result");
+            Filtering { rank, flips, is_full: extent == "F" }.run(
+                call.tensor("out"),
+                &call.view("x")?,
+                &call.view("kernel")?,
+            )
+        });
+    }
     registry.add(Maths, "dot", "tensor tensor", |call| dot(&call.view(0)?, &call.view(1)?));
 }

@@ -4,7 +4,8 @@ use crate::error::Result;
 use crate::lua::binding::{Call, Registry, Reply, Scope::Internal};
 use crate::math::pointwise::check_counts;
 use crate::math::random::{DISTRIBUTIONS, integers, key, multinomial, permutation};
-use crate::op::{Expr, LARGEST_INDEX};
+use crate::op::Expr;
+use crate::tensor::DType;
 
 pub fn register(registry: &mut Registry) {
     registry.add(Internal, "randomKey", "seed:number draw:number", |call| {
@@ -21,15 +22,15 @@ pub fn register(registry: &mut Registry) {
     registry.add(Internal, "bernoulli", "key:number tensor p:operand", |call| {
         let (x, chances) = (call.view("tensor")?, call.view("p")?);
         check_counts(&x, &chances)?;
-        fill(call, Expr::random(key_of(call)?).less(call.operand("p", &x)?))
+        fill(call, Expr::random(key_of(call)?).less(chances.moved(DType::Float, x.place())?))
     });
     registry.add(Internal, "random", "key:number tensor first:number? second:number?", |call| {
         let (low, high) = match (call.has("first"), call.has("second")) {
             (_, true) => (call.integer("first")?, call.integer("second")?),
             (true, false) => (1, call.integer("first")?),
-            (false, false) => (0, LARGEST_INDEX as i64 - 1),
+            (false, false) => (0, default_limit(call.class.dtype())),
         };
-        fill(call, integers(key_of(call)?, low, high)?)
+        fill(call, integers(key_of(call)?, low, high, call.class.dtype())?)
     });
     registry.add(Internal, "randperm", "key:number out count:number", |call| {
         permutation(call.tensor("out"), call.count("count")?, key_of(call)?)
@@ -38,6 +39,12 @@ pub fn register(registry: &mut Registry) {
         let (weights, count) = (call.view("weights")?, call.count("count")?);
         multinomial(call.tensor("indices"), &weights, count, call.flag("replace"), key_of(call)?)
     });
+}
+
+/// The largest value of `random()` with no bounds.
+fn default_limit(dtype: DType) -> i64 {
+    let limit = dtype.largest_index().min(1 << 53) as i64;
+    if dtype.is_integer() && dtype != DType::Long { limit } else { limit - 1 }
 }
 
 fn key_of(call: &Call) -> Result<u64> {

@@ -16,16 +16,16 @@ const INDEXED: &str = "tensor dimension:number index:operand";
 type Writer = fn(&Call, &View, usize, &View) -> Result<Scatter>;
 
 const WRITERS: [(&str, &str, Writer); 5] = [
-    ("scatter", "source:tensor", |call, x, dim, index| scatter(x, dim, index, &call.view("source")?)),
+    ("scatter", "source:peer", |call, x, dim, index| scatter(x, dim, index, &call.converted("source")?)),
     ("scatter", "number", |call, x, dim, index| Ok(Scatter::new(x, dim, index, None)?.scaled(call.number(3)?))),
     ("indexFill", "number", |call, x, dim, index| {
         Ok(Scatter::new(x, dim, &for_slices(x, dim, index)?, None)?.scaled(call.number(3)?).named("indexFill: index"))
     }),
-    ("indexCopy", "source:tensor", |call, x, dim, index| {
-        Ok(scatter_slices(x, dim, index, &call.view("source")?)?.named("indexCopy: index"))
+    ("indexCopy", "source:peer", |call, x, dim, index| {
+        Ok(scatter_slices(x, dim, index, &call.converted("source")?)?.named("indexCopy: index"))
     }),
-    ("indexAdd", "source:tensor", |call, x, dim, index| {
-        Ok(scatter_slices(x, dim, index, &call.view("source")?)?.adding().named("indexAdd: index"))
+    ("indexAdd", "source:peer", |call, x, dim, index| {
+        Ok(scatter_slices(x, dim, index, &call.converted("source")?)?.adding().named("indexAdd: index"))
     }),
 ];
 
@@ -49,8 +49,8 @@ pub fn register(registry: &mut Registry) {
     registry.add(Method, "maskedFill", "tensor mask:operand number", |call| {
         masked(call, |x, mask| masks::fill(x, mask, call.number("number")?))
     });
-    registry.add(Method, "maskedCopy", "tensor mask:operand source:tensor", |call| {
-        masked(call, |x, mask| masks::copy(x, mask, &call.view("source")?))
+    registry.add(Method, "maskedCopy", "tensor mask:operand source:peer", |call| {
+        masked(call, |x, mask| masks::copy(x, mask, &call.converted("source")?))
     });
     registry.add(Method, "maskedSelect", "out tensor mask:operand", |call| {
         masked(call, |x, mask| masks::select(call.tensor("out"), x, mask))

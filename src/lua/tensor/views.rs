@@ -24,7 +24,10 @@ const DERIVED: [(&str, &str, Change); 7] = [
         x.unfold(call.index(1)?, call.count(2)?, call.count(3)?)
     }),
     ("permute", "sizes", |call, x| x.permute(&call.sizes(1)?.iter().map(|dim| dim.wrapping_sub(1)).collect::<Dims>())),
-    ("select", "dimension:number index:number", |call, x| x.select(call.index(1)?, call.index(2)?)),
+    ("select", "dimension:number index:number", |call, x| {
+        // As in Torch, a vector gives its element whatever dimension is named.
+        x.select(if x.rank() == 1 { 0 } else { call.index(1)? }, call.index(2)?)
+    }),
     ("sub", "sizes", |call, x| {
         let bounds = call.integers(1)?;
         ensure!(bounds.len().is_multiple_of(2), "each dimension needs a first and a last index");
@@ -42,10 +45,15 @@ const RESHAPED: [(&str, &str, Change); 4] = [
 
 pub fn register(registry: &mut Registry) {
     for (name, form, change) in DERIVED {
-        registry.add(Method, name, &format!("tensor {form}"), move |call| {
-            let is_element = name == "select" && call.tensor(0).inspect(Layout::rank) == 1;
-            tensor_or_element(call.tensor(0).derive(|layout| change(call, layout))?, is_element)
-        });
+        registry.add(
+            Method,
+            name,
+            &format!("tensor {form}{}", if form == "sizes" { "" } else { " ..." }),
+            move |call| {
+                let is_element = name == "select" && call.tensor(0).inspect(Layout::rank) == 1;
+                tensor_or_element(call.tensor(0).derive(|layout| change(call, layout))?, is_element)
+            },
+        );
     }
     for (name, form, change) in RESHAPED {
         registry.add(Method, name, &format!("out source:tensor {form}"), move |call| repoint(call, change));

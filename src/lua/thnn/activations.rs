@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::lua::binding::{Call, Registry, Scope::Thnn};
-use crate::nn::activations::{ACTIVATIONS, Activation, Parametric, Settings, deliver, gated, leak};
+use crate::nn::activations::{ACTIVATIONS, Activation, Parametric, Settings, deliver, gated, leak_unless_nan};
 use crate::op::Expr;
 use crate::tensor::View;
 
@@ -29,8 +29,14 @@ fn finish(call: &Call, [result, source]: [&str; 2], like: &View, expr: Expr) -> 
 
 fn register_activation(registry: &mut Registry, layer: &'static Activation) {
     let settings = |call: &Call| -> Settings {
-        std::array::from_fn(|at| layer.settings.get(at).map_or(0.0, |&name| call.number_or(name, 0.0)))
+        // A bound must be a value that the tensor can hold, or working in place would move results across it.
+        let setting = |name| match (name, call.number_or(name, 0.0)) {
+            ("min" | "max" | "threshold" | "val", bound) => call.class.dtype().rounded(bound),
+            (_, value) => value,
+        };
+        std::array::from_fn(|at| layer.settings.get(at).map_or(0.0, |&name| setting(name)))
     };
+    let passes = |call: &Call| if call.flag("inplace") { layer.in_place } else { layer.apart };
     // The 2016 fork of nn passes fewer settings backward, and master passes Sqrt none. LogSigmoid's buffer is not used.
     let tail = |mark: &str| {
         let numbers: String = layer.settings.iter().map(|name| format!(" {name}:number{mark}")).collect();
@@ -38,7 +44,7 @@ fn register_activation(registry: &mut Registry, layer: &'static Activation) {
     };
     registry.add(Thnn, format!("{}_updateOutput", layer.name), &format!("{FORWARD}{}", tail("")), move |call| {
         let input = call.view("input")?;
-        finish(call, ["output", "input"], &input, (layer.forward)(input.expr(), settings(call)))
+        finish(call, ["output", "input"], &input, (passes(call).forward)(input.expr(), settings(call)))
     });
 
     let (head, source) = match layer.keeps_output {
@@ -47,7 +53,7 @@ fn register_activation(registry: &mut Registry, layer: &'static Activation) {
     };
     registry.add(Thnn, format!("{}_updateGradInput", layer.name), &format!("{head}{}", tail("?")), move |call| {
         let (gradient, source) = (call.view("gradOutput")?, call.view(source)?);
-        let expr = (layer.backward)(gradient.into(), source.expr(), settings(call));
+        let expr = (passes(call).backward)(gradient.into(), source.expr(), settings(call));
         finish(call, ["gradInput", "gradOutput"], &source, expr)
     });
 }
@@ -70,17 +76,19 @@ fn register_parametric(registry: &mut Registry) {
 }
 
 /// RReLU: while training, the slope of each element is drawn and kept in `noise`. lua/clnn/thnn.lua supplies the key.
+/// Without one, the caller has drawn the slopes into `noise`.
 fn register_randomized(registry: &mut Registry) {
     const SETTINGS: &str = "noise:tensor lower:number upper:number train:any inplace:any";
     fn scaled(call: &Call, input: &View, value: &str) -> Result<Expr> {
         let (value, mean) = (call.view(value)?.expr(), (call.number("lower")? + call.number("upper")?) / 2.0);
-        Ok(if call.flag("train") { value * call.view("noise")? } else { leak(input.expr(), value, mean) })
+        Ok(if call.flag("train") { value * call.view("noise")? } else { leak_unless_nan(input.expr(), value, mean) })
     }
 
-    registry.add(Thnn, "RReLU_updateOutput", &format!("{FORWARD} {SETTINGS} key:number"), |call| {
+    registry.add(Thnn, "RReLU_updateOutput", &format!("{FORWARD} {SETTINGS} key:number|nil"), |call| {
         let (input, lower) = (call.view("input")?, call.number("lower")?);
         if call.flag("train") {
-            let slope = Expr::random(call.integer("key")? as u64) * (call.number("upper")? - lower) + lower;
+            let drawn = || Ok(Expr::random(call.integer("key")? as u64) * (call.number("upper")? - lower) + lower);
+            let slope = if call.has("key") { drawn() } else { call.view("noise").map(Expr::from) }?;
             call.tensor("noise").result_like(&input)?.assign(input.expr().at_most(0.0).choose(slope, 1.0))?;
         }
         finish(call, ["output", "input"], &input, scaled(call, &input, "input")?)

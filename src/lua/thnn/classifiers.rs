@@ -27,14 +27,14 @@ pub fn register(registry: &mut Registry) {
         };
         let form = |result: &str| {
             format!(
-                "input:tensor target:operand {result}:tensor sizeAverage:any weights:tensor|nil totalWeight:tensor \
+                "input:tensor target:operand {result} sizeAverage:any weights:tensor|nil totalWeight:peer \
                  ignoreIndex:number?"
             )
         };
-        registry.add(Thnn, format!("{name}_updateOutput"), &form("output"), move |call| {
+        registry.add(Thnn, format!("{name}_updateOutput"), &form("output:peer"), move |call| {
             likelihood(call)?.forward(call.tensor("output"), call.tensor("totalWeight"))
         });
-        registry.add(Thnn, format!("{name}_updateGradInput"), &form("gradInput"), move |call| {
+        registry.add(Thnn, format!("{name}_updateGradInput"), &form("gradInput:tensor"), move |call| {
             likelihood(call)?.backward(call.tensor("gradInput"), &call.view("totalWeight")?)
         });
     }

@@ -49,13 +49,13 @@ fn register_bags(registry: &mut Registry) {
         Ok(mode == 1)
     }
 
-    let form = "input:operand offsets:operand weight:tensor output:tensor offset2bag:tensor mode:number bagSize:any";
+    let form = "input:operand offsets:operand weight:tensor output:tensor offset2bag:peer mode:number bagSize:any";
     registry.add(Thnn, "LookupTableBag_updateOutput", form, |call| {
         let weight = call.view("weight")?;
         let operands = [&call.operand("input", &weight)?, &call.operand("offsets", &weight)?, &weight];
         lookup::bag(call.tensor("output"), call.tensor("offset2bag"), operands, averages(call)?)
     });
-    let form = "input:operand gradOutput:tensor gradWeight:tensor offset2bag:tensor count:any sorted:any indices:any \
+    let form = "input:operand gradOutput:tensor gradWeight:tensor offset2bag:peer count:any sorted:any indices:any \
                 scaleGradByFreq:any mode:number bagSize:any scale:number";
     registry.add(Thnn, "LookupTableBag_accGradParameters", form, |call| {
         accumulate(call, &lookup::unbag(&call.view("gradOutput")?, &call.view("offset2bag")?, averages(call)?)?)

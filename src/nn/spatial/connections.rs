@@ -6,7 +6,8 @@ use crate::op::{Family, Grid, Kernel};
 use crate::runtime;
 use crate::tensor::View;
 
-static CONNECTIONS: Family = Family::new("connections", &[include_str!("../../../kernels/spatial/connections.cl")]);
+static CONNECTIONS: Family =
+    Family::without_halves("connections", &[include_str!("../../../kernels/spatial/connections.cl")]);
 
 const FAULT: &str = "nn convolution map: the connection table's plane";
 
@@ -45,6 +46,6 @@ impl Connections {
         let table = dense("a connection table", &self.table, &[rows, 2])?;
         let words = [rows, taps, self.inputs, self.outputs, filters.size(1)].map(|word| word as u32);
         let kernel = Kernel::new(CONNECTIONS.program(), entry, Grid::Items(count * taps));
-        Ok(kernel.uint(count * taps).words(words).input(&table))
+        Ok(kernel.uint(count * taps).words(words).indices(&table))
     }
 }

@@ -49,7 +49,10 @@ impl Convolver {
         let bias = bias.map(|bias| self.bias("bias", bias, &fitted)?.reshaped(&[bias.len()])).transpose()?;
         let output = self.standard(&output.result(&self.outer_sizes(&fitted, input), input)?)?;
         let pass = if self.adjustment.is_some() { Convolution::grad_input } else { Convolution::forward };
-        runtime::run(pass(&output, &fitted.input, &fitted.filters, &fitted.geometry)?.biased(bias.as_ref())?)
+        runtime::run_on_device(
+            pass(&output, &fitted.input, &fitted.filters, &fitted.geometry)?.biased(bias.as_ref())?,
+            false,
+        )
     }
 
     pub fn grad_input(&self, input: &View, grad_output: &View, weight: &View, grad_input: &Tensor) -> Result<()> {
@@ -57,7 +60,7 @@ impl Convolver {
         check_sizes("gradOutput", grad_output, &self.outer_sizes(&fitted, input))?;
         let (grad_input, grad_output) = (self.standard(&grad_input.result_like(input)?)?, self.standard(grad_output)?);
         let pass = if self.adjustment.is_some() { Convolution::forward } else { Convolution::grad_input };
-        runtime::run(pass(&grad_input, &grad_output, &fitted.filters, &fitted.geometry)?)
+        runtime::run_on_device(pass(&grad_input, &grad_output, &fitted.filters, &fitted.geometry)?, false)
     }
 
     /// Adds `scale` times their gradients to `weight` and `bias`.
@@ -74,7 +77,7 @@ impl Convolver {
         let bias = bias.map(|bias| self.bias("gradBias", bias, &fitted)).transpose()?;
         let (Fitted { input, filters, geometry, .. }, grad_output) = (&fitted, &self.standard(grad_output)?);
         let (wide, narrow) = if self.adjustment.is_some() { (grad_output, input) } else { (input, grad_output) };
-        runtime::run(Convolution::grad_weight(filters, scale, wide, narrow, geometry)?)?;
+        runtime::run_on_device(Convolution::grad_weight(filters, scale, wide, narrow, geometry)?, true)?;
         if !filters.same_block(weight) {
             self.store(filters, weight)?;
         }

@@ -5,7 +5,7 @@ use crate::error::{Result, ensure};
 use crate::op::{Family, Grid, Kernel};
 use crate::tensor::{Tensor, View};
 
-static LRN: Family = Family::new("lrn", &[include_str!("../../../kernels/spatial/lrn.cl")]);
+static LRN: Family = Family::without_halves("lrn", &[include_str!("../../../kernels/spatial/lrn.cl")]);
 
 /// The planes of one work-item: a `float8`.
 const RUN: usize = 8;
@@ -20,7 +20,7 @@ pub struct Lrn {
 
 impl Lrn {
     pub fn forward(&self, input: &View, output: &Tensor, scale: &Tensor) -> Result<()> {
-        let kernel = self.kernel("forward", input)?.float(self.k).input(&input.contiguous()?);
+        let kernel = self.kernel("forward", input)?.number(self.k).input(&input.contiguous()?);
         let [output, scale] = Tensor::results([output, scale], [input.sizes(); 2], input)?;
         ensure!(!output.overlaps(&scale), "the output and the scale must be different tensors");
         finish(kernel, &output, false, |kernel, output| write(kernel.output(output), &scale))
@@ -42,6 +42,6 @@ impl Lrn {
         let items = input.len() / planes * runs;
         let shape = [items, area, runs, planes, planes.min((self.size - 1) / 2), planes.min(self.size / 2)];
         let kernel = Kernel::new(LRN.program(), entry, Grid::Items(items));
-        Ok(kernel.words(shape.map(|word| word as u32)).float(self.alpha / self.size as f64).float(self.beta))
+        Ok(kernel.words(shape.map(|word| word as u32)).number(self.alpha / self.size as f64).number(self.beta))
     }
 }

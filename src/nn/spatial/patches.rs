@@ -8,7 +8,7 @@ use crate::op::{Family, Fold, Grid, Kernel, Reduce};
 use crate::runtime;
 use crate::tensor::{Dims, Shape, Tensor, View};
 
-static PATCHES: Family = Family::new("patches", &[include_str!("../../../kernels/spatial/patches.cl")]);
+static PATCHES: Family = Family::without_halves("patches", &[include_str!("../../../kernels/spatial/patches.cl")]);
 
 pub struct Patches {
     input: Planes,
@@ -85,7 +85,7 @@ impl Patches {
         let grad_output = dense("gradOutput", grad_output, &sizes)?;
         let samples = if sizes.len() == 4 { grad_output.clone() } else { grad_output.unsqueeze(0)? };
         check_sizes("gradBias", bias, &samples.sizes()[1..])?;
-        let kernel = self.kernel("local_grad_weight", weight.len(), filters).float(scale);
+        let kernel = self.kernel("local_grad_weight", weight.len(), filters).number(scale);
         update(kernel.input(&input.contiguous()?).input(&grad_output), weight)?;
         runtime::run(Reduce::new(Fold::Sum, &bias.unsqueeze(0)?, &samples)?.scaled(scale, 1.0))
     }

@@ -66,15 +66,6 @@ impl Planes {
     pub(super) fn area(&self) -> usize {
         self.extent().iter().product()
     }
-
-    pub(super) fn check_indexable(&self) -> Result<()> {
-        ensure!(
-            self.area() <= LAST_EXACT_INDEX,
-            "planes of {} are too large: a ClTensor cannot hold indices past 2^24",
-            Shape(self.extent())
-        );
-        Ok(())
-    }
 }
 
 /// Whether there is a batch dimension before the planes and the `rank` spatial dimensions.

@@ -3,9 +3,9 @@
 use super::Windows;
 use super::planes::{dense, finish, write};
 use crate::error::{Result, ensure};
-use crate::op::{Fold, Reduce};
+use crate::op::{Fold, Reduce, check_indexable};
 use crate::runtime;
-use crate::tensor::{Tensor, View};
+use crate::tensor::{Class, Tensor, View};
 
 /// What the sum of a window is divided by.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,7 +18,7 @@ pub enum Divisor {
 impl Windows {
     /// `indices` gets the position of each maximum in its plane, from 1. Fractional windows need `samples`.
     pub fn maximum(&self, input: &View, samples: Option<&View>, output: &Tensor, indices: &Tensor) -> Result<()> {
-        self.input.check_indexable()?;
+        check_indexable(indices.class, self.input.area())?;
         let needed = if self.is_fractional() { self.input.count() * self.input.extent().len() } else { 0 };
         let given = samples.map_or(0, |samples| samples.len());
         ensure!(given == needed, "expected {needed} random samples, one for each plane and dimension, got {given}");
@@ -26,15 +26,19 @@ impl Windows {
         let [output, indices] = Tensor::results([output, indices], [&self.output.sizes; 2], &input)?;
         ensure!(!output.overlaps(&indices), "the output and the indices must be different tensors");
         let kernel = self.kernel("max_forward", true, &input)?.input(samples.as_ref()).input(&input);
-        finish(kernel, &output, false, |kernel, output| write(kernel.output(output), &indices))
+        finish(kernel, &output, false, |kernel, output| {
+            finish(kernel.output(output), &indices, false, |kernel, indices| {
+                runtime::launch(kernel.output_indices(indices))
+            })
+        })
     }
 
     pub fn maximum_gradient(&self, grad_output: &View, indices: &View, grad_input: &Tensor) -> Result<()> {
-        self.input.check_indexable()?;
+        check_indexable(Class::of(indices.dtype(), indices.place()), self.input.area())?;
         let grad_output = dense("gradOutput", grad_output, &self.output.sizes)?;
         let indices = dense("indices", indices, &self.output.sizes)?;
         let grad_input = grad_input.result(&self.input.sizes, &grad_output)?;
-        let kernel = self.kernel("max_backward", false, &grad_output)?.input(&indices).input(&grad_output);
+        let kernel = self.kernel("max_backward", false, &grad_output)?.indices(&indices).input(&grad_output);
         finish(kernel, &grad_input, false, |kernel, grad_input| {
             runtime::launch(kernel.output(grad_input).faults("nn max pooling: index"))
         })

@@ -6,7 +6,7 @@ use crate::op::{Family, Grid, Kernel};
 use crate::runtime;
 use crate::tensor::{Tensor, View};
 
-static SAMPLER: Family = Family::new("sampler", &[include_str!("../../../kernels/spatial/sampler.cl")]);
+static SAMPLER: Family = Family::without_halves("sampler", &[include_str!("../../../kernels/spatial/sampler.cl")]);
 
 fn output_planes(input: &View, grid: &View) -> Result<Planes> {
     ensure!(

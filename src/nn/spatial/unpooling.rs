@@ -2,9 +2,9 @@
 
 use super::planes::{Planes, dense, finish};
 use crate::error::Result;
-use crate::op::{Family, Grid, Kernel};
+use crate::op::{Access, Family, Grid, Kernel, TypeOf, check_indexable};
 use crate::runtime;
-use crate::tensor::{Tensor, View};
+use crate::tensor::{Class, DType, Tensor, View};
 
 static UNPOOLING: Family = Family::new("unpooling", &[include_str!("../../../kernels/spatial/unpooling.cl")]);
 
@@ -14,9 +14,9 @@ const FAULT: &str = "nn max unpooling: index";
 fn over_indices(entry: &'static str, input: &View, indices: &View, extent: &[usize]) -> Result<(Kernel, Planes)> {
     let small = Planes::images(input.sizes(), extent.len())?;
     let large = small.resized(extent)?;
-    large.check_indexable()?;
+    check_indexable(Class::of(indices.dtype(), indices.place()), large.area())?;
     let kernel = Kernel::new(UNPOOLING.program(), entry, Grid::Items(input.len())).uint(input.len());
-    Ok((kernel.uint(small.area()).uint(large.area()).input(&dense("indices", indices, input.sizes())?), large))
+    Ok((kernel.uint(small.area()).uint(large.area()).indices(&dense("indices", indices, input.sizes())?), large))
 }
 
 /// `extent` is the output's spatial sizes.
@@ -24,10 +24,14 @@ pub fn forward(input: &View, indices: &View, extent: &[usize], output: &Tensor) 
     let (claim, large) = over_indices("claim", input, indices, extent)?;
     let input = input.contiguous()?;
     output.result(&large.sizes, &input)?.write_densely(false, &[&input, indices], |output| {
-        output.assign(0.0)?;
-        runtime::launch(claim.update(output).faults(FAULT))?;
+        // The kernels use these as integers, whose zero is that of a float.
+        let claims = runtime::scratch(DType::Float, output.place(), output.sizes())?;
+        claims.assign(0.0)?;
+        runtime::launch(claim.tensor(&claims, Access::Update, TypeOf::Itself).faults(FAULT))?;
         let resolve = Kernel::new(UNPOOLING.program(), "resolve", Grid::Items(output.len()));
-        runtime::launch(resolve.uint(output.len()).input(&input).update(output))
+        runtime::launch(
+            resolve.uint(output.len()).tensor(&claims, Access::Read, TypeOf::Itself).input(&input).output(output),
+        )
     })
 }
 

@@ -6,9 +6,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::planes::{LAST_EXACT_INDEX, LONGEST, Planes, Walk, three};
 use crate::error::{Result, ensure};
-use crate::op::{Family, Kernel};
+use crate::op::{Access, Family, Kernel, TypeOf};
 use crate::runtime;
-use crate::tensor::{Dims, Shape, View};
+use crate::tensor::{DType, Dims, Shape, View};
 
 static POOLING: Family = Family::new(
     "pooling",
@@ -188,7 +188,7 @@ impl Windows {
             }
         }
         words.extend([kind, self.input.extent().len() as u32]);
-        let uploaded = near.scratch(&[table.len()])?;
+        let uploaded = runtime::scratch(DType::Int, near.place(), &[table.len()])?;
         if !table.is_empty() {
             runtime::upload(&uploaded, table)?;
         }
@@ -199,7 +199,11 @@ impl Windows {
         let constants = constants.map(|(name, value)| (name, value as i64));
         let (source, result) = if is_forward { (&self.input, &self.output) } else { (&self.output, &self.input) };
         let walk = Walk { source, result, is_uniform: kind != 2 };
-        Ok(walk.kernel(&POOLING, entry, if is_common { &constants } else { &[] }).words(words).input(&uploaded))
+        Ok(walk.kernel(&POOLING, entry, if is_common { &constants } else { &[] }).words(words).tensor(
+            &uploaded,
+            Access::Read,
+            TypeOf::Itself,
+        ))
     }
 }
 
@@ -231,10 +235,10 @@ impl Axis {
     }
 
     /// Appends the start and length of each window, and then those of the windows that hold each input.
-    fn tabulate(&self, kind: Kind, table: &mut Vec<f32>) {
+    fn tabulate(&self, kind: Kind, table: &mut Vec<i32>) {
         let windows: Vec<_> = (0..self.output).map(|o| self.window(kind, o)).collect();
         let covering = |i: usize| windows.partition_point(|w| w.end <= i)..windows.partition_point(|w| w.start <= i);
         let ranges = windows.iter().cloned().chain((0..self.input).map(covering));
-        table.extend(ranges.flat_map(|range| [range.start as f32, range.len() as f32]));
+        table.extend(ranges.flat_map(|range| [range.start as i32, range.len() as i32]));
     }
 }

@@ -53,7 +53,7 @@ end
 local function split(projection, gates, slope)
    local bias = torch.DoubleTensor(gates * UNITS)
    for i = 1, gates * UNITS do bias[i] = slope * i end
-   bias = bias:cl()
+   bias = bias:typeAs(projection)
    return projection:clone():add(-1, bias:view(1, -1):expandAs(projection)), bias
 end
 
@@ -70,7 +70,7 @@ return {
    {name = 'BatchNormalization', arguments = {19}, inputs = {{4, 19}, {300, 19}}, state = RUNNING},
    {name = 'BatchNormalization/plain', arguments = {6, 1e-3, 0.3, false}, input = {9, 6}, state = RUNNING},
    {name = 'BatchNormalization/offset', arguments = {3}, input = {200, 3}, range = {60, 62}, tolerance = 1e-3,
-      state = RUNNING, noDifferences = true},
+      state = RUNNING, noDifferences = true, needsFloats = true},
    {name = 'BatchNormalization/evaluate', build = evaluating('BatchNormalization', 6), input = {4, 6}},
    {name = 'SpatialBatchNormalization', arguments = {3}, inputs = {{11, 3, 5, 7}, {70, 3, 2, 2}, {2, 3, 91, 91}},
       state = RUNNING},
@@ -87,7 +87,7 @@ return {
             THNN.LSTMFused_updateOutput(input, hidden, inputBias, hiddenBias, x[3], unpack(m.output))
          end,
          backward = function(THNN, m, x, g)
-            local ofGates, ofCell = torch.ClTensor(), torch.ClTensor()
+            local ofGates, ofCell = g[1].new(), g[1].new()
             THNN.LSTMFused_updateGradInput(m.gates, ofGates, x[3], m.output[2], g[1], g[2], ofCell)
             m.gradInput = {ofGates, ofGates, ofCell}
          end,
@@ -101,7 +101,7 @@ return {
             THNN.GRUFused_updateOutput(input, hidden, inputBias, hiddenBias, x[3], m.output, m.buffer)
          end,
          backward = function(THNN, m, _, g)
-            m.gradInput = {torch.ClTensor(), torch.ClTensor(), torch.ClTensor()}
+            m.gradInput = {g.new(), g.new(), g.new()}
             THNN.GRUFused_updateGradInput(m.gradInput[1], m.gradInput[2], g, m.gradInput[3], m.buffer)
          end,
       },

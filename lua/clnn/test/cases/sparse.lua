@@ -61,22 +61,22 @@ for format, names in pairs{
    padded = {'legacyUpdateOutput', 'legacyAccGradParameters', 'legacyUpdateParameters', 'legacyZeroGradParameters'},
 } do
    local function call(THNN, number, ...) THNN['SparseLinear_' .. names[number]](...) end
-   local function entries() return torch.ClTensor(format == 'list' and COORDINATES or PAIRS) end
+   local function entries(m) return m.weight.new(format == 'list' and COORDINATES or PAIRS) end
    local function input()
       local batch = torch.DoubleTensor(PAIRS)
       return format == 'list' and {batch[1], batch[2]} or batch
    end
    local direct = {
       parameters = {{4, 9}, {4}},
-      forward = function(THNN, m) call(THNN, 1, entries(), m.output:resize(2, 4), m.weight, m.bias) end,
+      forward = function(THNN, m) call(THNN, 1, entries(m), m.output:resize(2, 4), m.weight, m.bias) end,
       accumulate = function(THNN, m, _, g, scale)
-         call(THNN, 2, entries(), g, m.gradWeight, m.gradBias, m.weight, m.bias, 0, scale)
+         call(THNN, 2, entries(m), g, m.gradWeight, m.gradBias, m.weight, m.bias, 0, scale)
       end,
       methods = {
          updateParameters = function(THNN, m, rate)
-            call(THNN, 3, m.weight, m.bias, m.gradWeight, m.gradBias, entries(), rate)
+            call(THNN, 3, m.weight, m.bias, m.gradWeight, m.gradBias, entries(m), rate)
          end,
-         zeroGradParameters = function(THNN, m) call(THNN, 4, m.gradWeight, m.gradBias, entries()) end,
+         zeroGradParameters = function(THNN, m) call(THNN, 4, m.gradWeight, m.gradBias, entries(m)) end,
       },
    }
    add{name = 'SparseLinear/' .. format, arguments = {9, 4}, input = input, direct = direct, contiguous = true}
@@ -86,7 +86,7 @@ end
 
 -- The 2016 fork of nn passes one sample, and asks for a gradInput. With every feature listed, the layer is nn.Linear.
 local function allFeatures(input)
-   return torch.cat(torch.ClTensor():range(1, 9), input, 2)
+   return torch.cat(input.new():range(1, 9), input, 2)
 end
 
 cases[#cases + 1] = {

@@ -124,9 +124,7 @@ function common.scratch(class, ...)
    end
 end
 
-function common.isOnDevice(tensor)
-   return torch.type(tensor):find('^torch%.Cl') ~= nil
-end
+common.isOnDevice = require('cltorch.elements').isOnDevice
 
 -- Torch keeps indices in LongTensors. They stay on the device, and beside a ClTensor they are floats too.
 local function indexType(like)

@@ -1,11 +1,12 @@
 -- Defines a negative log likelihood, by the THNN operation of its name.
 local kernel = require 'nn.support.kernel'
 
--- The loss and the total weight share a storage, so that one read from the device fetches both.
+-- The loss and the total weight share a storage, so that one read fetches both. Halves cannot count far.
 local function totalWeight(criterion)
-   local total = criterion.total_weight_tensor
-   if total:storageOffset() ~= 2 or total:dim() == 0 then
-      local pair = criterion.gradInput.new(2):fill(1)
+   local total, class = criterion.total_weight_tensor, getmetatable(criterion.gradInput)
+   if class.__typename == 'torch.ClHalfTensor' then class = torch.getmetatable 'torch.ClTensor' end
+   if total:storageOffset() ~= 2 or total:dim() == 0 or getmetatable(total) ~= class then
+      local pair = class.new(2):fill(1)
       criterion.output_tensor, criterion.total_weight_tensor = pair:narrow(1, 1, 1), pair:narrow(1, 2, 1)
    end
    return criterion.total_weight_tensor

@@ -13,14 +13,25 @@ local function mapLeaves(nested, visit)
    return result
 end
 
+local function areSame(a, b)
+   if type(a) ~= 'table' or type(b) ~= 'table' then return rawequal(a, b) end
+   for i = 1, math.max(#a, #b) do
+      if not areSame(a[i], b[i]) then return false end
+   end
+   return true
+end
+
+-- As in Torch7, the output stays the same table for as long as the input holds the same tensors in the same places.
 function FlattenTable:updateOutput(input)
    local flat = {}
-   self.input_map = mapLeaves(input, function(tensor)
+   local places = mapLeaves(input, function(tensor)
       table.insert(flat, tensor)
       return #flat
    end)
-   self.output = flat
-   return flat
+   if not (areSame(flat, self.output) and areSame(places, self.input_map)) then
+      self.output, self.input_map = flat, places
+   end
+   return self.output
 end
 
 function FlattenTable:updateGradInput(input, gradOutput)

@@ -1,0 +1,63 @@
+//! The driver's kernel objects, and single launches of them.
+
+use lru::LruCache;
+use rustc_hash::FxBuildHasher;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Device;
+use super::builds::MOST_PROGRAMS;
+use super::stats::{Counter, tally};
+use crate::codegen::Style;
+use crate::error::{Error, Kind, Result};
+use crate::op::{Grid, Program, Signature};
+use crate::opencl::{self, Arg, Dispatch};
+
+pub struct Launch<'a> {
+    pub program: &'a Program,
+    pub signature: Signature,
+    pub entry: &'a str,
+    pub grid: Grid,
+    pub work: f64,
+}
+
+/// Each with the name that profiles show.
+pub struct Kernels(LruCache<u128, (opencl::Kernel, String), FxBuildHasher>);
+
+impl Default for Kernels {
+    fn default() -> Self {
+        Self(LruCache::with_hasher(MOST_PROGRAMS, FxBuildHasher))
+    }
+}
+
+impl Kernels {
+    pub fn launch(&mut self, device: &Device, launch: Launch, args: &[Arg]) -> Result<()> {
+        let Launch { program, signature, entry, grid, work } = launch;
+        let label = || {
+            if program.name.starts_with(entry) { program.name.clone() } else { format!("{}: {entry}", program.name) }
+        };
+        let key = program.key(signature) ^ (u128::from(xxh3_64(entry.as_bytes())) << 64);
+        let (kernel, label) =
+            self.0.try_get_or_insert_mut(key, || Result::Ok((device.kernel(program, signature, entry)?, label())))?;
+
+        let largest = kernel.max_group_size().max(1);
+        let allowed = |size: usize| [1 << size.min(largest).min(device.profile.group_limit).max(1).ilog2(), 1, 1];
+        let (count, local) = match grid {
+            Grid::Items(items) => {
+                let size = allowed(if device.profile.style == Style::Cpu { 64 } else { 128 });
+                ([items.div_ceil(size[0]), 1, 1], size)
+            }
+            Grid::Groups { count, size } => (count, allowed(size)),
+            Grid::Exact { count, size } => (count, size),
+        };
+        if count.contains(&0) {
+            return Ok(());
+        }
+        if local[0] > largest {
+            let message = format!("{label}: the driver allows it {largest} work-items, not {}", local[0]);
+            return Err(Error::new(Kind::Driver, message));
+        }
+        tally(Counter::Launches);
+        let global = [0, 1, 2].map(|axis| count[axis] * local[axis]);
+        device.driver.launch(kernel, args, &Dispatch { global, local, label, work })
+    }
+}

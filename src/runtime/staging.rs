@@ -1,0 +1,78 @@
+//! Lets kernels work on tensors that are on the host, or of a type that they are not built for, by way of copies.
+
+use super::dispatch::check_operand;
+use super::{Device, copy, current_device, device, run, scratch};
+use crate::codegen::Lower;
+use crate::cpu::Compute;
+use crate::error::Result;
+use crate::op::{Access, Argument, Kernel, Operation, Role};
+use crate::schedule::Task;
+use crate::tensor::{DType, Layout, Place, View};
+
+/// The device that runs kernels for tensors in this place: for the host's, the current one.
+pub fn device_for(place: Place) -> Result<&'static Device> {
+    device(if place == Place::Host { Place::Device(current_device()?) } else { place })
+}
+
+/// Doubles become floats on a device that has none.
+fn held_by(device: &Device, dtype: DType) -> DType {
+    if dtype == DType::Double && !device.profile.has_doubles { DType::Float } else { dtype }
+}
+
+/// Records a hand-written kernel. Its outputs must not overlap its inputs in any way that it is not written for: see
+/// [`View::write_densely`]. With tensors on the host it waits for the results.
+pub fn launch(mut kernel: Kernel) -> Result<()> {
+    let Some(place) = kernel.tensors().next().map(|(view, _)| view.place()) else { return Ok(()) };
+    kernel.tensors().try_for_each(|(view, _)| check_operand(place, view))?;
+    let device = device_for(place)?;
+    kernel.change_types(|dtype| held_by(device, dtype));
+    let signature = kernel.signature();
+    let needed = |view: &View, sort| held_by(device, signature.needed(sort, view.dtype()));
+    let is_ready = |argument: &Argument<View>| match argument {
+        Argument::Tensor(view, _, sort) => place != Place::Host && needed(view, *sort) == view.dtype(),
+        _ => true,
+    };
+
+    let mut results = Vec::new();
+    if !kernel.arguments.iter().all(is_ready) {
+        kernel = kernel.map_tensors(|view, access, sort| {
+            if place != Place::Host && needed(&view, sort) == view.dtype() {
+                return Ok(view);
+            }
+            let stand_in = with_same_strides(&view, needed(&view, sort), device.place(), access != Access::Write)?;
+            results.extend((access != Access::Read).then(|| (view, stand_in.clone())));
+            Result::Ok(stand_in)
+        })?;
+    }
+    device.prepare(&kernel.program, signature);
+    device.record(Task::Kernel(kernel));
+    results.iter().try_for_each(|(result, stand_in)| copy(result, stand_in))
+}
+
+/// A kernel has been told its tensors' strides already, so a stand-in has the same gaps.
+fn with_same_strides(view: &View, dtype: DType, place: Place, is_read: bool) -> Result<View> {
+    let span = view.with(Layout::dense(&[view.end() - view.offset()], view.offset())?)?;
+    let stand_in = scratch(dtype, place, span.sizes())?;
+    if is_read {
+        copy(&stand_in, &span)?;
+    }
+    stand_in.with(view.starting_at(0))
+}
+
+/// As [`run`], but the host's tensors go to the device and back. `updates` says that the results are also read.
+pub fn run_on_device(mut op: impl Operation + Compute + Lower, updates: bool) -> Result<()> {
+    let mut results = Vec::new();
+    if op.operands().iter().all(|(_, view)| view.place() == Place::Host) {
+        let device = device_for(Place::Host)?;
+        for (role, view) in op.operands() {
+            let stand_in = scratch(held_by(device, view.dtype()), device.place(), view.sizes())?;
+            if role != Role::Output || updates {
+                copy(&stand_in, view)?;
+            }
+            let original = std::mem::replace(view, stand_in.clone());
+            results.extend((role == Role::Output).then_some((original, stand_in)));
+        }
+    }
+    run(op)?;
+    results.iter().try_for_each(|(result, stand_in)| copy(result, stand_in))
+}

@@ -1,0 +1,138 @@
+//! The planner, on tensors that have no memory and a device that does not exist.
+
+use std::sync::Arc;
+
+use super::{Plan, PlanCache, QueuedContraction, Step, Task, scratch_needs};
+use crate::codegen::gemm::TileChoice;
+use crate::codegen::map::Value;
+use crate::codegen::{Profile, Style};
+use crate::op::{Contraction, Expr, Fold, Gemm, Map, Primitive, Reduce, Signature};
+use crate::tensor::DType::{self, Byte, Double, Float, Half, Long};
+use crate::tensor::{Arithmetic, Block, Layout, Memory, Place, View};
+
+fn profile() -> Profile {
+    let (style, device) = (Style::Gpu, "imaginary".into());
+    Profile {
+        style,
+        device,
+        compute_units: 40,
+        group_limit: 256,
+        local_memory: 48 << 10,
+        nvidia: None,
+        has_doubles: true,
+    }
+}
+
+fn tensor(dtype: DType, sizes: &[usize]) -> View {
+    let layout = Layout::dense(sizes, 0).unwrap();
+    View::new(Block::new(dtype, Place::Device(0), layout.len(), Memory::None), layout).unwrap()
+}
+
+fn map(out: &View, expr: impl Into<Expr>) -> Task {
+    Task::Map(Map::new(out.clone(), expr.into()).unwrap())
+}
+
+fn contraction(op: Contraction) -> Task {
+    let tiles = Arc::new(TileChoice::current(&profile()));
+    let (needs, _) = scratch_needs(&op, &profile(), &tiles).unwrap();
+    let scratch = needs.iter().map(|(dtype, sizes)| tensor(*dtype, sizes)).collect();
+    Task::Contraction(Box::new(QueuedContraction { op, tiles, scratch }))
+}
+
+fn gemm(out: &View, alpha: f64, a: &View, b: &View) -> Task {
+    contraction(Contraction::Gemm(Gemm::new(out, alpha, a, b).unwrap()))
+}
+
+fn plan(tasks: &[Task]) -> Arc<Plan> {
+    PlanCache::default().plan(tasks, &profile())
+}
+
+/// The tasks of each step.
+fn order(tasks: &[Task]) -> Vec<Vec<usize>> {
+    plan(tasks).0.iter().map(|step| step.tasks().to_vec()).collect()
+}
+
+/// Of a plan that is one fused group.
+fn values_and_stores(tasks: &[Task]) -> (Vec<Value>, usize) {
+    let plan = plan(tasks);
+    let [Step::Fused(step)] = &plan.0[..] else { panic!("expected one group, not {:?}", order(tasks)) };
+    (step.kernel.fused().values.clone(), step.kernel.fused().stores.len())
+}
+
+#[test]
+fn maps_fuse_across_a_gemm_that_they_have_nothing_to_do_with() {
+    let [x, y, a, b, c] = [(); 5].map(|()| tensor(Float, &[8, 8]));
+    assert_eq!(
+        order(&[map(&y, x.expr() * 2.0), gemm(&c, 1.0, &a, &b), map(&x, y.expr().tanh())]),
+        [vec![1], vec![0, 2]]
+    );
+    assert_eq!(order(&[map(&a, x.expr() * 2.0), gemm(&c, 1.0, &a, &b), map(&x, c.expr().tanh())]), [[0], [1], [2]]);
+}
+
+#[test]
+fn a_shifted_read_of_a_result_waits_for_its_group() {
+    let (x, y) = (tensor(Float, &[9]), tensor(Float, &[8]));
+    let [head, tail] = [0, 1].map(|start| x.narrow(0, start, 8).unwrap());
+    assert_eq!(order(&[map(&head, 1.0), map(&y, &tail)]), [[0], [1]]);
+    assert_eq!(order(&[map(&head, 1.0), map(&y, &head)]), [[0, 1]]);
+}
+
+#[test]
+fn casts_fuse_and_a_narrow_result_is_rounded_before_it_is_read() {
+    let (x, half, byte, double) = (tensor(Float, &[8]), tensor(Half, &[8]), tensor(Byte, &[8]), tensor(Double, &[8]));
+    let (values, stores) = values_and_stores(&[map(&half, &x), map(&byte, &half), map(&double, &byte)]);
+    let cast_to = |value: &Value| if let Value::Cast { to, .. } = value { Some(*to) } else { None };
+    assert_eq!((values.iter().filter_map(cast_to).collect::<Vec<_>>(), stores), (vec![Half, Long, Byte, Double], 3));
+}
+
+#[test]
+fn a_float_mask_leaves_long_values_as_integers() {
+    let (ids, mask) = (tensor(Long, &[8]), tensor(Float, &[8]));
+    let (values, _) = values_and_stores(&[map(&ids, mask.expr().choose(7.0, &ids))]);
+    assert!(matches!(values.last(), Some(Value::Apply(Primitive::Choose, Arithmetic::Integer, _))), "{values:?}");
+    assert!(values.iter().any(|value| matches!(value, Value::Apply(Primitive::NonZero, Arithmetic::Float, _))));
+}
+
+#[test]
+fn a_result_that_nothing_can_read_is_not_stored() {
+    let (x, y, temporary) = (tensor(Float, &[8]), tensor(Float, &[8]), tensor(Float, &[8]));
+    let tasks = [map(&temporary, x.expr() + 1.0), map(&y, temporary.expr().exp())];
+    assert_eq!(values_and_stores(&tasks).1, 2);
+    drop(temporary);
+    assert_eq!(values_and_stores(&tasks).1, 1);
+}
+
+#[test]
+fn a_plan_serves_other_tensors_and_scalars_but_not_other_types_or_alignments() {
+    let mut cache = PlanCache::default();
+    let mut plan_for = |dtype: DType, scalar: f64, offset: usize| {
+        let [out, b] = [(); 2].map(|()| tensor(dtype, &[8, 8]));
+        let a = tensor(dtype, &[80]).with(Layout::dense(&[8, 8], offset).unwrap()).unwrap();
+        cache.plan(&[gemm(&out, scalar, &a, &b), map(&out, out.expr() * scalar)], &profile())
+    };
+    let first = plan_for(Float, 2.0, 0);
+    assert!(Arc::ptr_eq(&first, &plan_for(Float, 3.0, 4)));
+    assert!(!Arc::ptr_eq(&first, &plan_for(Float, 2.0, 1)));
+    assert!(!Arc::ptr_eq(&first, &plan_for(Half, 2.0, 0)));
+}
+
+#[test]
+fn long_sums_of_halves_are_kept_in_floats() {
+    let sum = Reduce::new(Fold::Sum, &tensor(Half, &[1]), &tensor(Half, &[1 << 22])).unwrap();
+    let product = gemm(&tensor(Half, &[8, 8]), 1.0, &tensor(Half, &[8, 1 << 16]), &tensor(Half, &[1 << 16, 8]));
+    for task in [contraction(Contraction::Reduce(sum)), product] {
+        let plan = plan(&[task]);
+        let [Step::Lowered { kernels, .. }] = &plan.0[..] else { panic!("it was not lowered") };
+        let types: Vec<_> = kernels.iter().map(|kernel| kernel.signature()).collect();
+        let from_to = |input, output| Signature { input, output, index: Float };
+        assert_eq!(types, [from_to(Half, Float), from_to(Float, Half)]);
+    }
+}
+
+#[test]
+fn a_contraction_without_its_scratch_memory_is_left_to_the_executor() {
+    let sum = Reduce::new(Fold::Sum, &tensor(Float, &[1]), &tensor(Float, &[1 << 22])).unwrap();
+    let Task::Contraction(mut queued) = contraction(Contraction::Reduce(sum)) else { unreachable!() };
+    queued.scratch.clear();
+    assert!(matches!(plan(&[Task::Contraction(queued)]).0[..], [Step::Single(0)]));
+}
