@@ -13,7 +13,9 @@ const DESCRIBE: &str = "
     end
     if not tensor:isContiguous() then error('expected a contiguous tensor', 0) end
     local address = tensor:nElement() > 0 and tonumber(ffi.cast('uintptr_t', tensor:data())) or 0
-    return element, tensor:size():totable(), tensor:elementSize(), address";
+    local sizes = {}
+    for dim = 1, tensor:dim() do sizes[dim] = tensor:size(dim) end
+    return element, sizes, tensor:elementSize(), address";
 
 // Not through the constructor, in which a LongTensor would take the sizes for its elements.
 const ALLOCATE: &str = "

@@ -37,10 +37,7 @@ pub fn functions(lua: &Lua) -> mlua::Result<Table> {
     let write_file = |_: &Lua, (path, bytes): (PathBuf, BorrowedBytes)| {
         Ok(crate::replace::replace_file(&path, |draft| std::fs::write(draft, &*bytes))?)
     };
-    let scale = |_: &Lua, (mut result, source, mode): (Tensor, Tensor, String)| {
-        let taps = resample::scale_mode(&mode)?;
-        for_sample_type!(source, T => resample::resample::<T>(PlanesMut::of(&mut result)?, Planes::of(&source)?, taps))
-    };
+    let scale = |_: &Lua, (mut result, source, mode): (Tensor, Tensor, String)| for_sample_type!(source, T => resample::scale::<T>(PlanesMut::of(&mut result)?, Planes::of(&source)?, &mode));
     let resize = |_: &Lua, (mut result, source, filter, blur): (Tensor, Tensor, String, f64)| {
         let filter = filters::Filter::named(&filter)?;
         let taps = |from, to| filter.taps(from, to, blur);

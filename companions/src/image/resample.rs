@@ -26,19 +26,32 @@ impl Taps {
     }
 }
 
-/// The taps that take a line from one length to another in a mode of `image.scale`.
-pub fn scale_mode(mode: &str) -> Result<fn(usize, usize) -> Vec<Taps>> {
-    Ok(match mode {
-        "simple" => nearest,
-        "bilinear" => |from, to| if to < from { area(from, to) } else { end_to_end(from, to, linear) },
-        "bicubic" => |from, to| end_to_end(from, to, cubic),
+/// `mode` is that of `image.scale`.
+pub fn scale<T: Sample>(result: PlanesMut<T>, source: Planes<T>, mode: &str) -> Result<()> {
+    match mode {
+        "simple" => pick_nearest(result, source),
+        "bilinear" => {
+            resample(result, source, |from, to| if to < from { area(from, to) } else { end_to_end(from, to, linear) })
+        }
+        "bicubic" => resample(result, source, |from, to| end_to_end(from, to, cubic)),
         _ => bail!("the mode must be 'simple', 'bilinear' or 'bicubic', not '{mode}'"),
-    })
+    }
 }
 
-fn nearest(from: usize, to: usize) -> Vec<Taps> {
-    let step = from as f32 / to as f32;
-    (0..to).map(|index| Taps::copy(((index as f32 * step) as usize).min(from - 1))).collect()
+fn pick_nearest<T: Sample>(mut result: PlanesMut<T>, source: Planes<T>) -> Result<()> {
+    result.check_channels(&source)?;
+    let nearest = |from: usize, to: usize| -> Vec<usize> {
+        let step = from as f32 / to as f32;
+        (0..to).map(|index| ((index as f32 * step) as usize).min(from - 1)).collect()
+    };
+    let (columns, rows) = (nearest(source.width, result.width), nearest(source.height, result.height));
+    for (result, plane) in result.planes().zip(source.planes()) {
+        for (line, row) in result.chunks_exact_mut(columns.len()).zip(&rows) {
+            let samples = &plane[row * source.width..];
+            line.iter_mut().zip(&columns).for_each(|(sample, &column)| *sample = samples[column]);
+        }
+    }
+    Ok(())
 }
 
 /// Each sample is the mean of the stretch that it covers.

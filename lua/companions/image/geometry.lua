@@ -95,7 +95,8 @@ local function flip(caller, dst, src, dim)
    for earlier = 1, dim - 1 do before = before * src:size(earlier) end
    local sizes = {before, src:size(dim), src:nElement() / before / src:size(dim)}
    local source = planes.onHost(src):view(unpack(sizes))
-   return planes.deliver(dst, planes.compute(caller, native.flipRows, nil, source, sizes):view(src:size()), src)
+   local flipped = planes.compute(caller, native.flipRows, nil, source, sizes)
+   return planes.deliver(dst, flipped:resize(unpack(planes.sizes(src))), src)
 end
 
 function geometry.flip(...)

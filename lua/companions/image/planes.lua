@@ -27,14 +27,21 @@ function planes.of(picture)
    return host:dim() == 2 and host:view(1, host:size(1), host:size(2)) or host
 end
 
+--- A tensor's sizes as a list. For small pictures, a LongStorage would cost more than the pixels do.
+function planes.sizes(tensor)
+   local sizes = {}
+   for dim = 1, tensor:dim() do sizes[dim] = tensor:size(dim) end
+   return sizes
+end
+
 local function hasSizes(tensor, sizes)
-   return table.concat(tensor:size():totable(), 'x') == table.concat(sizes, 'x')
+   return table.concat(planes.sizes(tensor), 'x') == table.concat(sizes, 'x')
 end
 
 --- Gives `values` in `dst`, or without one, in a tensor of the same type as `model`.
 function planes.deliver(dst, values, model)
    if not dst then return values:typeAs(model) end
-   if not hasSizes(dst, values:size():totable()) then dst:resize(values:size()) end
+   if not hasSizes(dst, planes.sizes(values)) then dst:resize(values:size()) end
    return dst:copy(values)
 end
 
@@ -43,7 +50,7 @@ function planes.compute(caller, action, dst, src, sizes, ...)
    local source = planes.of(src)
    local isDirect = dst and torch.typename(dst) == torch.typename(source) and hasSizes(dst, sizes)
       and dst:isContiguous() and torch.pointer(dst:storage()) ~= torch.pointer(source:storage())
-   local result = isDirect and dst or arguments.call(caller, source.new, torch.LongStorage(sizes))
+   local result = isDirect and dst or arguments.call(caller, source.new, unpack(sizes))
    arguments.call(caller, action, planes.of(result), source, ...)
    return isDirect and dst or planes.deliver(dst, result, src)
 end
@@ -58,7 +65,7 @@ function planes.sizesOf(caller, dst, src)
    local channels = arguments.picture(caller, 'src', src)
    local fits = arguments.picture(caller, 'dst', dst) == channels
    arguments.check(caller, fits, 'dst', ('a picture with the %d channels of src'):format(channels), dst)
-   return dst:size():totable()
+   return planes.sizes(dst)
 end
 
 return planes

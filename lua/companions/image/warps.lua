@@ -15,7 +15,7 @@ function warps.rotate(...)
    local dst, src, angle, mode = arguments.optionalResult(1, ...)
    arguments.picture(caller, 'src', src)
    angle = arguments.number(caller, 'the angle', angle)
-   return planes.compute(caller, native.rotate, dst, src, src:size():totable(), angle, isBilinear(caller, mode))
+   return planes.compute(caller, native.rotate, dst, src, planes.sizes(src), angle, isBilinear(caller, mode))
 end
 
 -- The radius of a column, given how far along the row it is and the largest radius.
