@@ -1,7 +1,7 @@
 //! JPEG, with the same samples as libjpeg gives Torch.
 
 use anyhow::{Result, bail};
-use libjpeg_turbo_rs::{DecodeLimits, DecodeWarning, Decoder, Encoder, PixelFormat, Subsampling};
+use libjpeg_turbo_rs::{DecodeLimits, DecodeWarning, Decoder, Encoder, JpegError, PixelFormat, Subsampling};
 
 use super::{Encoding, Format, Header};
 
@@ -44,6 +44,10 @@ pub fn decode(bytes: &[u8], samples: &mut [u8]) -> Result<()> {
         Some(other) => bail!("{other:?}"),
         None => Ok(()),
     }
+}
+
+pub fn is_out_of_memory(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(JpegError::AllocationFailed { .. }))
 }
 
 /// Files keep the inks inverted, as Photoshop writes them.

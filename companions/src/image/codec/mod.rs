@@ -110,8 +110,11 @@ pub fn decode(bytes: &[u8], max_pixels: usize) -> Result<(Header, Vec<u8>)> {
         Format::Png => png::decode(bytes, &mut samples),
         Format::Pnm => pnm::decode(bytes, &mut samples),
     };
-    decoded.with_context(|| format.damaged())?;
-    Ok((header, samples))
+    match decoded {
+        Ok(()) => Ok((header, samples)),
+        Err(error) if jpeg::is_out_of_memory(&error) => bail!("not enough memory for its {width}x{height} pixels"),
+        Err(error) => Err(error.context(format.damaged())),
+    }
 }
 
 pub fn encode(header: &Header, samples: &[u8], encoding: &Encoding) -> Result<Vec<u8>> {
