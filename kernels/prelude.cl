@@ -6,6 +6,9 @@
 #define OUT(name) global cltorch_output_t *name##_base, uint name##_offset
 #define AT(name) (name##_base + name##_offset)
 
+// Like get_group_id(0), for work-groups of the given size, but right in each piece of a launch that has been cut.
+#define GROUP_NUMBER(size) ((uint)get_group_id(0) + (uint)(get_global_offset(0) / (size)))
+
 // A kernel that takes indices from a tensor has a FAULTS parameter, and passes each through CHECKED_INDEX. That gives
 // the 0-based form of an index from 1 to limit. For any other value it gives -1, and the next read raises an error.
 #define FAULTS global uint *cltorch_faults, uint cltorch_site

@@ -12,6 +12,8 @@ pub enum Kind {
     Memory,
     /// The driver is missing, or refused a call.
     Driver,
+    /// The driver failed when part of a launch may have run, so that it cannot be tried again.
+    Incomplete,
 }
 
 #[derive(Clone, Debug)]

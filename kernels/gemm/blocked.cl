@@ -84,7 +84,7 @@ INLINE void pack(number *to, uint pitch, global const input_t *data, uint start,
 kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAMETERS) {
   number left[TILE_M * A_PITCH] __attribute__((aligned(64)));
   number16 right[TILE_K];
-  const Block block = block_of(p, get_group_id(0));
+  const Block block = block_of(p, GROUP_NUMBER(1));
   const uint rows = min(p.m - block.row, p.block_m), column_end = min(block.column + p.block_n, p.n);
   out_start += origin(p.out, block.layer);
 

@@ -31,7 +31,7 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void product(PRODUCT
   local Place a_places[WINDOWED ? TILE_M + 2 * TILE_K : 1] __attribute__((aligned(16)));
   local Place b_places[WINDOWED ? TILE_N + 2 * TILE_K : 1] __attribute__((aligned(16)));
   const uint id = get_local_id(0);
-  const Block block = block_of(p, get_group_id(0));
+  const Block block = block_of(p, GROUP_NUMBER(THREADS));
   a_start += origin(p.a, block.batch);
   b_start += origin(p.b, block.batch);
 

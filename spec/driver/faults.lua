@@ -3,7 +3,10 @@
 require 'cltorch'
 local ffi = require 'ffi'
 
-ffi.cdef 'struct { int calls, countdown, repeats, code, injected, compiled, event_state; char only[40]; } faulty;'
+ffi.cdef [[struct {
+   int calls, countdown, repeats, code, injected, compiled, event_state, launches, dropped;
+   char only[40];
+} faulty;]]
 local loader = ffi.load(os.getenv 'CLTORCH_OPENCL_LIBRARY')
 local faulty = loader.faulty
 
@@ -126,6 +129,59 @@ function trials.failedWait()
    faulty.only, faulty.code, faulty.countdown, faulty.repeats = 'clFinish', ALLOCATION_FAILURE, 1, 1
    assert(not ran(cltorch.synchronize))
    expectLoss()
+end
+
+-- A launch is dropped in silence, and as many others follow as the second argument says.
+function trials.droppedLaunch()
+   local x, others = torch.ClTensor(LONG):zero(), torch.ClTensor(8):zero()
+   assert(x[1] == 0)
+   faulty.dropped = faulty.launches + 1
+   x:add(1)
+   for _ = 1, tonumber(arg[2]) do others:cumsum(others) end
+   assert(not ran(function() return x[1] end), 'a stale value was read')
+   expectLoss()
+end
+
+-- Small whole numbers, whose sums are exact in any order.
+local function integers(...) return torch.FloatTensor(...):random(5):add(-3) end
+
+-- A product that adds to its result, so that running any part of it twice would show.
+local function addProduct()
+   local c, a, b = integers(256, 256), integers(256, 256), integers(256, 256)
+   local found = c:cl():addmm(a:cl(), b:cl())
+   return found:mul(2):add(1):float():equal(c:addmm(a, b):mul(2):add(1))
+end
+
+function trials.refusedKernel()
+   assert(addProduct())
+   local refusals = faulty.injected
+   assert(refusals > 0, 'nothing was refused')
+   assert(addProduct() and faulty.injected == refusals, 'the refusal was forgotten')
+end
+
+function trials.refusedPiece()
+   assert(addProduct())
+   local a, c = integers(256, 256):cl(), torch.ClTensor(256, 256):zero()
+   cltorch.synchronize()
+   faulty.only, faulty.code, faulty.countdown, faulty.repeats = 'clEnqueueNDRangeKernel', INVALID_OPERATION, 2, 1
+   c:addmm(a, a)
+   for _ = 1, 2 do assert(not ran(function() return c:sum() end), 'a part of the product ran twice') end
+   assert(faulty.injected == 1 and addProduct())
+end
+
+-- Writes the number of launches, and then the bits of a product and of a convolution's three passes.
+function trials.heavyWork()
+   require 'clnn'
+   torch.manualSeed(1)
+   local layer, input = nn.SpatialConvolution(5, 40, 3, 3, 1, 1, 1, 1):cl(), torch.randn(3, 5, 20, 21):cl()
+   local a, b, c = torch.randn(250, 90):cl(), torch.randn(90, 1100):cl(), torch.randn(250, 1100):cl()
+   layer:zeroGradParameters()
+   local results = {c:addmm(a, b), layer:forward(input), layer:backward(input, layer.output), layer.gradWeight}
+   cltorch.synchronize()
+   io.write(faulty.launches, '\n')
+   for _, result in ipairs(results) do
+      result:float():apply(function(value) io.write(('%a '):format(value)) end)
+   end
 end
 
 trials[arg[1]]()

@@ -7,8 +7,8 @@ support.describe(require 'busted', 'a faulty driver', function()
          OCL_ICD_FILENAMES = false, CLTORCH_SPECIALISE = 'never'}, variables or {}
    end
 
-   local function trial(name, variables)
-      local status, output = support.run({'spec/driver/faults.lua', name}, faulty(variables))
+   local function trial(name, variables, argument)
+      local status, output = support.run({'spec/driver/faults.lua', name, argument}, faulty(variables))
       assert(status == 0, ('%s, status %d: %s'):format(variables and variables.FAULTY_CALL or name, status, output))
       return output
    end
@@ -44,7 +44,43 @@ support.describe(require 'busted', 'a faulty driver', function()
       contains(trial 'failedWait', 'abandoned queued work, for lack of memory')
    end)
 
+   it('gives no stale value after a launch whose event alone says that it failed', function()
+      for _, later in ipairs{'0', '3', '1500'} do
+         contains(trial('droppedLaunch', nil, later), 'abandoned queued work', 'CL_INVALID_OPERATION')
+      end
+   end)
+
+   for _, case in ipairs{
+      {'a tile', '#define TILE_M 120'},
+      {'the general map kernel', 'Interprets any fused group'},
+      {'specialised map kernels', 'SLOT', 'always'},
+   } do
+      it('loses nothing by refusing to build, create or launch ' .. case[1], function()
+         for _, stage in ipairs{'build', 'create', 'launch', 'event'} do
+            assert.equal('', trial('refusedKernel', {
+               FAULTY_REFUSED = case[2], FAULTY_STAGE = stage, FAULTY_VENDOR = 'Advanced Micro Devices, Inc.',
+               FAULTY_NO_BINARIES = 1, CLTORCH_PROFILE = 'cpu', CLTORCH_SPECIALISE = case[3] or 'never',
+            }), stage)
+         end
+      end)
+   end
+
+   it('runs no part of a product twice when it refuses a later piece', function()
+      assert.equal('', trial('refusedPiece', {CLTORCH_LAUNCH_SECONDS = 1e-9}))
+   end)
+
    for _, profile in ipairs{'cpu', 'gpu'} do
+      it(('gives the same bits from %s kernels whose launches are cut short'):format(profile), function()
+         local function run(seconds)
+            local output = trial('heavyWork', {CLTORCH_LAUNCH_SECONDS = seconds, CLTORCH_PROFILE = profile})
+            return output:match '^(%d+)\n(.+)'
+         end
+         local launches, whole = run(1e9)
+         local pieces, cut = run(1e-9)
+         assert.is_true(tonumber(pieces) > tonumber(launches))
+         assert(cut == whole, 'the results differ')
+      end)
+
       it(('gives exact remainders and bins from %s kernels though its division is rough'):format(profile), function()
          local variables = {FAULTY_ROUGH_DIVISION = 1, CLTORCH_PROFILE = profile}
          variables.CLTORCH_CACHE_DIR = support.newFolder()

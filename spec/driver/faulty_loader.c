@@ -9,6 +9,9 @@
  *    FAULTY_NO_COMPILER       programs made from source do not compile
  *    FAULTY_ROUGH_DIVISION    correct rounding is not on offer, and `a / b` comes out an ulp or two too small
  *    FAULTY_FULL_DISK         no file can grow past 100 bytes from when a binary is fetched until a kernel is made
+ *    FAULTY_VENDOR            replaces the platform's vendor
+ *    FAULTY_REFUSED=TEXT      programs that hold the text are refused at FAULTY_STAGE: build, create, launch or event.
+ *                             At the last, a launch is accepted and dropped, and only its event says so, as on AMD
  * And through the FFI, the variables below.
  */
 #include <dlfcn.h>
@@ -25,6 +28,7 @@ typedef Word Function(Word, Word, Word, Word, Word, Word, Word, Word, Word);
 #define FORWARD(name) ((Function *)dlsym(loader, #name))(a, b, c, d, e, f, g, h, i)
 
 enum { ALLOCATION_FAILURE = -4, OUT_OF_RESOURCES = -5, INVALID_BINARY = -42, MOST_BUFFERS = 4096 };
+enum { BUILD_FAILURE = -11, INVALID_KERNEL = -48, INVALID_OPERATION = -59, MOST_MARKED = 256 };
 enum { INF_NAN_AND_ROUND_TO_NEAREST = 6 };
 
 struct {
@@ -35,6 +39,8 @@ struct {
     int injected;    /* failures so far */
     int compiled;    /* programs made from source */
     int event_state; /* if not 0, what every event reports */
+    int launches;    /* asked for so far */
+    int dropped;     /* the launch of this number is accepted and dropped */
     char only[40];   /* if not empty, other functions are left alone */
 } faulty = {.code = OUT_OF_RESOURCES};
 
@@ -74,23 +80,70 @@ static Word refuse(Word status, int code) {
 #define STATUS(name) Word name(PARAMETERS) { return fails(#name) ? faulty.code : FORWARD(name); }
 #define CREATE(name, status) Word name(PARAMETERS) { return fails(#name) ? refuse(status, faulty.code) : FORWARD(name); }
 
-STATUS(clGetPlatformIDs) STATUS(clGetPlatformInfo) STATUS(clGetDeviceIDs)
+STATUS(clGetPlatformIDs) STATUS(clGetDeviceIDs)
 CREATE(clCreateContext, f) STATUS(clReleaseContext)
 CREATE(clCreateCommandQueue, d) STATUS(clReleaseCommandQueue) STATUS(clFlush) STATUS(clFinish)
-STATUS(clBuildProgram) STATUS(clGetProgramBuildInfo) STATUS(clReleaseProgram)
-CREATE(clCreateKernel, c) STATUS(clSetKernelArg) STATUS(clGetKernelWorkGroupInfo) STATUS(clReleaseKernel)
-STATUS(clWaitForEvents) STATUS(clGetEventProfilingInfo) STATUS(clReleaseEvent)
-STATUS(clEnqueueReadBuffer) STATUS(clEnqueueNDRangeKernel)
+STATUS(clGetProgramBuildInfo) STATUS(clSetKernelArg) STATUS(clGetKernelWorkGroupInfo)
+STATUS(clWaitForEvents) STATUS(clGetEventProfilingInfo) STATUS(clEnqueueReadBuffer)
+
+/* The programs and kernels that are to be refused, and the events of dropped launches. */
+static Word marked[MOST_MARKED];
+
+static int replace_mark(Word old, Word new) {
+    for (int slot = 0; slot < MOST_MARKED; slot++)
+        if (__sync_bool_compare_and_swap(&marked[slot], old, new)) return 1;
+    return 0;
+}
+
+static int is_refused(Word handle, const char *stage) {
+    if (!getenv("FAULTY_STAGE") || strcmp(getenv("FAULTY_STAGE"), stage) || !replace_mark(handle, handle)) return 0;
+    return __sync_add_and_fetch(&faulty.injected, 1);
+}
+
+#define RELEASE(name) Word name(PARAMETERS) { return replace_mark(a, 0), fails(#name) ? faulty.code : FORWARD(name); }
+
+RELEASE(clReleaseProgram) RELEASE(clReleaseKernel) RELEASE(clReleaseEvent)
+
+Word clBuildProgram(PARAMETERS) {
+    return fails(__func__) ? faulty.code : is_refused(a, "build") ? BUILD_FAILURE : FORWARD(clBuildProgram);
+}
+
+Word clCreateKernel(PARAMETERS) {
+    if (fails(__func__)) return refuse(c, faulty.code);
+    if (is_refused(a, "create")) return refuse(c, INVALID_KERNEL);
+    Word kernel = FORWARD(clCreateKernel);
+    if (replace_mark(a, a)) replace_mark(0, kernel);
+    return kernel;
+}
+
+Word clEnqueueNDRangeKernel(PARAMETERS) {
+    if (fails(__func__)) return faulty.code;
+    if (is_refused(b, "launch")) return OUT_OF_RESOURCES;
+    if (++faulty.launches != faulty.dropped && !is_refused(b, "event")) return FORWARD(clEnqueueNDRangeKernel);
+    b = c = 0, d = i;
+    Word status = FORWARD(clEnqueueMarkerWithWaitList);
+    if (i) replace_mark(0, *(Word *)i);
+    return status;
+}
+
+static Word answer(const char *text, Word room, Word out, Word needed) {
+    if (out) strncpy((char *)out, text, room);
+    if (needed) *(size_t *)needed = strlen(text) + 1;
+    return 0;
+}
+
+Word clGetPlatformInfo(PARAMETERS) {
+    if (fails(__func__)) return faulty.code;
+    const char *text = (int)b == 0x0903 ? getenv("FAULTY_VENDOR") : NULL;
+    return text ? answer(text, c, d, e) : FORWARD(clGetPlatformInfo);
+}
 
 Word clGetDeviceInfo(PARAMETERS) {
     if (fails(__func__)) return faulty.code;
     if ((int)b == 0x101B && getenv("FAULTY_ROUGH_DIVISION")) return *(uint64_t *)d = INF_NAN_AND_ROUND_TO_NEAREST, 0;
     const char *text = (int)b == 0x102D ? getenv("FAULTY_DRIVER_VERSION")
                      : (int)b == 0x102F ? getenv("FAULTY_DEVICE_VERSION") : NULL;
-    if (!text) return FORWARD(clGetDeviceInfo);
-    if (d) strncpy((char *)d, text, c);
-    if (e) *(size_t *)e = strlen(text) + 1;
-    return 0;
+    return text ? answer(text, c, d, e) : FORWARD(clGetDeviceInfo);
 }
 
 Word clGetProgramInfo(PARAMETERS) {
@@ -103,6 +156,7 @@ Word clGetEventInfo(PARAMETERS) {
     if (fails(__func__)) return faulty.code;
     Word status = FORWARD(clGetEventInfo);
     if (faulty.event_state && *(int *)d == 0) *(int *)d = faulty.event_state;
+    if (replace_mark(a, a)) *(int *)d = INVALID_OPERATION;
     return status;
 }
 
@@ -111,7 +165,11 @@ Word clCreateProgramWithSource(PARAMETERS) {
     if (fails(__func__)) return refuse(e, faulty.code);
     if (getenv("FAULTY_NO_COMPILER")) c = (Word)&broken, d = 0;
     __sync_fetch_and_add(&faulty.compiled, 1);
-    if (!getenv("FAULTY_ROUGH_DIVISION")) return FORWARD(clCreateProgramWithSource);
+    if (!getenv("FAULTY_ROUGH_DIVISION")) {
+        Word program = FORWARD(clCreateProgramWithSource);
+        if (getenv("FAULTY_REFUSED") && strstr(*(char **)c, getenv("FAULTY_REFUSED"))) replace_mark(0, program);
+        return program;
+    }
 
     char *parts[] = {"#define Q(x) x * 0.9999999f /\n", strdup(*(char **)c)};
     for (char *at = parts[1]; (at = strstr(at, "a / b"));) memcpy(at, "Q(a)b", 5);

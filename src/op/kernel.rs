@@ -63,12 +63,16 @@ pub enum Argument<T> {
 
 #[derive(Clone, Copy)]
 pub enum Grid {
-    /// At least this many work-items in one dimension. The kernel ignores those past the end, and has no barrier.
+    /// At least this many work-items in one dimension. The kernel goes by `get_global_id` alone, ignores those past
+    /// the end, and has no barrier.
     Items(usize),
     /// Work-groups of a power of two up to `size`: the kernel must be right at each, as a driver may allow fewer.
     Groups { count: [usize; 3], size: usize },
     /// Work-groups of exactly this size.
     Exact { count: [usize; 3], size: [usize; 3] },
+    /// Like `Exact`, in one dimension, for a kernel that goes by `GROUP_NUMBER`. A long launch of this or of `Items` is
+    /// cut into pieces.
+    Divisible { count: usize, size: usize },
 }
 
 /// Moving an element through memory takes about as long as this many multiply-adds, which are the unit of work.

@@ -8,10 +8,11 @@ use super::pool::{Buffer, MemoryUsage, Pool, size_class};
 use super::program::{Arg, Kernel, Program};
 use super::queue::{Dispatch, Place, Queue, Source, bytes_of};
 use super::recorder::{Switch, Track, timed, trace};
+use super::watchdog::Watchdog;
 use crate::environment::setting;
 use crate::error::{Error, Kind, Result, ensure, invalid};
 use bytesize::ByteSize;
-use opencl3::error_codes::CL_OUT_OF_RESOURCES;
+use opencl3::error_codes::{CL_INVALID_OPERATION, CL_OUT_OF_RESOURCES};
 use opencl3::memory::CL_MEM_READ_WRITE;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -25,6 +26,7 @@ pub struct Device {
     queue: Mutex<Queue>,
     pool: Pool,
     pace: Arc<Pace>,
+    watchdog: Watchdog,
     context: Owned,
 }
 
@@ -47,9 +49,9 @@ impl Device {
             Owned::new(context, api.clReleaseContext)
         };
         let pace = Arc::new(Pace::new(info));
-        let queue = Mutex::new(Queue::new(info.address, index, context.handle, pace.clone()).map_err(refused)?);
+        let queue = Mutex::new(Queue::new(info, index, context.handle, pace.clone()).map_err(refused)?);
         log::debug!("opened device {}, {}", index + 1, info.name);
-        Ok(Self { index, info, queue, pool, pace, context })
+        Ok(Self { index, info, queue, pool, pace, watchdog: Watchdog::new(info)?, context })
     }
 
     pub fn info(&self) -> &'static DeviceInfo {
@@ -174,9 +176,42 @@ impl Device {
     /// Queues a kernel, whose grid must not be empty.
     pub fn launch(&self, kernel: &mut Kernel, args: &[Arg], dispatch: &Dispatch) -> Result<()> {
         timed(Track::Host, "launch", dispatch.label, || {
-            self.submit(dispatch.label, may_be_memory, |queue| queue.launch(kernel.bind(args)?, dispatch))?;
-            if Switch::Finish.is_on() { self.wait(dispatch.label) } else { Ok(()) }
+            if dispatch.is_divisible && !self.watchdog.allows(dispatch.work, kernel.rate) {
+                return self.launch_in_pieces(kernel, args, dispatch);
+            }
+            if kernel.on_trial || Switch::Finish.is_on() {
+                self.wait(dispatch.label)?;
+                return self.launch_and_wait(kernel, args, dispatch, 0);
+            }
+            self.submit(dispatch.label, may_be_memory, |queue| queue.launch(kernel.bind(args)?, dispatch, 0))
         })
+    }
+
+    #[cold]
+    fn launch_in_pieces(&self, kernel: &mut Kernel, args: &[Arg], whole: &Dispatch) -> Result<()> {
+        self.wait(whole.label)?;
+        let (size, groups, mut rate) = (whole.local[0], whole.global[0] / whole.local[0], kernel.rate);
+        self.watchdog.run_in_pieces(groups, whole.work, &mut rate, |range| {
+            let mut piece = Dispatch { work: whole.work * range.len() as f64 / groups as f64, ..*whole };
+            piece.global[0] = range.len() * size;
+            let outcome = self.launch_and_wait(kernel, args, &piece, range.start * size);
+            if range.start == 0 { outcome } else { outcome.map_err(incomplete) }
+        })?;
+        kernel.rate = rate;
+        Ok(())
+    }
+
+    /// The queue must be idle, so that a failure is this launch's own.
+    #[cold]
+    fn launch_and_wait(&self, kernel: &mut Kernel, args: &[Arg], dispatch: &Dispatch, first: usize) -> Result<()> {
+        let label = dispatch.label;
+        self.submit(label, may_be_memory, |queue| queue.launch(kernel.bind(args)?, dispatch, first))?;
+        let outcome = self.wait(label);
+        if self.info.refuses_on_events() && self.queue.lock().take_refusal() {
+            return Err(self.explain(label, Failure { call: "the launch", code: CL_INVALID_OPERATION }));
+        }
+        kernel.on_trial &= outcome.is_err();
+        outcome.map_err(incomplete)
     }
 
     /// Queues an upload, without waiting for it. `offset` is in bytes.
@@ -229,6 +264,10 @@ impl Device {
 /// CL_OUT_OF_RESOURCES is what some drivers say for a lack of memory, and others for a kernel that went wrong.
 fn may_be_memory(failure: Failure) -> bool {
     failure.is_out_of_memory() || failure.code == CL_OUT_OF_RESOURCES
+}
+
+fn incomplete(error: Error) -> Error {
+    Error::new(Kind::Incomplete, error.to_string())
 }
 
 fn place(buffer: &Buffer, offset: usize, bytes: usize) -> Result<Place> {

@@ -56,7 +56,8 @@ fn try_computing(index: usize, info: &'static DeviceInfo) -> Result<()> {
     let mut values = [1f32, 2.0, 3.0, 4.0];
     let buffer = device.allocate(size_of_val(&values))?;
     device.write(&buffer, 0, Box::new(bytemuck::bytes_of(&values).to_vec()))?;
-    let dispatch = Dispatch { global: [values.len(), 1, 1], local: [1; 3], label: "square", work: 0.0 };
+    let dispatch =
+        Dispatch { global: [values.len(), 1, 1], local: [1; 3], label: "square", work: 0.0, is_divisible: false };
     device.launch(&mut kernel, &[Arg::Buffer(&buffer)], &dispatch)?;
     device.read(&mut [(&buffer, 0, bytemuck::bytes_of_mut(&mut values))])?;
     if values != [1.0, 4.0, 9.0, 16.0] {

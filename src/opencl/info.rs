@@ -54,6 +54,10 @@ pub struct DeviceInfo {
     pub cache_line: u32,
     pub nvidia_capability: Option<(u32, u32)>,
     pub has_doubles: bool,
+    /// The work-items that run in lockstep, where AMD's own driver says.
+    pub wavefront_width: Option<u32>,
+    /// Whether the driver says that kernels may run for any time. Only NVIDIA's can.
+    pub(super) lacks_watchdog: bool,
     /// Whether division and square root can be asked to round as they do on the host.
     pub(super) exact_division: bool,
     /// Why it cannot run our kernels, if it cannot.
@@ -123,6 +127,11 @@ impl DeviceInfo {
             cache_line: at.ask(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE).unwrap_or(0),
             nvidia_capability: has("cl_nv_device_attribute_query").then(capability).flatten(),
             has_doubles: has("cl_khr_fp64"),
+            wavefront_width: has("cl_amd_device_attribute_query")
+                .then(|| at.ask(CL_DEVICE_WAVEFRONT_WIDTH_AMD).ok())
+                .flatten(),
+            lacks_watchdog: has("cl_nv_device_attribute_query")
+                && at.ask(CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV).is_ok_and(|has_limit: u32| has_limit == 0),
             exact_division: at
                 .ask(CL_DEVICE_SINGLE_FP_CONFIG)
                 .is_ok_and(|features: u64| features & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0),
@@ -164,6 +173,21 @@ impl DeviceInfo {
     /// Oclgrind, which checks kernels as it simulates them.
     pub fn is_simulator(&self) -> bool {
         self.platform_name == "Oclgrind"
+    }
+
+    /// OpenCL lets a driver report a failed command on its event alone. NVIDIA's fails the next wait as well.
+    pub(super) fn may_fail_silently(&self) -> bool {
+        self.nvidia_capability.is_none()
+    }
+
+    /// AMD's driver accepts a launch that it cannot start, and then sets its event to `CL_INVALID_OPERATION`.
+    pub(super) fn refuses_on_events(&self) -> bool {
+        self.platform_vendor.starts_with("Advanced Micro Devices")
+    }
+
+    /// Multiply-adds in a second: a rate that any device reaches.
+    pub(super) fn cautious_rate(&self) -> f64 {
+        2.0 * self.compute_units as f64 * f64::from(self.clock_mhz.max(500)) * 1e6
     }
 
     /// OpenCL 1.1 has every call that we make, but its compiler may refuse a kernel.

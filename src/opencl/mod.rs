@@ -16,6 +16,7 @@ pub mod recorder;
 mod search;
 #[cfg(test)]
 mod tests;
+mod watchdog;
 
 pub use catalog::{allow_non_gpus, default_device, devices, info};
 pub use device::Device;

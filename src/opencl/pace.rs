@@ -17,9 +17,9 @@ pub struct Pace {
 }
 
 impl Pace {
-    /// Starts from a rate that any device reaches. Measurements soon raise it.
+    /// Measurements soon raise the rate that it starts from.
     pub(super) fn new(info: &DeviceInfo) -> Self {
-        let rate = 2.0 * info.compute_units as f64 * f64::from(info.clock_mhz.max(500)) * 1e6;
+        let rate = info.cautious_rate();
         Self { rate: AtomicU64::new(rate.to_bits()), least_rate: rate / 16.0 }
     }
 

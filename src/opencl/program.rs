@@ -123,7 +123,8 @@ impl Program {
             let kernel = Owned::new(handle, api.clReleaseKernel);
             let limit: usize =
                 query!(api, clGetKernelWorkGroupInfo(handle, device, CL_KERNEL_WORK_GROUP_SIZE)).map_err(refused)?;
-            Ok(Kernel { kernel, info: self.info, max_group_size: limit.clamp(1, self.info.max_group_size) })
+            let (info, max_group_size) = (self.info, limit.clamp(1, self.info.max_group_size));
+            Ok(Kernel { kernel, info, max_group_size, rate: info.cautious_rate(), on_trial: info.refuses_on_events() })
         }
     }
 }
@@ -151,6 +152,10 @@ pub struct Kernel {
     kernel: Owned,
     info: &'static DeviceInfo,
     max_group_size: usize,
+    /// Multiply-adds in a second, as last measured.
+    pub(super) rate: f64,
+    /// Its next launch is waited for, to learn whether the driver refuses it while another kernel can take its place.
+    pub(super) on_trial: bool,
 }
 
 impl Kernel {

@@ -1,13 +1,14 @@
 //! The in-order command queue, and the commands in it that the host must follow to their end.
 
 use super::api::{Api, Failure, Handle, Owned, Status, call, check, create, query};
-use super::info::Address;
+use super::info::{Address, DeviceInfo};
 use super::pace::Pace;
 use super::recorder::{self, Switch};
 use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS};
 use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START};
 use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
-use opencl3::error_codes::{CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_MEM_OBJECT_ALLOCATION_FAILURE};
+use opencl3::error_codes::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+use opencl3::error_codes::{CL_INVALID_OPERATION, CL_MEM_OBJECT_ALLOCATION_FAILURE};
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 use std::collections::VecDeque;
 use std::ptr::{null, null_mut};
@@ -22,6 +23,7 @@ const MOST_LAUNCHES: usize = 4096;
 /// The bytes of an upload, which the queue keeps until the driver has read them.
 pub type Source = Box<dyn AsRef<[u8]> + Send>;
 
+#[derive(Clone, Copy)]
 pub struct Dispatch<'a> {
     /// In work-items: a multiple of `local`.
     pub global: [usize; 3],
@@ -29,6 +31,8 @@ pub struct Dispatch<'a> {
     pub label: &'a str,
     /// An estimate, in multiply-adds.
     pub work: f64,
+    /// Whether ranges of the first dimension may be launched apart, each with a global offset.
+    pub is_divisible: bool,
 }
 
 /// Some launches in a row.
@@ -38,10 +42,12 @@ struct Stretch {
     work: f64,
 }
 
-/// An upload, the last launch of a stretch, or any command while profiling. Others have no event, as that would slow
-/// them.
+/// An upload, the last launch of a stretch, or any command while profiling. Only these are polled or waited for,
+/// which is slow.
 struct Followed {
     event: Owned,
+    /// The events of the launches since the last followed command, to be checked once this one has ended.
+    earlier: Vec<Owned>,
     /// What the driver may still be reading.
     source: Option<Source>,
     stretch: Stretch,
@@ -62,6 +68,10 @@ pub struct Queue {
     /// One moment, on the recorder's clock and on the device's.
     clocks: Option<(Duration, u64)>,
     followed: VecDeque<Followed>,
+    /// Whether every launch has an event.
+    checks_launches: bool,
+    /// Those since the last followed command.
+    unchecked: Vec<Owned>,
     upload_bytes: usize,
     /// Those that end in a followed command, and the launches since the last of them.
     stretches: VecDeque<Stretch>,
@@ -87,12 +97,8 @@ fn create_queue(api: &Api, context: Handle, device: Handle, profiling: bool) -> 
 }
 
 impl Queue {
-    pub fn new(
-        Address { api, device, .. }: Address,
-        device_index: usize,
-        context: Handle,
-        pace: Arc<Pace>,
-    ) -> Status<Self> {
+    pub fn new(info: &DeviceInfo, device_index: usize, context: Handle, pace: Arc<Pace>) -> Status<Self> {
+        let Address { api, device, .. } = info.address;
         Ok(Self {
             api,
             device,
@@ -102,6 +108,8 @@ impl Queue {
             profiling: false,
             clocks: None,
             followed: VecDeque::new(),
+            checks_launches: info.may_fail_silently(),
+            unchecked: Vec::new(),
             upload_bytes: 0,
             stretches: VecDeque::new(),
             unfollowed: Stretch::default(),
@@ -112,13 +120,13 @@ impl Queue {
     }
 
     /// Has `command` enqueue itself, given the queue and null or the place for its event. If it succeeds, `source` is
-    /// taken, and kept until it has ended.
+    /// taken, and kept until it has ended. A `launch` gives the stretch that it ends, or an empty one.
     #[inline]
     fn enqueue(
         &mut self,
         label: &str,
         source: &mut Option<Source>,
-        stretch: Stretch,
+        launch: Option<Stretch>,
         command: impl FnOnce(Handle, *mut Handle) -> Status,
     ) -> Status {
         if Switch::Profiling.is_on() != self.profiling {
@@ -127,18 +135,26 @@ impl Queue {
             self.queue = create_queue(self.api, self.context, self.device, !self.profiling)?;
             (self.profiling, self.clocks) = (!self.profiling, None);
         }
-        if source.is_none() && stretch.launches == 0 && !self.profiling {
+        let stretch = launch.unwrap_or_default();
+        let is_followed = source.is_some() || stretch.launches > 0 || self.profiling;
+        if is_followed {
+            self.make_room()?;
+        } else if launch.is_none() || !self.checks_launches {
             return command(self.queue.handle, null_mut());
         }
-        self.make_room()?;
         let profiled = self.profiling.then(|| (label.into(), recorder::now()));
         let mut event = Handle::NULL;
         command(self.queue.handle, &mut event)?;
         // SAFETY: the command succeeded, so it left a new reference to its event.
         let event = unsafe { Owned::new(event, self.api.clReleaseEvent) };
+        if !is_followed {
+            self.unchecked.push(event);
+            return Ok(());
+        }
         self.upload_bytes += source.as_ref().map_or(0, |source| bytes_of(source).len());
         self.stretches.extend((stretch.launches > 0).then_some(stretch));
-        self.followed.push_back(Followed { event, source: source.take(), stretch, profiled });
+        let earlier = std::mem::take(&mut self.unchecked);
+        self.followed.push_back(Followed { event, earlier, source: source.take(), stretch, profiled });
         Ok(())
     }
 
@@ -160,7 +176,7 @@ impl Queue {
             unsafe { call!(self.api, clWaitForEvents(1, &oldest.event.handle)) }?;
             // Having waited for the ends of two stretches in a row, we know how long the second took.
             let (stretch, started, now) = (oldest.stretch, self.last_stretch_end, Instant::now());
-            self.retire_oldest();
+            self.retire_oldest()?;
             if stretch.launches > 0 {
                 self.last_stretch_end = Some(now);
             }
@@ -168,26 +184,49 @@ impl Queue {
                 self.pace.observe(stretch.work, now - started);
             }
         }
-        Ok(())
+        self.lost.map_or(Ok(()), Err)
     }
 
     /// Lets go of the followed commands that have ended, and reports one that failed.
     fn retire(&mut self) -> Status {
         while let Some(oldest) = self.followed.front() {
-            // SAFETY: we hold the event.
-            let state: i32 =
-                unsafe { query!(self.api, clGetEventInfo(oldest.event.handle, CL_EVENT_COMMAND_EXECUTION_STATUS)) }?;
+            let state = self.state(&oldest.event)?;
             if state > CL_COMPLETE {
                 break;
             }
             self.lost = self.lost.or(check("an earlier command", state).err());
-            self.retire_oldest();
+            self.retire_oldest()?;
         }
         self.lost.map_or(Ok(()), Err)
     }
 
-    fn retire_oldest(&mut self) {
-        let Some(Followed { event, source, stretch, profiled }) = self.followed.pop_front() else { return };
+    /// Like `retire`, after a wait for every command.
+    fn retire_all(&mut self) -> Status {
+        self.unfollowed = Stretch::default();
+        self.lost = self.lost.or(self.first_failure(&self.unchecked)?);
+        self.unchecked.clear();
+        self.retire()
+    }
+
+    fn state(&self, event: &Owned) -> Status<i32> {
+        // SAFETY: we hold the event.
+        unsafe { query!(self.api, clGetEventInfo(event.handle, CL_EVENT_COMMAND_EXECUTION_STATUS)) }
+    }
+
+    fn first_failure(&self, launches: &[Owned]) -> Status<Option<Failure>> {
+        for event in launches {
+            let code = self.state(event)?;
+            if code < CL_COMPLETE {
+                return Ok(Some(Failure { call: "an earlier launch", code }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn retire_oldest(&mut self) -> Status {
+        let earlier = self.followed.front().map_or(&[][..], |oldest| &oldest.earlier);
+        self.lost = self.lost.or(self.first_failure(earlier)?);
+        let Some(Followed { event, source, stretch, profiled, .. }) = self.followed.pop_front() else { return Ok(()) };
         self.upload_bytes -= source.as_ref().map_or(0, |source| bytes_of(source).len());
         if stretch.launches > 0 {
             self.stretches.pop_front();
@@ -198,6 +237,7 @@ impl Queue {
         {
             log::debug!("{label} is missing from the profile: {failure}");
         }
+        Ok(())
     }
 
     fn record(&mut self, event: &Owned, label: &str, queued: Duration) -> Status {
@@ -214,17 +254,24 @@ impl Queue {
         Ok(())
     }
 
-    pub fn launch(&mut self, kernel: Handle, dispatch: &Dispatch) -> Status {
+    /// Work-items are numbered from `first` in the first dimension.
+    pub fn launch(&mut self, kernel: Handle, dispatch: &Dispatch, first: usize) -> Status {
         let stretch = Stretch { launches: self.unfollowed.launches + 1, work: self.unfollowed.work + dispatch.work };
         let ends_stretch = stretch.launches >= MOST_LAUNCHES / 4 || stretch.work >= self.pace.slice();
         let (followed, unfollowed) =
             if ends_stretch { (stretch, Stretch::default()) } else { (Stretch::default(), stretch) };
         let (api, global, local) = (self.api, dispatch.global.as_ptr(), dispatch.local.as_ptr());
-        // SAFETY: both arrays have three sizes. What a kernel does to its buffers is within its author's care.
-        self.enqueue(dispatch.label, &mut None, followed, |queue, event| unsafe {
-            call!(api, clEnqueueNDRangeKernel(queue, kernel, 3, null(), global, local, 0, null(), event))
+        let offset = [first, 0, 0];
+        let offset = if first == 0 { null() } else { offset.as_ptr() };
+        // SAFETY: the arrays have three sizes. What a kernel does to its buffers is within its author's care.
+        self.enqueue(dispatch.label, &mut None, Some(followed), |queue, event| unsafe {
+            call!(api, clEnqueueNDRangeKernel(queue, kernel, 3, offset, global, local, 0, null(), event))
         })?;
         self.unfollowed = unfollowed;
+        if stretch.work >= self.pace.slice() {
+            // A watchdog times all that a driver submits at once. If this fails, the next wait says so.
+            let _ = self.flush();
+        }
         Ok(())
     }
 
@@ -243,7 +290,7 @@ impl Queue {
         let data = source.as_ref().map_or(&[][..], bytes_of);
         let (api, size, bytes) = (self.api, data.len(), data.as_ptr().cast());
         // SAFETY: `enqueue` keeps the bytes where they are until the command has ended.
-        self.enqueue("copy to device", source, Stretch::default(), |queue, event| unsafe {
+        self.enqueue("copy to device", source, None, |queue, event| unsafe {
             call!(api, clEnqueueWriteBuffer(queue, memory, CL_NON_BLOCKING, offset, size, bytes, 0, null(), event))
         })
     }
@@ -253,7 +300,7 @@ impl Queue {
     unsafe fn enqueue_read(&mut self, (memory, offset): Place, data: &mut [u8], blocking: u32) -> Status {
         let (api, size, bytes) = (self.api, size_of_val(data), data.as_mut_ptr().cast());
         // SAFETY: the caller's promise.
-        self.enqueue("copy to host", &mut None, Stretch::default(), |queue, event| unsafe {
+        self.enqueue("copy to host", &mut None, None, |queue, event| unsafe {
             call!(api, clEnqueueReadBuffer(queue, memory, blocking, offset, size, bytes, 0, null(), event))
         })
     }
@@ -279,8 +326,7 @@ impl Queue {
         for ((_, data), staged) in others.iter_mut().zip(staged) {
             data.copy_from_slice(&staged);
         }
-        self.unfollowed = Stretch::default();
-        self.retire()
+        self.retire_all()
     }
 
     pub fn flush(&mut self) -> Status {
@@ -291,8 +337,7 @@ impl Queue {
     pub fn finish(&mut self) -> Status {
         // SAFETY: we hold the queue.
         unsafe { call!(self.api, clFinish(self.queue.handle)) }.inspect_err(|&failure| self.note_loss(failure))?;
-        self.unfollowed = Stretch::default();
-        self.retire()
+        self.retire_all()
     }
 
     /// A flush or a wait has no buffer or event of its own, so these codes speak of a command that was accepted.
@@ -300,6 +345,11 @@ impl Queue {
         if matches!(failure.code, CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
             self.lost.get_or_insert(failure);
         }
+    }
+
+    /// Whether the one launch since the last wait was never started. Then nothing is lost.
+    pub fn take_refusal(&mut self) -> bool {
+        self.lost.take_if(|failure| failure.code == CL_INVALID_OPERATION).is_some()
     }
 
     pub fn is_lost(&self) -> bool {

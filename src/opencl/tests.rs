@@ -24,7 +24,11 @@ fn uploads_launches_and_downloads_in_order() {
     device.write(&buffer, 0, floats(&[1.0, 2.0, 3.0, 4.0])).unwrap();
     let args = [Arg::Buffer(&buffer), Arg::Bytes(bytemuck::bytes_of(&3f32)), Arg::Local(4)];
     device
-        .launch(&mut kernel, &args, &Dispatch { global: [4, 1, 1], local: [1, 1, 1], label: "scale", work: 4.0 })
+        .launch(
+            &mut kernel,
+            &args,
+            &Dispatch { global: [4, 1, 1], local: [1, 1, 1], label: "scale", work: 4.0, is_divisible: true },
+        )
         .unwrap();
     device.write(&buffer, 12, floats(&[-1.0])).unwrap();
     let (mut head, mut tail) = ([0f32; 1], [0f32; 3]);

@@ -111,6 +111,7 @@ impl Executor {
         if let Some(own) = self.heat.choose(device, map, self.refused_general.contains(&program.id)) {
             match specialised(&mut self.kernels, &own) {
                 Ok(()) => return Ok(()),
+                Err(error) if error.kind == Kind::Incomplete => return Err(error),
                 Err(error) => log::warn!("{} stays on the general kernel: {error}", own.name),
             }
             self.heat.refuse(map);

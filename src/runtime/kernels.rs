@@ -48,6 +48,7 @@ impl Kernels {
             }
             Grid::Groups { count, size } => (count, allowed(size)),
             Grid::Exact { count, size } => (count, size),
+            Grid::Divisible { count, size } => ([count, 1, 1], [size, 1, 1]),
         };
         if count.contains(&0) {
             return Ok(());
@@ -58,6 +59,7 @@ impl Kernels {
         }
         tally(Counter::Launches);
         let global = [0, 1, 2].map(|axis| count[axis] * local[axis]);
-        device.driver.launch(kernel, args, &Dispatch { global, local, label, work })
+        let is_divisible = matches!(grid, Grid::Items(_) | Grid::Divisible { .. });
+        device.driver.launch(kernel, args, &Dispatch { global, local, label, work, is_divisible })
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Product<'a> {
 
         let (splits, down, across) = (k.div_ceil(plan.depth), m.div_ceil(plan.block.0), n.div_ceil(plan.block.1));
         let header = [m, n, k, splits, plan.depth, plan.block.0, plan.block.1, down, across];
-        let grid = Grid::Exact { count: [batches * splits * down * across, 1, 1], size: [plan.tile.threads(), 1, 1] };
+        let grid = Grid::Divisible { count: batches * splits * down * across, size: plan.tile.threads() };
         // The blocked kernel keeps its running sums in the result, where halves would round them.
         let needs_wider_sums = dtype == DType::Half && plan.tile.core == Core::Blocked && k > plan.tile.k;
         if splits == 1 && !needs_wider_sums {
