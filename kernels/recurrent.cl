@@ -8,6 +8,8 @@ typedef struct {
   uint batch, steps, hidden;
   // Whether there is an initial h or c; one that is absent is zero.
   uint has_h0, has_c0;
+  // Whether `carry` comes in with a gradient for the last step.
+  uint has_carry;
 } Shape;
 
 // A work-item's units: `lanes` of them from `unit`, at one step of one row.
@@ -79,7 +81,7 @@ void retreat(Site at, T dh, T *d, Shape s, global const input_t *h0, global cons
   T a[GATES], kept = LOAD(memory + state_index(s, at)), carried = 0.0f;
   EACH_GATE a[g] = LOAD(gates + gate_index(s, at, g));
   carry += at.row * s.hidden + at.unit;
-  if (at.step + 1 < s.steps) carried = LOAD(carry);
+  if (at.step + 1 < s.steps || s.has_carry) carried = LOAD(carry);
 #if GATES == 3
   dh += carried;
   d[2] = dh * (1.0f - a[1]) * (1.0f - a[2] * a[2]);

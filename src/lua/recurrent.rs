@@ -19,13 +19,14 @@ fn sequence(call: &Call) -> Result<Sequence> {
 
 pub fn register(registry: &mut Registry) {
     registry.add(Internal, "recurrentForward", SEQUENCE, |call| sequence(call)?.forward());
-    let form = format!("{SEQUENCE} gradOutput:tensor gradGates:tensor gradRecurrent:tensor carry:tensor");
+    let form = format!("{SEQUENCE} gradOutput:tensor gradGates:tensor gradRecurrent:tensor carry:tensor hasCarry:bool");
     registry.add(Internal, "recurrentBackward", &form, |call| {
         sequence(call)?.backward(&Gradients {
             output: call.view("gradOutput")?,
             gates: call.view("gradGates")?,
             recurrent: call.optional_view("gradRecurrent")?,
             carry: call.view("carry")?,
+            has_carry: call.flag("hasCarry"),
         })
     });
 }

@@ -34,6 +34,8 @@ pub struct Gradients {
     /// Only a GRU has one apart from `gates`.
     pub recurrent: Option<View>,
     pub carry: View,
+    /// Whether `carry` comes in with the gradient of an LSTM's last cell state.
+    pub has_carry: bool,
 }
 
 fn expect<'a>(name: &str, view: impl Into<Option<&'a View>>, sizes: &[usize]) -> Result<()> {
@@ -103,9 +105,9 @@ impl Sequence {
     }
 
     /// A launch with the parameters that all four kernels start with.
-    fn kernel(&self, shape: &Shape, entry: &'static str, grid: Grid) -> Kernel {
+    fn kernel(&self, shape: &Shape, entry: &'static str, grid: Grid, has_carry: bool) -> Kernel {
         let present = |state: &Option<View>| usize::from(state.is_some());
-        let words = [shape.batch, shape.steps, shape.hidden, present(&self.h0), present(&self.c0)];
+        let words = [shape.batch, shape.steps, shape.hidden, present(&self.h0), present(&self.c0), has_carry.into()];
         Kernel::new(shape.program.clone(), entry, grid)
             .words(words.map(|word| word as u32))
             .input(&self.h0)
@@ -115,7 +117,7 @@ impl Sequence {
     pub fn forward(&self) -> Result<()> {
         let shape = self.shape()?;
         if shape.runs_in_one_launch() {
-            let kernel = self.kernel(&shape, "forward_sequence", shape.whole_grid()).update(&self.gates);
+            let kernel = self.kernel(&shape, "forward_sequence", shape.whole_grid(), false).update(&self.gates);
             return launch(kernel.output(&self.output).output(&self.memory).input(&aligned(&self.weights)?));
         }
         let product = self.output.scratch(&[shape.batch, shape.width()])?;
@@ -124,7 +126,7 @@ impl Sequence {
             if let Some(before) = &before {
                 multiply(Gemm::new(&product, 1.0, before, &self.weights)?)?;
             }
-            let kernel = self.kernel(&shape, "forward_step", shape.step_grid()).update(&self.gates);
+            let kernel = self.kernel(&shape, "forward_step", shape.step_grid(), false).update(&self.gates);
             launch(kernel.update(&self.output).update(&self.memory).input(before.and(Some(&product))).uint(step))?;
         }
         Ok(())
@@ -141,7 +143,8 @@ impl Sequence {
         expect("the carried gradient", &gradients.carry, &[batch, hidden])?;
 
         let kernel = |entry, grid| {
-            let reads = self.kernel(&shape, entry, grid).input(&self.gates).input(&self.output).input(&self.memory);
+            let reads = self.kernel(&shape, entry, grid, gradients.has_carry);
+            let reads = reads.input(&self.gates).input(&self.output).input(&self.memory);
             reads.input(&grad_output).update(&gradients.gates).update(&gradients.recurrent).update(&gradients.carry)
         };
         let transposed = self.weights.transpose(0, 1)?.duplicate()?;

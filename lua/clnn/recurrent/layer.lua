@@ -125,9 +125,11 @@ local function differentiate(self, space, x, gradOutput)
    expect(self, 'gradOutput', gradOutput, x:size(1), x:size(2), self.hidden_dim)
    buffers.gradGates:resizeAs(buffers.gates)
    space.gradRecurrent = self.gates == 3 and buffers.gradRecurrent:resizeAs(buffers.gates) or buffers.gradGates
+   buffers.carry:resize(x:size(1), self.hidden_dim)
+   local gradCell = self.gates == 4 and self.gradCellOutput or nil
+   if gradCell then buffers.carry:copy(expect(self, 'gradCellOutput', gradCell, x:size(1), self.hidden_dim)) end
    native.recurrentBackward(select(2, halves(self, self.weight)), space.h0, space.c0, buffers.gates, self.output,
-      buffers.memory, gradOutput, buffers.gradGates, buffers.gradRecurrent,
-      buffers.carry:resize(x:size(1), self.hidden_dim))
+      buffers.memory, gradOutput, buffers.gradGates, buffers.gradRecurrent, buffers.carry, gradCell ~= nil)
    space.differentiated = true
 end
 
