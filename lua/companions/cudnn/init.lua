@@ -13,6 +13,7 @@ require 'companions.cudnn.activations'
 require 'companions.cudnn.normalizations'
 require 'companions.cudnn.divisive'
 require 'companions.cudnn.criteria'
+require 'companions.cudnn.recurrent'
 cudnn.convert = require 'companions.cudnn.convert'
 
 return cudnn

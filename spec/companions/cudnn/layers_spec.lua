@@ -110,4 +110,11 @@ describe('cudnn', function()
          compare(layer:backward(input:cuda(), slope:cuda()):double():dot(direction), change:dot(slope) / 2e-6, 1e-4)
       end)
    end)
+
+   it("has recurrent layers that follow cuDNN's equations", function()
+      passes('', function()
+         require 'cudnn'
+         dofile 'spec/companions/cudnn/recurrent.lua'
+      end)
+   end)
 end)

@@ -24,7 +24,6 @@ describe('image', function()
       rgb2y = {}, convolve = {torch.FloatTensor{{1, 2}, {3, 4}}}, warp = {torch.FloatTensor(2, 4, 5):fill(0.3)},
       drawText = {'a', 1, 1}, drawRect = {2, 2, 5, 5},
    }
-   if not torch.conv2 then CALLS.convolve = nil end
 
    it('gives a ClTensor for a ClTensor', function()
       for name, arguments in pairs(CALLS) do
