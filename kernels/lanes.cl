@@ -27,6 +27,19 @@
 #define STORE_LANES(type, p, stride, n, value) \
   if ((stride) == 1 && (n) == LANES) JOIN(type, _put_n)(8, p, value); else JOIN(type, _store_apart)(p, stride, n, value)
 
+// The body of a function that gives `value` for each lane by itself, with that lane of the operands as `a` and `b`.
+// In PoCL 3.1, an extreme lane spoils the others in the vector forms of sin, cos, tan, fmod and double pow.
+#define RETURN_BY_LANE(scalar, first, second, value) \
+  scalar firsts[LANES], seconds[LANES]; \
+  vstore8(first, 0, firsts); \
+  vstore8(second, 0, seconds); \
+  for (uint i = 0; i < LANES; i++) { \
+    scalar a = firsts[i], b = seconds[i]; \
+    (void)b; \
+    firsts[i] = value; \
+  } \
+  return vload8(0, firsts)
+
 #else
 #define LANES 1
 #define VECTOR(scalar) scalar
@@ -35,6 +48,7 @@
 #define DEFINE_STORE(type)
 #define LOAD_LANES(type, p, stride, n) JOIN(type, _get)(p)
 #define STORE_LANES(type, p, stride, n, value) JOIN(type, _put)(p, value)
+#define RETURN_BY_LANE(scalar, first, second, value) return value
 #endif
 
 #define CONVERT(scalar) JOIN(convert_, VECTOR(scalar))

@@ -30,6 +30,12 @@ typedef struct {
 #define IDENTITY (job.fold == SUM ? 0 : job.fold == PRODUCT ? 1 : job.fold == MAX ? LOWEST : HIGHEST)
 #define MEASURE(a, b) measure(job.pairing, job.powered, power, a, b)
 
+#if CLTORCH_WIDE_NUMBERS && !CLTORCH_INTEGERS
+T raised(T a, T b) { RETURN_BY_LANE(number, a, b, pow(a, b)); }
+#else
+#define raised pow
+#endif
+
 T measure(uint pairing, uint powered, number power, T a, T b) {
   T v = pairing == ALONE ? a : pairing == TIMES ? a * b : a - b;
   if (!powered) return v;
@@ -38,7 +44,7 @@ T measure(uint pairing, uint powered, number power, T a, T b) {
 #if CLTORCH_INTEGERS
   return v < (T)0 ? -v : v;
 #else
-  return power == 1 ? fabs(v) : pow(fabs(v), (T)power);
+  return power == 1 ? fabs(v) : raised(fabs(v), (T)power);
 #endif
 }
 

@@ -19,8 +19,8 @@ pub fn access_macros(prefix: &str, dtype: DType) -> String {
         [
             "vload_half(0, p)",
             "vstore_half(v, 0, p)",
-            "vload_half##n(0, p)",
-            "vstore_half##n(v, 0, p)",
+            "cltorch_get_halves_##n(p)",
+            "cltorch_put_halves_##n(p, v)",
             "vloada_half4(0, p)",
         ]
         .map(String::from)
@@ -35,7 +35,8 @@ pub fn access_macros(prefix: &str, dtype: DType) -> String {
     };
     let heads = ["get(p)", "put(p, v)", "get_n(n, p)", "put_n(n, p, v)", "get_aligned_4(p)"];
     let macros = heads.iter().zip(bodies).map(|(head, body)| format!("#define {prefix}_{head} {body}\n"));
-    format!("#define {prefix}_t {stored}\n#define {prefix}_number {number}\n{}", macros.collect::<String>())
+    let functions = if dtype == DType::Half { include_str!("../../kernels/halves.cl") } else { "" };
+    format!("{functions}#define {prefix}_t {stored}\n#define {prefix}_number {number}\n{}", macros.collect::<String>())
 }
 
 /// What kernels/prelude.cl and kernels/types.cl need.

@@ -38,9 +38,24 @@ pub fn preamble(dtypes: &[DType], functions: &[(Primitive, Arithmetic)]) -> Stri
         let parameters = ["T a", "T b", "T c"][..primitive.arity()].join(", ");
         let (name, code) = (function_name(primitive, arithmetic), primitive.code(arithmetic).unwrap_or("a"));
         let code = code.replace("QUOTIENT", &format!("QUOTIENT_{arithmetic:?}"));
-        text += &format!("#define T {arithmetic:?}Lanes\nT {name}({parameters}) {{ return {code}; }}\n#undef T\n");
+        let body = if goes_by_lane(primitive, arithmetic) {
+            let second = if primitive.arity() == 1 { "a" } else { "b" };
+            format!("RETURN_BY_LANE({}, a, {second}, {code})", c_type(arithmetic.dtype()))
+        } else {
+            format!("return {code}")
+        };
+        text += &format!("#define T {arithmetic:?}Lanes\nT {name}({parameters}) {{ {body}; }}\n#undef T\n");
     }
     text
+}
+
+/// Whether the driver's vector form is avoided: see `RETURN_BY_LANE` in kernels/lanes.cl.
+fn goes_by_lane(primitive: Primitive, arithmetic: Arithmetic) -> bool {
+    match primitive {
+        Primitive::Sin | Primitive::Cos | Primitive::Tan | Primitive::Fmod => arithmetic != Arithmetic::Integer,
+        Primitive::Pow => arithmetic == Arithmetic::Double,
+        _ => false,
+    }
 }
 
 pub fn function_name(primitive: Primitive, arithmetic: Arithmetic) -> String {
