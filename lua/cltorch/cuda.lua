@@ -54,12 +54,16 @@ for _, Tensor in elements.classes 'device' do
    complementGeometric(Tensor.torch)
 end
 
-local cutorch = setmetatable({hasHalf = true, createCudaHostTensor = torch.FloatTensor.new}, {__index = cltorch})
+local cutorch = setmetatable({hasHalf = true}, {__index = cltorch})
 function cutorch.hasFastHalfInstructions() return false end
 for element, Tensor in elements.classes 'host' do
    aliasConversions(Tensor)
-   cutorch['createCudaHost' .. element.host .. 'Tensor'] = Tensor.new
+   -- Even an empty one has a storage.
+   cutorch['createCudaHost' .. element.host .. 'Tensor'] = function(first, ...)
+      return first and Tensor.new(first, ...) or Tensor.new(torch[element.host .. 'Storage']())
+   end
 end
+cutorch.createCudaHostTensor = cutorch.createCudaHostFloatTensor
 _G.cutorch, package.loaded.cutorch = cutorch, cutorch
 
 local function loadCunn()

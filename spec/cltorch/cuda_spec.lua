@@ -26,6 +26,7 @@ describe('cltorch.cuda', function()
          compare(net:cuda():forward(x), expected)
          assert(torch.pointer(flat:storage()) == torch.pointer(net:get(1).weight:storage()))
          cutorch.synchronize()
+         assert(cutorch.createCudaHostTensor():storage() and cutorch.createCudaHostLongTensor(2, 3):size(2) == 3)
       end)
    end)
 

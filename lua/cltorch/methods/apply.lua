@@ -10,7 +10,9 @@ local function readable(tensor)
    tensor = tensor:type(hostType == 'Half' and 'torch.FloatTensor' or 'torch.' .. hostType .. 'Tensor')
    -- The FFI loads floats unchecked, and LuaJIT would take a NaN with stray bits for one of its own objects.
    if tensor.__replaceNaNs then return tensor:__replaceNaNs() end
-   return tensor:clone():maskedFill(tensor:ne(tensor), 0 / 0)
+   local copy = tensor:clone()
+   copy:maskedFill(tensor:ne(tensor), 0 / 0)
+   return copy
 end
 
 -- Goes through a tensor by runs of evenly spaced elements: `left` of them remain, from `data[offset]`, `step` apart.

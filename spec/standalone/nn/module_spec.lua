@@ -41,6 +41,24 @@ describe('nn.Module', function()
       assert.equal(1, nn.ConcatTable():add(nil):add(nn.Exp()):add(nil):size())
    end)
 
+   it('runs as many branches of a Parallel as the input has slices', function()
+      local net, input = nn.Parallel(1, 1):add(nn.MulConstant(2)):add(nn.MulConstant(3)), torch.Tensor{{1, 2}}
+      assert.are.same({2, 4}, net:forward(input):totable())
+      assert.are.same({{2, 2}}, net:backward(input, torch.ones(2)):totable())
+   end)
+
+   it("spends one element on the gradient of a transposed convolution's size input", function()
+      local layer, input = nn.SpatialFullConvolution(1, 1, 3, 3, 2, 2), {torch.ones(1, 2, 2), torch.ones(6, 6)}
+      local gradient = layer:backward(input, layer:forward(input))[2]
+      assert.are.same({{0}, {6, 6}}, {gradient:storage():totable(), gradient:size():totable()})
+   end)
+
+   it("takes a number for the length of an IndexLinear's only sample", function()
+      local layer, keys, values = nn.IndexLinear(4, 2), torch.LongTensor{3, 1}, torch.Tensor{2, 5}
+      layer.weight:copy(torch.range(1, 8))
+      assert.are.same({15, 22}, layer:forward{keys, values, 2}:view(-1):totable())
+   end)
+
    it('has a decorator that finds where a NaN arose', function()
       local layer = nn.NaN(nn.Log(), 7)
       assert.matches('output of.*nn.NaN%(7%) @ nn.Log', failure(layer.forward, layer, torch.Tensor{-1}))

@@ -181,21 +181,21 @@ impl Bound {
         let any_type = Wanted { class: Class::CL_FLOAT, mixes_types: true };
         let fits = |values: &[Value]| self.find_form(values, any_type, &mut Binding::new()).is_some();
         let is_on_device = |value: &Value| value.as_tensor().is_some_and(|tensor| tensor.class.is_on_device());
-        if values.iter().any(is_on_device) {
-            if fits(values) {
-                return "the tensors have different element types: convert them to one, as with :typeAs()".to_owned();
+        let is_split = values.iter().any(is_on_device) && !fits(values);
+        let is_mixed = values.iter().filter_map(Value::as_tensor).any(|tensor| tensor.class != class);
+        for value in values.iter_mut().filter(|value| !is_on_device(value)) {
+            // On its way from Torch7's nn to THNN, a CPU tensor is a cdata.
+            if value.as_tensor().is_some() || matches!(value, Value::Other("cdata")) {
+                *value = Value::Tensor(Tensor::empty(Class::CL_FLOAT));
             }
-            for value in values.iter_mut().filter(|value| !is_on_device(value)) {
-                // On its way from Torch7's nn to THNN, a CPU tensor is a cdata.
-                if value.as_tensor().is_some() || matches!(value, Value::Other("cdata")) {
-                    *value = Value::Tensor(Tensor::empty(Class::CL_FLOAT));
-                }
-            }
-            if fits(values) {
-                return "some tensors are on the device and some on the host: \
-                        call :cl() on those, or on the module or criterion that holds them"
-                    .to_owned();
-            }
+        }
+        if is_split && fits(values) {
+            return "some tensors are on the device and some on the host: \
+                    call :cl() on those, or on the module or criterion that holds them"
+                .to_owned();
+        }
+        if is_mixed && fits(values) {
+            return "the tensors have different element types: convert them to one, as with :typeAs()".to_owned();
         }
         let forms = self.function.forms.iter().map(|(form, _)| form.describe(class));
         forms.fold("expected".to_owned(), |text, form| format!("{text}\n  ({form})"))

@@ -8,13 +8,18 @@ function Parallel:__init(inputDimension, outputDimension)
    self.inputDimension, self.outputDimension = inputDimension, outputDimension
 end
 
+-- Children past the input's last slice take no part.
+local function count(self, input)
+   return math.min(#self.modules, input:size(self.inputDimension))
+end
+
 function Parallel:updateOutput(input)
-   local outputs = branches.outputs(self, function(i) return input:select(self.inputDimension, i) end)
-   return join(self, outputs, self.outputDimension)
+   local function slice(i) return input:select(self.inputDimension, i) end
+   return join(self, branches.outputs(self, slice, count(self, input)), self.outputDimension)
 end
 
 branches.define(Parallel, function(self, i, input, gradOutput)
    return input:select(self.inputDimension, i), branches.part(self, i, gradOutput, self.outputDimension)
 end, function(self, i, gradient, input)
    self.gradInput:resizeAs(input):select(self.inputDimension, i):copy(gradient)
-end)
+end, count)

@@ -41,6 +41,7 @@ end
 -- Lays the samples end to end, in `keys`, `values` and `cumSumSizes`.
 function IndexLinear:flattenInputs(input)
    local keys, values, sizes = input[1], input[2], input[3]
+   if type(sizes) == 'number' then sizes = nil end -- The length of a single sample.
    self.isFlat, self.noBatch = sizes ~= nil, not sizes and torch.isTensor(keys)
    if torch.isTensor(keys) then keys, values = {keys}, {values} end
    local lengths = {}

@@ -13,9 +13,11 @@ end
 
 -- `share(self, i, input, gradOutput)` returns child i's part of each.
 -- `collect(self, i, gradient, input)` folds child i's gradient into self.gradInput.
-function branches.define(class, share, collect)
+-- `count(self, input)`, if given, returns how many of the children take part.
+function branches.define(class, share, collect, count)
    local function run(self, method, gather, input, gradOutput, factor)
-      for i, module in ipairs(self.modules) do
+      for i = 1, count and count(self, input) or #self.modules do
+         local module = self.modules[i]
          local ownInput, ownGradOutput = share(self, i, input, gradOutput)
          local gradient = self:rethrowErrors(module, i, method, ownInput, ownGradOutput, factor)
          if gather then gather(self, i, gradient, input) end
@@ -48,10 +50,12 @@ function branches.sum(self, i, gradient, input)
    end
 end
 
--- The children's outputs, child i being given `inputOf(i)`.
-function branches.outputs(self, inputOf)
+-- The outputs of the children, or of the first `count`, child i being given `inputOf(i)`.
+function branches.outputs(self, inputOf, count)
    local outputs = {}
-   for i, module in ipairs(self.modules) do outputs[i] = self:rethrowErrors(module, i, 'updateOutput', inputOf(i)) end
+   for i = 1, count or #self.modules do
+      outputs[i] = self:rethrowErrors(self.modules[i], i, 'updateOutput', inputOf(i))
+   end
    return outputs
 end
 

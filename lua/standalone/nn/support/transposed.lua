@@ -31,7 +31,9 @@ return function(class, axes)
          return plain(self, input, gradOutput)
       end
       plain(fitted(self, input[2], gradient), input[1], gradOutput)
-      self.gradInput = {gradient, common.zeros(gradients[2], input[2])}
+      -- One zero serves for the whole of the second gradient.
+      local zero, size = gradOutput.new(1):zero(), input[2]:size()
+      self.gradInput = {gradient, zero.new(zero:storage(), 1, size, torch.LongStorage(#size):fill(0))}
       return self.gradInput
    end
 
