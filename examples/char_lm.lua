@@ -1,6 +1,8 @@
 -- Trains a character-level language model on any UTF-8 text, and writes new text with it. See docs/examples.md.
+-- Under mpirun the ranks share each batch, and rank 0 alone prints and saves.
 require 'clnn'
 require 'optim'
+local mpi = require 'cltorch.mpi'
 package.path = paths.dirname(paths.thisfile()) .. '/?.lua;' .. package.path
 local LanguageModel = require 'char_lm.model'
 local stop = require 'char_lm.stop'
@@ -26,7 +28,7 @@ command:text()
 command:text('Training:')
 command:option('-epochs', 10, 'passes over the text; may be a fraction')
 command:option('-time_limit', 0, 'stop after this many seconds; 0 for no limit')
-command:option('-batch_size', 50, 'sequences in a step')
+command:option('-batch_size', 50, 'sequences in a step, over all ranks')
 command:option('-seq_length', 50, 'characters in a sequence')
 command:option('-learning_rate', 0.003, "Adam's, which falls to a tenth over the second half of the run")
 command:option('-grad_clip', 5, 'the largest size of any one gradient')
@@ -81,8 +83,9 @@ local model = options.resume ~= '' and LanguageModel.load(options.resume)
 local prime = options.prime ~= '' and text.encode(options.prime, model.vocabulary, '-prime')
 
 if contents then
-   print(('Device: %s (%s)'):format(device.deviceName, device.deviceType))
+   if mpi.rank() == 0 then print(('Device: %s (%s)'):format(device.deviceName, device.deviceType)) end
    train(model, text.encode(contents, model.vocabulary, options.text), options)
-   print(('Saved %s%s'):format(options.checkpoint, options.length > 0 and '. A sample:\n' or ''))
 end
+if mpi.rank() > 0 then return end
+if contents then print(('Saved %s%s'):format(options.checkpoint, options.length > 0 and '. A sample:\n' or '')) end
 if options.length > 0 then io.write(options.prime, model:sample(prime, options.length, options.temperature), '\n') end

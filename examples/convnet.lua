@@ -1,23 +1,40 @@
 -- Trains a small convolutional network on the device to tell four shapes apart, in noisy images that it draws itself.
+-- Under mpirun the ranks share each batch, and rank 0 alone prints and saves.
 require 'clnn'
 require 'optim'
+local mpi = require 'cltorch.mpi'
+
+local function say(format, ...)
+   if mpi.rank() == 0 then io.stdout:write(format:format(...), '\n') end
+   io.stdout:flush()
+end
+
+local function stop(format, ...)
+   io.stderr:write('convnet: ', format:format(...), '\n')
+   os.exit(1)
+end
 
 local command = torch.CmdLine()
 command:text('Trains a convolutional network to recognise rings, frames, crosses and saltires.')
 command:option('-epochs', 5, 'passes over the training images')
 command:option('-images', 1024, 'training images; a quarter as many again are kept for the test')
-command:option('-batch_size', 32, 'images in a step')
+command:option('-batch_size', 32, 'images in a step, over all ranks')
 command:option('-learning_rate', 0.01, "Adam's")
 command:option('-seed', 1, 'for the images and the initial weights')
 command:option('-save', '', 'a file for the trained network, which loads without OpenCL')
+command:option('-checkpoint', '', 'a file for the state of training after each epoch; by default that of -resume')
+command:option('-resume', '', 'a checkpoint to go on from, until -epochs are done in all')
 local options = command:parse(arg)
 if options.batch_size < 2 or options.images < 4 * options.batch_size then
-   io.stderr:write('convnet: -batch_size must be at least 2, and -images at least four times that\n')
-   os.exit(1)
+   stop('-batch_size must be at least 2, and -images at least four times that')
 end
+if options.batch_size < mpi.size() then stop('-batch_size must be at least the number of ranks, %d', mpi.size()) end
+if options.checkpoint == '' then options.checkpoint = options.resume end
 torch.manualSeed(options.seed)
 
 local SIDE = 16
+local firstImage, ownImages = mpi.share(options.batch_size)
+local weight = ownImages / options.batch_size
 
 -- How far the point (x, y) is from each shape of radius r about the origin.
 local SHAPES = {
@@ -27,7 +44,7 @@ local SHAPES = {
    function(x, y, r) return math.max(math.abs(x - y) / math.sqrt(2), math.max(x, y) - r) end,
 }
 
--- Batches of images and of their labels, on the device.
+-- This rank's part of each batch of images and of their labels, on the device.
 local function draw(count)
    local batches = math.floor(count / options.batch_size)
    local images = torch.FloatTensor(batches, options.batch_size, 1, SIDE, SIDE):normal(0, 0.2)
@@ -42,7 +59,7 @@ local function draw(count)
       end
       classes[image] = class
    end
-   return images:cl(), labels:cl()
+   return images:narrow(2, firstImage, ownImages):cl(), labels:narrow(2, firstImage, ownImages):cl()
 end
 
 local net = nn.Sequential()
@@ -51,45 +68,90 @@ for _, planes in ipairs{{1, 16}, {16, 32}} do
    net:add(nn.SpatialBatchNormalization(planes[2])):add(nn.ReLU(true)):add(nn.SpatialMaxPooling(2, 2))
 end
 net:add(nn.View(-1):setNumInputDims(3)):add(nn.Linear(32 * (SIDE / 4) ^ 2, #SHAPES)):cl()
+net = nn.DistributedDataParallel(net)
 local criterion = nn.CrossEntropyCriterion():cl()
 local parameters, gradients = net:getParameters()
 
-local function trainOn(images, labels, adam)
-   local total, order = 0, torch.randperm(images:size(1))
+-- The mean over a whole batch of a figure that each rank has for its part.
+local function overRanks(figure)
+   return mpi.allreduce(torch.DoubleTensor{weight * figure})[1]
+end
+
+local function trainOn(images, labels, order, adam)
+   local total = 0
    net:training()
    for i = 1, images:size(1) do
       local input, target = images[order[i]], labels[order[i]]
       optim.adam(function()
          gradients:zero()
          local loss = criterion:forward(net:forward(input), target)
-         net:backward(input, criterion:backward(net.output, target))
+         -- A rank with more images counts for more in the mean of the gradients.
+         net:backward(input, criterion:backward(net.output, target), weight * mpi.size())
          total = total + loss
          return loss, gradients
       end, parameters, adam)
    end
-   return total / images:size(1)
+   return overRanks(total / images:size(1))
 end
 
 local function accuracyOn(images, labels)
    local right = 0
-   net:evaluate()
+   -- Each rank has running statistics of its own, and rank 0's are those that are saved.
+   net:syncParameters():evaluate()
    for i = 1, images:size(1) do
       local _, guesses = net:forward(images[i]):max(2)
       right = right + guesses:view(-1):eq(labels[i]):sum()
    end
-   return right / labels:nElement()
+   return overRanks(right / labels:nElement())
 end
 
-print('Device: ' .. cltorch.getDeviceProperties(cltorch.getDevice()).deviceName)
+local FORMAT = 'convnet 1'
+
+-- All that training changes, but for Adam's state.
+local function learnt()
+   local tensors = {parameters}
+   for _, layer in ipairs(net:findModules 'nn.SpatialBatchNormalization') do
+      table.insert(tensors, layer.running_mean)
+      table.insert(tensors, layer.running_var or layer.running_std)
+   end
+   return tensors
+end
+
+-- The old file is replaced only by a complete one, since the job may be killed at any moment.
+local function saveCheckpoint(name, epoch, adam)
+   local checkpoint = {format = FORMAT, epoch = epoch, t = adam.t, m = adam.m:float(), v = adam.v:float(), learnt = {}}
+   for i, tensor in ipairs(learnt()) do checkpoint.learnt[i] = tensor:float() end
+   local saved, problem = pcall(torch.save, name .. '.partial', checkpoint)
+   if saved then saved, problem = os.rename(name .. '.partial', name) end
+   if not saved then stop('cannot save %s: %s', name, problem) end
+end
+
+-- Returns the number of epochs done.
+local function loadCheckpoint(name, adam)
+   local loaded, checkpoint = pcall(torch.load, name)
+   if not loaded then stop('cannot load %s: %s', name, checkpoint) end
+   if type(checkpoint) ~= 'table' or checkpoint.format ~= FORMAT then stop('%s is no checkpoint of convnet', name) end
+   for i, tensor in ipairs(learnt()) do tensor:copy(checkpoint.learnt[i]) end
+   adam.t, adam.m, adam.v = checkpoint.t, checkpoint.m:cl(), checkpoint.v:cl()
+   return checkpoint.epoch
+end
+
+say('Device: %s', cltorch.getDeviceProperties(cltorch.getDevice()).deviceName)
 local trainingImages, trainingLabels = draw(options.images)
 local testImages, testLabels = draw(options.images / 4)
 local adam = {learningRate = options.learning_rate}
+local done = options.resume ~= '' and loadCheckpoint(options.resume, adam) or 0
 for epoch = 1, options.epochs do
-   local loss = trainOn(trainingImages, trainingLabels, adam)
-   print(('epoch %d  loss %.3f  test accuracy %.1f%%'):format(epoch, loss, 100 * accuracyOn(testImages, testLabels)))
+   -- Drawn for the epochs that are done too, so that a resumed run sees the batches in the same order.
+   local order = torch.randperm(trainingImages:size(1))
+   if epoch > done then
+      local loss = trainOn(trainingImages, trainingLabels, order, adam)
+      if options.checkpoint ~= '' and mpi.rank() == 0 then saveCheckpoint(options.checkpoint, epoch, adam) end
+      say('epoch %d  loss %.3f  test accuracy %.1f%%', epoch, loss, 100 * accuracyOn(testImages, testLabels))
+   end
 end
 
-if options.save ~= '' then
-   torch.save(options.save, net:clearState():float())
-   print('Saved ' .. options.save)
+if options.save ~= '' and mpi.rank() == 0 then
+   torch.save(options.save, net:get(1):clearState():float())
+   say('Saved %s', options.save)
 end

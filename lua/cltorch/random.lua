@@ -1,13 +1,16 @@
 -- Random device tensors. `uniform` and `normal` draw from the host's generator, so that a seed gives the CPU's
 -- initial weights. The rest draw on the device, from a key that its seed and the number of its earlier draws decide.
+-- Under mpirun the rank has a part in that too.
 
 local ffi = require 'ffi'
 local aliasMethod = require 'cltorch.aliasMethod'
 local elements = require 'cltorch.elements'
 local internal = require('cltorch_native').internal
+local rank = require('cltorch.mpi.launcher').rank
 
 local random = {}
 
+-- `states` has an entry for each device that has drawn, and `host` for withRankStream.
 local commonSeed, states = torch.initialSeed(), {}
 
 local function currentState()
@@ -20,7 +23,24 @@ end
 function random.key()
    local state = currentState()
    state.draws = state.draws + 1
-   return internal.randomKey(state.seed, state.draws)
+   local key = internal.randomKey(state.seed, state.draws)
+   return rank == 0 and key or internal.randomKey(key, rank)
+end
+
+--- Calls `work` while the host's generator gives numbers of this rank's own, and then puts the generator back.
+function random.withRankStream(work)
+   if not states.host then
+      local generator = torch.Generator()
+      torch.manualSeed(generator, internal.randomKey(commonSeed, rank) % 2 ^ 32)
+      states.host = torch.getRNGState(generator)
+   end
+   local common = torch.getRNGState()
+   torch.setRNGState(states.host)
+   local done, result = pcall(work)
+   states.host = torch.getRNGState()
+   torch.setRNGState(common)
+   if not done then error(result, 0) end
+   return result
 end
 
 local function checkedSeed(name, seed)

@@ -2,6 +2,12 @@
 
 local internal = require('cltorch_native').internal
 
+-- The ranks that mpirun has started on one machine take its devices in turn.
+local localRank = require('cltorch.mpi.launcher').localRank
+if localRank > 0 and (os.getenv 'CLTORCH_DEVICE' or '') == '' and cltorch.getDeviceCount() > 1 then
+   cltorch.setDevice(localRank % cltorch.getDeviceCount() + 1)
+end
+
 local function restore(device, ok, ...)
    cltorch.setDevice(device)
    if not ok then error((...), 0) end

@@ -1,4 +1,5 @@
 require 'clnn'
+local support = require 'spec.support'
 
 -- With one device the same code runs, but nothing has to move. POCL_DEVICES='pthread pthread' gives PoCL two.
 local first, second = 1, math.min(2, cltorch.getDeviceCount())
@@ -78,6 +79,31 @@ describe('with several devices', function()
          local input = {torch.randn(4, 3), torch.randn(4, 3)}
          compare(host, parallel, input, {onFirst(input[1]), onFirst(input[2])})
          assert.equal(second, parallel.output:getDevice())
+      end)
+
+      it('adds shared and overlapping gradients once', function()
+         local function tied(type)
+            torch.manualSeed(1)
+            local a, b, c = nn.Linear(3, 3):type(type), nn.Linear(3, 3):type(type), nn.Linear(3, 3):type(type)
+            b:share(a, 'weight', 'gradWeight')
+            c.weight:set(a.weight:t())
+            c.gradWeight:set(a.gradWeight:t())
+            return nn.Sequential():add(a):add(b):add(c):type(type)
+         end
+         local parallel = nn.DataParallelTable(1):add(tied 'torch.ClTensor', {first, second, second})
+         local input = torch.randn(7, 3)
+         for _ = 1, 2 do compare(tied 'torch.DoubleTensor', parallel, input, onFirst(input)) end
+      end)
+
+      it('reads back no more for many parameters than for few', function()
+         local function readbacks(layers)
+            local net = nn.Sequential()
+            for _ = 1, layers do net:add(nn.Linear(3, 3)) end
+            local parallel, input = nn.DataParallelTable(1):add(net:cl(), {first, second}), onFirst(torch.randn(4, 3))
+            parallel:forward(input)
+            return support.cost(function() parallel:backward(input, input) end).readbacks
+         end
+         assert.equal(readbacks(1), readbacks(10))
       end)
 
       it('saves one copy of its module', function()

@@ -26,7 +26,7 @@ describe('stock nn', function()
    it('has a case for every layer and criterion, here or in clnn.test', function()
       -- Base classes, and those of clnn and nngraph, which have their own specs.
       local exempt, untested = require 'pl.Set'{'Container', 'Criterion', 'Module', 'DataParallelTable', 'gModule',
-         'ModuleFromCriterion'}, {}
+         'DistributedDataParallel', 'ModuleFromCriterion'}, {}
       for name in pairs(nn) do
          local class = torch.getmetatable('nn.' .. name)
          if class and class.cl and not (classes[name] or exempt[name] or name:find '^Cl%u') then

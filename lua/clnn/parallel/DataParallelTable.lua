@@ -3,6 +3,7 @@
 local native = require 'cltorch_native'
 local isDeviceType = require('cltorch.elements').isDeviceType
 local batch = require 'clnn.parallel.batch'
+local buckets = require 'clnn.parallel.buckets'
 local placement = require 'clnn.parallel.placement'
 
 -- cunn has a class of this name for CUDA devices, and there can only be one.
@@ -50,21 +51,11 @@ local function replicas(self)
    return state.replicas
 end
 
--- The parameters, and the statistics that evaluation reads.
-local function learnt(network)
-   local tensors = {unpack(network:parameters() or {})}
-   for _, module in ipairs(network:listModules()) do
-      tensors[#tensors + 1] = module.running_mean
-      tensors[#tensors + 1] = module.running_var
-   end
-   return tensors
-end
-
 function DataParallelTable:syncParameters()
    if not isDeviceType(self._type) then return end
-   local sources = learnt(self.modules[1])
+   local sources = placement.learnt(self.modules[1])
    for i, replica in ipairs(replicas(self)) do
-      for j, tensor in ipairs(i > 1 and learnt(replica.module) or {}) do tensor:copy(sources[j]) end
+      for j, tensor in ipairs(i > 1 and placement.learnt(replica.module) or {}) do tensor:copy(sources[j]) end
    end
    stateOf(self).synchronised = true
 end
@@ -97,14 +88,15 @@ local function gather(self, field, parts)
    return state[field]
 end
 
--- Moves the other replicas' gradients into the first's.
+-- Moves the other replicas' gradients into the first's, with one transfer for each bucket.
 local function reduceGradients(self)
-   local state, _, totals = stateOf(self), self.modules[1]:parameters()
-   state.synchronised, state.incoming = false, state.incoming or {}
+   local state, totals = stateOf(self), buckets.gradients(self.modules[1])
+   state.synchronised = false
    for i = 2, #state.shares do
-      for j, gradient in ipairs(select(2, state.replicas[i].module:parameters()) or {}) do
-         totals[j]:add(placement.transfer(state.incoming, j, gradient, totals[j]))
-         gradient:zero()
+      local replica = state.replicas[i]
+      local gradients = buckets.gradients(replica.module)
+      for _, bucket in ipairs(buckets.plan(gradients)) do
+         buckets.add(buckets.take(bucket, gradients, replica), bucket, totals, state)
       end
    end
 end

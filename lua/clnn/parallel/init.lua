@@ -1,3 +1,4 @@
 -- Networks that use several devices.
 require 'clnn.parallel.GPU'
 require 'clnn.parallel.DataParallelTable'
+require 'clnn.parallel.DistributedDataParallel'

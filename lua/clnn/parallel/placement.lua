@@ -25,6 +25,16 @@ function placement.typeOf(module)
    return module._type or torch.type(tensor or torch.Tensor())
 end
 
+-- The parameters, and the statistics that evaluation reads.
+function placement.learnt(network)
+   local tensors = {}
+   for i, tensor in ipairs(network:parameters() or {}) do tensors[i] = tensor end
+   for _, module in ipairs(network:listModules()) do
+      for _, name in ipairs{'running_mean', 'running_var', 'running_std'} do tensors[#tensors + 1] = module[name] end
+   end
+   return tensors
+end
+
 -- `buffer` with the given size, or a new tensor if it is not on `device` or not of the class of `like`.
 function placement.buffer(buffer, like, device, size)
    local fits = isOnDevice(buffer) and buffer.new == like.new and buffer:getDevice() == device
