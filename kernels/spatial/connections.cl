@@ -8,13 +8,14 @@ int place(FAULTS, Connections c, global const index_t *table, uint row) {
   return from < 0 || to < 0 ? -1 : (int)((to * c.planes + from) * c.taps);
 }
 
-// An item owns one tap of every filter of an output plane, so that repeated rows add up in order.
+// An item owns the filters of an output plane, so that repeated rows add up in order.
 kernel void spread(uint items, Connections c, INDICES_IN(table), IN(list), OUT(dense), FAULTS) {
-  uint i = get_global_id(0), tap = i % c.taps, own = i / c.taps * c.planes * c.taps;
+  uint i = get_global_id(0), own = i * c.planes * c.taps;
   if (i >= items) return;
   for (uint row = 0; row < c.rows; row++) {
     int start = place(cltorch_faults, cltorch_site, c, AT(table), row);
-    if (start >= 0 && start - own < c.planes * c.taps) AT(dense)[start + tap] += AT(list)[row * c.taps + tap];
+    if (start < 0 || start - own >= c.planes * c.taps) continue;
+    for (uint tap = 0; tap < c.taps; tap++) AT(dense)[start + tap] += AT(list)[row * c.taps + tap];
   }
 }
 

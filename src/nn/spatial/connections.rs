@@ -36,16 +36,15 @@ impl Connections {
 
     /// Adds the dense filters of the listed pairs to the list.
     pub(super) fn collect(&self, filters: &View, list: &View) -> Result<()> {
-        let kernel = self.kernel("collect", list.size(0), list, filters)?.input(filters);
+        let kernel = self.kernel("collect", list.len(), list, filters)?.input(filters);
         finish(kernel, list, true, |kernel, list| runtime::launch(kernel.update(list).faults(FAULT)))
     }
 
-    /// With an item for each tap of `count` filters.
-    fn kernel(&self, entry: &'static str, count: usize, list: &View, filters: &View) -> Result<Kernel> {
+    fn kernel(&self, entry: &'static str, items: usize, list: &View, filters: &View) -> Result<Kernel> {
         let (rows, taps) = (list.size(0), list.size(1) * list.size(2));
         let table = dense("a connection table", &self.table, &[rows, 2])?;
         let words = [rows, taps, self.inputs, self.outputs, filters.size(1)].map(|word| word as u32);
-        let kernel = Kernel::new(CONNECTIONS.program(), entry, Grid::Items(count * taps));
-        Ok(kernel.uint(count * taps).words(words).indices(&table))
+        let kernel = Kernel::new(CONNECTIONS.program(), entry, Grid::Items(items));
+        Ok(kernel.uint(items).words(words).indices(&table))
     }
 }
