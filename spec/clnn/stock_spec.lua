@@ -16,6 +16,25 @@ describe('stock nn', function()
       end)
    end
 
+   -- One for each way in which these modules are built: of maps, products, masks and indices, and as containers.
+   for _, name in ipairs{'SoftSign', 'Bilinear', 'CMaxTable', 'Max', 'PartialLinear', 'Concat'} do
+      it(name .. ' runs in halves and in doubles', function()
+         local named = require('cltorch.elements').named
+         for _, element in ipairs{named.Half, cltorch.hasDoubles() and named.Double or nil} do
+            local case = classes[name][1]
+            assert.is_nil(check.run(case, records[case.key], element))
+         end
+      end)
+   end
+
+   it('PartialLinear in halves tells outputs past 2,048 apart', function()
+      local layer, input = nn.PartialLinear(1, 5000, false), torch.ClHalfTensor{{1}}
+      layer:parameters()[1]:zero()[4999] = 1
+      assert.are.equal(4999, select(2, layer:clHalf():forward(input):max(2))[1][1])
+      layer:setPartition(torch.LongTensor{4998, 4999, 5000})
+      assert.are.same({{0, 1, 0}}, layer:forward(input):totable())
+   end)
+
    it('CriterionTable gives the host\'s number and gradient', function()
       local cpu, device = nn.CriterionTable(nn.MSECriterion()), nn.ClCriterionTable(nn.MSECriterion())
       local input, target = torch.randn(4, 5), torch.randn(4, 5)
