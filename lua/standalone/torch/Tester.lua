@@ -88,7 +88,7 @@ end
 -- A tolerance and a message may follow the values, in either order.
 local function toleranceAndMessage(default, a, b)
    if type(a) == 'string' or type(b) == 'number' then a, b = b, a end
-   if a and a < 0 then error('the tolerance cannot be negative', 3) end
+   if a and a < 0 then error('a tolerance must be 0 or more', 3) end
    return a or default, b
 end
 
