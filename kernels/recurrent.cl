@@ -148,7 +148,7 @@ uint multiply(local const number *vector, uint depth, global const input_t *matr
     for (; k + 15 * parts < depth; k += 16 * parts) {
       number4 rows[16];
 #pragma unroll
-      for (uint i = 0; i < 16; i++) rows[i] = READ_ALIGNED_4(column + (k + i * parts) * width);
+      for (uint i = 0; i < 16; i++) rows[i] = READ_ALIGNED_4(column + 4 * (size_t)((k + i * parts) * quads));
 #pragma unroll
       for (uint i = 0; i < 16; i++) sum += vector[k + i * parts] * rows[i];
     }

@@ -18,6 +18,7 @@
 #define READ_OUTPUT_N cltorch_output_get_n
 #define WRITE cltorch_output_put
 #define WRITE_N cltorch_output_put_n
+#define WRITE_ALIGNED_4 cltorch_output_put_aligned_4
 
 #define INDICES_IN(name) global const index_t *name##_base, uint name##_offset
 #define INDICES_OUT(name) global index_t *name##_base, uint name##_offset

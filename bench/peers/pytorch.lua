@@ -4,7 +4,7 @@ local measure = require 'bench.measure'
 
 local script = debug.getinfo(1, 'S').source:sub(2):gsub('lua$', 'py')
 
---- Takes a list of numbers for each case, and gives the seconds for each, or false.
+--- Takes a list of words and numbers for each case, and gives the seconds for each, or false.
 return function(options, suite, cases)
    local words, seconds = {}, {}
    for i, case in ipairs(cases) do words[i] = table.concat(case, ',') end

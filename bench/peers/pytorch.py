@@ -1,6 +1,7 @@
-"""Times one suite in PyTorch on CUDA, in strict fp32. Usage: pytorch.py SUITE CASE...
+"""Times one suite in PyTorch on CUDA. Usage: pytorch.py SUITE CASE...
 
 A case is the comma-separated description that the Lua suite of the same name passes. Prints "CASE seconds" for each.
+It may start with the precision, tf32 or half, and otherwise runs in strict fp32.
 """
 
 import statistics
@@ -8,6 +9,7 @@ import sys
 import time
 
 import torch
+from models import MODELS
 from torch import nn
 
 
@@ -66,10 +68,45 @@ def recurrent(layers, width, batch, steps, vocabulary):
     return seconds(train, 1)
 
 
+def networks(name, *sizes):
+    net = MODELS[name]()
+    if name == "wordModel":
+        words, targets = torch.randint(50000, (2, *sizes))
+        return seconds(lambda: nn.functional.cross_entropy(net(words), targets).backward(), 1)
+    if name == "styleTransform":
+        image = uniform(*sizes)
+        return seconds(lambda: net(image), 1)
+    inputs = [uniform(*sizes).requires_grad_() for _ in range(3 if name == "attention" else 1)]
+    gradient = uniform(*net(*inputs).shape)
+    sources = inputs + [parameter for parameter in net.parameters() if parameter.requires_grad]
+    return seconds(lambda: torch.autograd.grad(net(*inputs), sources, gradient), 1)
+
+
+def calls(name, *sizes):
+    x, host = uniform(*sizes), torch.ones(sizes, device="cpu")
+    mask, parameter = x > 0, nn.Parameter(uniform(*sizes))
+    parameter.grad = x
+    work = {
+        "upload": lambda: x.copy_(host),
+        "download": lambda: host.copy_(x),
+        "normal": x.normal_,
+        "adam": torch.optim.Adam([parameter], fused=True).step,
+        "topk": lambda: x.topk(10),
+        "sort": x.sort,
+        "cumsum": lambda: x.cumsum(-1),
+        "maskedSelect": lambda: x[mask],
+        "LogSoftMax": lambda: x.log_softmax(-1),
+    }
+    return seconds(work[name], 1)
+
+
 if __name__ == "__main__":
     torch.set_default_device("cuda")
-    torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
-    suite = {function.__name__: function for function in (products, convnets, recurrent)}[sys.argv[1]]
+    suites = {function.__name__: function for function in (products, convnets, recurrent, networks, calls)}
     for case in sys.argv[2:]:
-        print(case, suite(*map(int, case.split(","))), flush=True)
+        words = [int(word) if word.isdigit() else word for word in case.split(",")]
+        precision = words.pop(0) if words[0] in ("fp32", "tf32", "half") else "fp32"
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = precision == "tf32"
+        torch.set_default_dtype(torch.float16 if precision == "half" else torch.float32)
+        print(case, suites[sys.argv[1]](*words), flush=True)

@@ -60,6 +60,6 @@ return function(options, add)
          net:backward(images, gradient)
       end, 1)
       add{name = ('%s, batch %d'):format(description.name, batch), seconds = seconds, peak = measure.peak(),
-         peers = {{'cuDNN', cudnn[i]}}, target = 0.5}
+         peers = {{'cuDNN', cudnn[i]}}, target = 1}
    end
 end

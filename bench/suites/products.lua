@@ -9,7 +9,7 @@ local SHAPES = {
    {100, 50, 512, 128, target = 1},
    {100, 256, 2048, 512, target = 0.8},
    {20, 1024, 1024, 1024, target = 0.8},
-   {5, 4096, 4096, 4096, target = 1, otherModes = {{'portable', 0.75}, {'tf32'}}},
+   {5, 4096, 4096, 4096, target = 1, otherModes = {{'portable', 0.75}, {'tf32'}}, hasHalves = true},
 }
 
 local function check(name, c, a, b, tolerance)
@@ -36,5 +36,12 @@ return function(options, add)
          add{name = name, seconds = seconds, flops = 2 * m * n * k, peers = peers, target = variant[2]}
       end
       cltorch.setMathMode 'fp32'
+      if shape.hasHalves then
+         local name = ('GEMM %d x %d x %d, half'):format(m, n, k)
+         a, b, c = a:clHalf(), b:clHalf(), c:clHalf()
+         check(name, c, a, b, 1e-3)
+         add{name = name, seconds = measure.seconds(function() c:mm(a, b) end, calls), flops = 2 * m * n * k,
+            peers = {{'cuBLAS', pytorch(options, 'products', {{'half', unpack(shape)}})[1]}}}
+      end
    end
 end

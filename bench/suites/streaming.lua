@@ -11,7 +11,7 @@ local function cases(x, y, side)
       {'x:add(0.5, y)', floats = 3, target = 0.8, function() return x:add(0.5, y) end},
       {'chain of five element-wise calls', floats = 3, target = 0.8,
          function() return x:mul(0.9):add(y):tanh():cmul(y):add(0.1) end},
-      {'sum()', floats = 1, target = 0.6, function() return x:sum() end},
+      {'sum()', floats = 1, target = 0.8, function() return x:sum() end},
       {'row sums', floats = 1, target = 0.6, function() return sums:sum(matrix, 2) end},
       {'column sums', floats = 1, target = 0.6, function() return sums:sum(matrix, 1) end},
       {'transposed copy', floats = 2, target = 0.6, function() return y:copy(matrix:t()) end},

@@ -18,7 +18,16 @@
 // Different work-items locate the columns of each operand.
 #define A_LOCATORS (THREADS / 2)
 #define B_LOCATORS 0
+// What local memory holds. Halves are moved as their bits.
+#if HALF_TILES
+typedef ushort Staged;
+#else
+typedef number Staged;
 #endif
+#endif
+
+// An asynchronous copy takes at least four bytes.
+#define IS_ASYNC (MMA && !(HALF_TILES && SIDE(VECTOR) == 1))
 
 enum {
   SIDE(ROW_RUN) = SIDE(ORDER) == ALONG_ROWS ? SIDE(VECTOR) : 1,
@@ -30,9 +39,9 @@ enum {
   SIDE(LEFT_OVER) = SIDE(ROWS) % SIDE(ROW_STEP) + TILE_K % SIDE(K_STEP),
   // Asynchronous copies cannot transpose. The padding keeps reads and writes off each other's banks.
   SIDE(BY_ROWS) = MMA ? SIDE(ORDER) == ALONG_K : 0,
-  SIDE(ROW_PITCH) = SIDE(BY_ROWS) ? TILE_K + 4 : 1,
+  SIDE(ROW_PITCH) = SIDE(BY_ROWS) ? TILE_K + (HALF_TILES ? 8 : 4) : 1,
   SIDE(K_PITCH) = SIDE(BY_ROWS) ? 1 : SIDE(ROWS) + (MMA ? 8 : 4),
-  SIDE(FLOATS) = GREATER(SIDE(ROWS) * SIDE(ROW_PITCH), TILE_K * SIDE(K_PITCH)),
+  SIDE(ELEMENTS) = GREATER(SIDE(ROWS) * SIDE(ROW_PITCH), TILE_K * SIDE(K_PITCH)),
 };
 
 typedef struct {
@@ -41,7 +50,7 @@ typedef struct {
 #if SIDE(VECTOR) == 4
   number4 held[SIDE(ROW_READS)][SIDE(K_READS)];
 #else
-  number held[SIDE(ROW_READS)][SIDE(K_READS)];
+  Staged held[SIDE(ROW_READS)][SIDE(K_READS)];
 #endif
 } SIDE(Loader);
 
@@ -78,7 +87,7 @@ INLINE void SIDE(locate)(const Matrix x, uint k, uint k_end, uint stage, local P
 
 // Starts reading the tile whose first column is `k`. What lies outside the operand reads as zero.
 INLINE void SIDE(fetch)(SIDE(Loader) *self, global const input_t *data, const Matrix x, uint k, uint k_end, uint stage,
-                        local const Place *places, local number *tile) {
+                        local const Place *places, local Staged *tile) {
   const uint k_left = sub_sat(k_end - k, self->k);
 #if SIDE(ACCESS) != STRIDED
   Place rows[SIDE(ROW_READS)], columns[SIDE(K_READS)];
@@ -97,8 +106,11 @@ INLINE void SIDE(fetch)(SIDE(Loader) *self, global const input_t *data, const Ma
       const uint offset = rows[i].offset + columns[j].offset;
       const bool wanted = SIDE(ACCESS) == CLIPPED ? inside(x, rows[i], columns[j]) : along < k_left;
 #endif
-#if MMA
-      copy_async(tile + down * SIDE(ROW_PITCH) + along * SIDE(K_PITCH), data + offset, SIDE(VECTOR), wanted);
+#if IS_ASYNC
+      local Staged *to = tile + down * SIDE(ROW_PITCH) + along * SIDE(K_PITCH);
+      copy_async(to, data + offset, SIDE(VECTOR) * sizeof(Staged), wanted);
+#elif HALF_TILES
+      self->held[i][j] = wanted ? ((global const ushort *)data)[offset] : 0;
 #elif SIDE(VECTOR) == 4
       self->held[i][j] = wanted ? READ_ALIGNED_4(data + offset) : (number4)(0);
 #else
@@ -109,14 +121,14 @@ INLINE void SIDE(fetch)(SIDE(Loader) *self, global const input_t *data, const Ma
 }
 
 // Completes the fetch, but for a barrier.
-INLINE void SIDE(deliver)(const SIDE(Loader) *self, local number *tile) {
-#if MMA
+INLINE void SIDE(deliver)(const SIDE(Loader) *self, local Staged *tile) {
+#if IS_ASYNC
   await_copies();
 #else
-  tile += self->row + self->k * SIDE(K_PITCH);
+  tile += self->row * SIDE(ROW_PITCH) + self->k * SIDE(K_PITCH);
   UNROLL for (int i = 0; i < SIDE(ROW_READS); i++) {
     UNROLL for (int j = 0; j < SIDE(K_READS); j++) {
-      local number *to = tile + i * SIDE(ROW_STEP) + j * SIDE(K_STEP) * SIDE(K_PITCH);
+      local Staged *to = tile + i * SIDE(ROW_STEP) * SIDE(ROW_PITCH) + j * SIDE(K_STEP) * SIDE(K_PITCH);
 #if SIDE(VECTOR) == 1
       *to = self->held[i][j];
 #elif SIDE(ORDER) == ALONG_ROWS
@@ -132,4 +144,5 @@ INLINE void SIDE(deliver)(const SIDE(Loader) *self, local number *tile) {
 #endif
 }
 
+#undef IS_ASYNC
 #undef SIDE

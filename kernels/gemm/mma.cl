@@ -1,6 +1,6 @@
 // Multiplies two tiles on NVIDIA's tensor cores: each warp keeps PART_M by PART_N sums. MMA is the number of
 // instructions spent on one product: 1 rounds the operands to TF32, and 3 keeps the accuracy of float by splitting
-// each into a TF32 head and a tail.
+// each into a TF32 head and a tail. With HALF_TILES the operands are halves, and stay so.
 #if MMA
 
 enum { WARPS_N = TILE_N / PART_N, DOWN = PART_M / 16, ACROSS = PART_N / 8, BAND_PITCH = TILE_N + 8 };
@@ -20,6 +20,31 @@ INLINE void clear(Sums *sums) {
     UNROLL for (int j = 0; j < ACROSS; j++)
       UNROLL for (int e = 0; e < 4; e++) sums->at[i][j][e] = 0.0f;
 }
+
+#if HALF_TILES
+
+// Loads 16 rows by 16 of k, as the quarters top left, bottom left, top right and bottom right.
+INLINE void load_square(uint *to, local const ushort *corner, uint row_pitch, uint k_pitch) {
+  const uint lane = (uint)get_local_id(0) % 32, row = lane / 8 % 2 * 8, k = lane / 16 * 8;
+  load_matrices(to, corner + row * row_pitch + k * k_pitch + lane % 8 * GREATER(row_pitch, k_pitch), row_pitch == 1);
+}
+
+INLINE void multiply(Sums *sums, local const ushort *a, local const ushort *b) {
+  a += warp_row() * A_ROW_PITCH;
+  b += warp_column() * B_ROW_PITCH;
+  UNROLL for (int k = 0; k < TILE_K; k += 16) {
+    uint left[DOWN][4], right[ACROSS / 2][4];
+    UNROLL for (int i = 0; i < DOWN; i++)
+      load_square(left[i], a + 16 * i * A_ROW_PITCH + k * A_K_PITCH, A_ROW_PITCH, A_K_PITCH);
+    UNROLL for (int j = 0; j < ACROSS / 2; j++)
+      load_square(right[j], b + 16 * j * B_ROW_PITCH + k * B_K_PITCH, B_ROW_PITCH, B_K_PITCH);
+    UNROLL for (int i = 0; i < DOWN; i++)
+      UNROLL for (int j = 0; j < ACROSS; j++)
+        mma_halves(sums->at[i][j], left[i], right[j / 2][j % 2], right[j / 2][j % 2 + 2]);
+  }
+}
+
+#else
 
 // An infinity gets a NaN for a tail; the kernel works such sums out again.
 INLINE void split(float x, uint *head, uint *tail) {
@@ -67,6 +92,8 @@ INLINE void multiply(Sums *sums, local const float *a, local const float *b) {
     }
   }
 }
+
+#endif
 
 // Lays out the sums of the BAND rows from `first` on.
 INLINE void lay_out(const Sums *sums, uint first, local float *band) {

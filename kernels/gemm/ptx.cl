@@ -1,13 +1,15 @@
 // The NVIDIA instructions that OpenCL C has no words for. They need compute capability 8.0.
 #if MMA
 
-// Copies one float or four to local memory without passing through registers, or zeros if they are not wanted.
-INLINE void copy_async(local float *to, global const float *from, int floats, bool wanted) {
-  const uint address = (uint)(size_t)to, bytes = wanted ? 4 * floats : 0;
-  if (floats == 4)
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(bytes) : "memory");
+// Copies 4, 8 or 16 bytes to local memory without passing through registers, or zeros if they are not wanted.
+INLINE void copy_async(local void *to, global const void *from, int bytes, bool wanted) {
+  const uint address = (uint)(size_t)to, read = wanted ? bytes : 0;
+  if (bytes == 16)
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(read) : "memory");
+  else if (bytes == 8)
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(address), "l"(from), "r"(read) : "memory");
   else
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(address), "l"(from), "r"(bytes) : "memory");
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(address), "l"(from), "r"(read) : "memory");
 }
 
 INLINE void await_copies(void) { asm volatile("cp.async.wait_all;" ::: "memory"); }
@@ -24,6 +26,25 @@ INLINE void mma(float *sum, const uint *a, const uint *b) {
                "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
                : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
                : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+}
+
+// The same for halves, in pairs: a is 16 by 16, and b 16 by 8.
+INLINE void mma_halves(float *sum, const uint *a, uint b0, uint b1) {
+  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+               "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+               : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+}
+
+// Spreads four matrices of 8 by 8 halves over a warp. Each work-item says where one of their 32 rows is.
+INLINE void load_matrices(uint *to, local const ushort *row, bool transposes) {
+  const uint address = (uint)(size_t)row;
+  if (transposes)
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) : "r"(address));
+  else
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
+                 : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) : "r"(address));
 }
 
 #endif

@@ -3,7 +3,7 @@
 // neighbouring work-items write neighbouring elements however the sums were spread over them.
 
 enum {
-  STAGE = A_FLOATS + B_FLOATS,
+  STAGE = A_ELEMENTS + B_ELEMENTS,
   WRITERS_N = LESSER(TILE_N, THREADS),
   WRITERS_M = THREADS / WRITERS_N,
   // Reads of c that are in flight together. They are grouped by hand because c may be out itself.
@@ -27,7 +27,8 @@ INLINE number plain_sum(global const input_t *a, uint a_start, global const inpu
 #endif
 
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void product(PRODUCT_PARAMETERS) {
-  local number tiles[GREATER(2 * STAGE, SLICES * BAND * BAND_PITCH)] __attribute__((aligned(sizeof(number4))));
+  enum { STAGES_SIZE = 2 * STAGE * sizeof(Staged) / sizeof(number) };
+  local number tiles[GREATER(STAGES_SIZE, SLICES * BAND * BAND_PITCH)] __attribute__((aligned(sizeof(number4))));
   local Place a_places[WINDOWED ? TILE_M + 2 * TILE_K : 1] __attribute__((aligned(16)));
   local Place b_places[WINDOWED ? TILE_N + 2 * TILE_K : 1] __attribute__((aligned(16)));
   const uint id = get_local_id(0);
@@ -50,17 +51,17 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void product(PRODUCT
   // The first round only reads, and the last only multiplies.
   uint stage = 0;
   ROLLED for (uint k = block.k; k < block.k_end + TILE_K; k += TILE_K, stage ^= 1) {
-    local number *next = tiles + stage * STAGE, *last = tiles + (stage ^ 1) * STAGE;
+    local Staged *next = (local Staged *)tiles + stage * STAGE, *last = (local Staged *)tiles + (stage ^ 1) * STAGE;
     if (k < block.k_end) {
       A_fetch(&a_loader, a, p.a, k, block.k_end, stage, a_places, next);
-      B_fetch(&b_loader, b, p.b, k, block.k_end, stage, b_places, next + A_FLOATS);
+      B_fetch(&b_loader, b, p.b, k, block.k_end, stage, b_places, next + A_ELEMENTS);
       A_locate(p.a, k + TILE_K, block.k_end, stage ^ 1, a_places);
       B_locate(p.b, k + TILE_K, block.k_end, stage ^ 1, b_places);
     }
-    if (k > block.k) multiply(&sums, last, last + A_FLOATS);
+    if (k > block.k) multiply(&sums, last, last + A_ELEMENTS);
     if (k < block.k_end) {
       A_deliver(&a_loader, next);
-      B_deliver(&b_loader, next + A_FLOATS);
+      B_deliver(&b_loader, next + A_ELEMENTS);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }

@@ -4,6 +4,7 @@
 
 local ffi = require 'ffi'
 local aliasMethod = require 'cltorch.aliasMethod'
+local bulkRandom = require 'cltorch.bulkRandom'
 local elements = require 'cltorch.elements'
 local internal = require('cltorch_native').internal
 local rank = require('cltorch.mpi.launcher').rank
@@ -128,8 +129,18 @@ local function keyed(name)
    end
 end
 
+local drawsOnDevice = os.getenv 'CLTORCH_DEVICE_RANDOM' == '1'
+
+--- With true, `uniform` and `normal` draw on the device too. That is far quicker, and gives other numbers for a seed.
+function cltorch.setDeviceRandom(enabled)
+   drawsOnDevice = enabled and enabled ~= 0
+end
+
 local function fromHost(name, element)
+   local onDevice = keyed(name)
    return function(self, ...)
+      if drawsOnDevice then return onDevice(self, ...) end
+      if bulkRandom(name, self, ...) then return self end
       local isDouble = element.host == 'Double' or torch.getdefaulttensortype() == 'torch.DoubleTensor'
       local values = isDouble and torch.DoubleTensor() or torch.FloatTensor()
       return self:copy(values[name](values:resize(self:nElement()), ...))

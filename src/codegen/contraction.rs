@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::op::{Contraction, Kernel};
 use crate::tensor::{DType, View};
 
-/// Only the last kernel writes the results, so that nothing is lost if the driver refuses one.
+/// Only the last kernel may update a result in place, so that all can be run again if the driver refuses one.
 #[derive(Default)]
 pub struct Launches {
     pub kernels: Vec<Kernel>,
@@ -26,7 +26,7 @@ impl Lowering<'_> {
         match op {
             Contraction::Reduce(op) => reduce::launches(op, self),
             Contraction::Gemm(op) => Product::from(op).launches(self),
-            Contraction::Convolution(op) => convolution::product(op).launches(self),
+            Contraction::Convolution(op) => convolution::launches(op, self),
         }
     }
 }

@@ -10,6 +10,7 @@ mod reduce;
 mod types;
 
 pub use contraction::{Launches, Lowering};
+pub use convolution::Algorithm;
 pub use profile::{Profile, Style};
 
 use crate::error::Result;

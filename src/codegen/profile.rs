@@ -24,12 +24,18 @@ pub struct Profile {
     /// The compute capability, where the compiler takes NVIDIA's inline PTX.
     pub nvidia: Option<(u32, u32)>,
     pub has_doubles: bool,
+    /// What convolutions use wherever it applies. With none, each takes the quickest.
+    pub convolution: Option<super::Algorithm>,
 }
 
 impl Profile {
     /// How many numbers the vector type `T` of kernels/lanes.cl holds.
     pub fn lanes(&self) -> usize {
         if self.style == Style::Cpu { 8 } else { 1 }
+    }
+
+    pub fn has_tensor_cores(&self) -> bool {
+        self.nvidia.is_some_and(|(major, _)| major >= 8)
     }
 
     /// What real functions of integers are computed in.

@@ -10,7 +10,7 @@ pub fn c_type(dtype: DType) -> &'static str {
 }
 
 /// Defines `<prefix>_t` as the stored type and `<prefix>_number` as its arithmetic, and macros that take a pointer to
-/// the one and give or take the other: `_get`, `_put`, and for vectors `_get_n`, `_put_n` and `_get_aligned_4`.
+/// the one and give or take the other: `_get`, `_put`, and for vectors `_get_n`, `_put_n` and their aligned forms.
 /// Halves need no extension, since they are only converted.
 pub fn access_macros(prefix: &str, dtype: DType) -> String {
     let (stored, number) = (c_type(dtype), c_type(dtype.widened()));
@@ -22,6 +22,7 @@ pub fn access_macros(prefix: &str, dtype: DType) -> String {
             "cltorch_get_halves_##n(p)",
             "cltorch_put_halves_##n(p, v)",
             "vloada_half4(0, p)",
+            "vstorea_half4(v, 0, p)",
         ]
         .map(String::from)
     } else {
@@ -31,9 +32,10 @@ pub fn access_macros(prefix: &str, dtype: DType) -> String {
             format!("{}(vload##n(0, p))", convert(number, "##n")),
             format!("vstore##n({}(v), 0, p)", convert(stored, "##n")),
             format!("{}(*(global const {stored}4 *)(p))", convert(number, "4")),
+            format!("(*(global {stored}4 *)(p) = {}(v))", convert(stored, "4")),
         ]
     };
-    let heads = ["get(p)", "put(p, v)", "get_n(n, p)", "put_n(n, p, v)", "get_aligned_4(p)"];
+    let heads = ["get(p)", "put(p, v)", "get_n(n, p)", "put_n(n, p, v)", "get_aligned_4(p)", "put_aligned_4(p, v)"];
     let macros = heads.iter().zip(bodies).map(|(head, body)| format!("#define {prefix}_{head} {body}\n"));
     let functions = if dtype == DType::Half { include_str!("../../kernels/halves.cl") } else { "" };
     format!("{functions}#define {prefix}_t {stored}\n#define {prefix}_number {number}\n{}", macros.collect::<String>())

@@ -134,7 +134,10 @@ pub fn replace_nans(view: &View) -> Result<()> {
         let buffer = Cells::over(&mut buffer);
         Ok((0..view.len()).step_by(RUN).any(|start| {
             let values = cursor.next(buffer.part(0, RUN.min(view.len() - start))).typed::<T>();
-            values.iter().fold(false, |found, value| found | value.get().partial_cmp(&value.get()).is_none())
+            vectorised(
+                #[inline(always)]
+                || values.iter().fold(0u64, |found, value| found | u64::from(value.get().to_real().is_nan())) != 0,
+            )
         }))
     }
     let found = match view.dtype() {

@@ -5,14 +5,17 @@ mod cells;
 mod convolution;
 mod cursor;
 mod gemm;
+mod histogram;
 mod indexing;
 mod lines;
 mod map;
 pub mod masks;
 mod reduce;
+pub mod twister;
 
 pub use cells::Cells;
 pub use cursor::{Cursor, offsets, read, write};
+pub use histogram::histogram;
 pub use indexing::check_indices;
 pub use map::{assign, random, replace_nans};
 

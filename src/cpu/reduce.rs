@@ -5,7 +5,7 @@ use std::cell::Cell;
 use smallvec::{SmallVec, smallvec};
 
 use super::accumulator::{Accumulator, with_accumulator};
-use super::{Cells, Compute, Cursor, RUN};
+use super::{Cells, Compute, Cursor, RUN, vectorised};
 use crate::error::Result;
 use crate::op::{Fold, Measure, Pairing, Reduce};
 use crate::tensor::Dims;
@@ -80,17 +80,38 @@ fn fold<A: Accumulator>(op: &Reduce, across: Option<usize>) -> Result<()> {
         let mut held: SmallVec<[A; 8]> = smallvec![A::identity(op.fold); count];
         let mut places: SmallVec<[i64; 8]> = smallvec![1; count];
         if across.is_some() {
-            (1..=depth).for_each(|place| fold_across(op.fold, &mut held, &mut places, terms.next(count), place as i64));
+            vectorised(
+                #[inline(always)]
+                || {
+                    for place in 1..=depth {
+                        fold_across(op.fold, &mut held, &mut places, terms.next(count), place as i64);
+                    }
+                },
+            );
         } else {
             for (held, place) in held.iter_mut().zip(&mut places) {
                 for start in (0..depth).step_by(RUN) {
-                    fold_along(op.fold, held, place, terms.next(RUN.min(depth - start)), start as i64 + 1);
+                    let values = terms.next(RUN.min(depth - start));
+                    if op.fold == Fold::Sum && op.y.is_some() {
+                        *held = held.plus(sum_in_lanes(values));
+                    } else {
+                        fold_along(op.fold, held, place, values, start as i64 + 1);
+                    }
                 }
             }
         }
         results_out.store(&op, &mut held, &mut places);
     }
     Ok(())
+}
+
+/// For inner products, whose order Torch leaves to BLAS. Several sums need not wait for one another.
+#[inline(always)]
+fn sum_in_lanes<A: Accumulator>(values: &[Cell<A>]) -> A {
+    let (mut sums, chunks) = ([A::default(); 8], values.chunks_exact(8));
+    let rest = chunks.remainder().iter().map(Cell::get);
+    chunks.for_each(|chunk| sums.iter_mut().zip(chunk).for_each(|(sum, value)| *sum = sum.plus(value.get())));
+    sums.into_iter().chain(rest).fold(A::default(), A::plus)
 }
 
 /// `values` are at the positions from `first` on.

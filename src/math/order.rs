@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::reductions::total;
 use crate::error::{Result, ensure};
-use crate::op::{Expr, Fold, Gather, Reduce, Scatter, Search, Sort, check_indexable};
-use crate::runtime;
+use crate::op::{Expr, Fold, Gather, Reduce, Search, Sort, check_indexable};
 use crate::tensor::{Place, Tensor, View};
+use crate::{cpu, runtime};
 
 /// The values, and their indices.
 pub type Results<'a> = [&'a Tensor; 2];
@@ -80,6 +80,9 @@ pub fn histogram(out: &Tensor, x: &View, bins: usize, mut low: f64, mut high: f6
     ensure!(low < high && (high - low).is_finite(), "the bins cannot span from {low} to {high}");
     let dim = x.rank() - 1;
     let sizes = x.sizes_with(dim, bins)?;
+    if x.place() == Place::Host {
+        return cpu::histogram(&out.result(&sizes, x)?, x, low, high);
+    }
     let value = if x.dtype().is_integer() { x.expr().cast(x.real_type()?) } else { x.expr() };
     let bin = ((value.clone() - low) / (high - low) * bins as f64).floor().min(bins as f64 - 1.0) + 1.0;
     // Values outside the range go to one more bin.
@@ -92,12 +95,6 @@ pub fn histogram(out: &Tensor, x: &View, bins: usize, mut low: f64, mut high: f6
 /// How often each label from 1 to `bins` stands in each line of the last dimension.
 fn tally(labels: &View, bins: usize) -> Result<Expr> {
     let dim = labels.rank() - 1;
-    if labels.place() == Place::Host {
-        let counts = labels.scratch(&labels.sizes_with(dim, bins + 1)?)?;
-        counts.assign(0.0)?;
-        runtime::run(Scatter::new(&counts, dim, labels, None)?.adding())?;
-        return Ok(counts.narrow(dim, 0, bins)?.into());
-    }
     let ([ordered, _], wanted) = (sorted(labels, dim, false)?, labels.counting(bins)?);
     let wanted = wanted.along(dim, &labels.sizes_with(dim, bins)?)?;
     let [starts, ends] = [false, true].map(|inclusive| count_below(&ordered, dim, &wanted, inclusive));

@@ -34,6 +34,11 @@ pub const DISTRIBUTIONS: &[Distribution] = &[
         ensure!((0.0..=1.0).contains(&p[0]), "the probability must be from 0 to 1, not {}", p[0]);
         Ok(Expr::random(key).less(p[0]))
     }),
+    ("uniform", &[("from", 0.0), ("to", 1.0)], |key, given| Ok(Expr::random(key) * (given[1] - given[0]) + given[0])),
+    ("normal", &[("mean", 0.0), ("deviation", 1.0)], |key, given| {
+        ensure!(given[1] > 0.0, "the standard deviation must be positive, not {}", given[1]);
+        Ok(standard_normal(key) * given[1] + given[0])
+    }),
     ("geometric", &[("p", f64::NAN)], |key, p| {
         ensure!(p[0] > 0.0 && p[0] < 1.0, "the probability must be between 0 and 1, not {}", p[0]);
         Ok((inside(key).log() / p[0].ln()).floor() + 1.0)

@@ -35,7 +35,9 @@ impl Teams {
         let size = if profile.style == Style::Cpu { 1 } else { profile.group_limit };
         // Where neighbours in memory belong to different rows, narrow teams read them together.
         let widest = if step > 1 { (Self::MANY_ROWS / rows.max(1)).next_power_of_two() } else { size };
-        let width = length.div_ceil(4).next_power_of_two().min(widest).min(size);
+        // Narrow teams spend less on barriers, and suit rows that are enough to fill the device anyway.
+        let share = if rows >= Self::MANY_ROWS { 16 } else { 4 };
+        let width = length.div_ceil(share).next_power_of_two().min(widest).min(size);
         Ok(Self { grid: Grid::Groups { count: [rows.div_ceil(size / width), 1, 1], size }, width })
     }
 }

@@ -68,7 +68,7 @@ impl Contraction {
         match self {
             Self::Reduce(op) => op.x.len() as f64,
             Self::Gemm(op) => op.out.len() as f64 * op.a.size(2) as f64,
-            Self::Convolution(op) => op.output.len() as f64 * (op.weight.len() / op.weight.size(0)) as f64,
+            Self::Convolution(op) => op.multiply_adds(),
         }
     }
 }

@@ -196,6 +196,10 @@ impl Convolution {
         self.pass == Pass::GradInput && (0..self.geometry.rank()).any(skips)
     }
 
+    pub fn multiply_adds(&self) -> f64 {
+        self.output.len() as f64 * (self.weight.len() / self.weight.size(0)) as f64
+    }
+
     pub fn result(&self) -> &View {
         match self.pass {
             Pass::Forward => &self.output,

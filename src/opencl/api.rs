@@ -27,6 +27,8 @@ impl Handle {
 
 type Out = *mut c_void;
 type In = *const c_void;
+type MapBuffer =
+    unsafe extern "system" fn(Handle, Handle, cl_bool, cl_ulong, usize, usize, cl_uint, In, Out, *mut cl_int) -> Out;
 
 /// Declares the table. The number before a name is its slot in the dispatch table of the cl_khr_icd extension.
 macro_rules! entry_points {
@@ -35,6 +37,8 @@ macro_rules! entry_points {
         #[derive(Clone, Copy, Debug)]
         pub struct Api {
             $(pub $name: unsafe extern "system" fn($($argument),*) -> $result,)*
+            /// Transfers can do without it.
+            pub clEnqueueMapBuffer: Option<MapBuffer>,
         }
 
         impl Api {
@@ -48,7 +52,10 @@ macro_rules! entry_points {
                         )
                     }
                     .ok_or_else(|| Error::new(Kind::Driver, concat!("it has no function ", stringify!($name))))?,
-                )*})
+                )*
+                    // SAFETY: as above.
+                    clEnqueueMapBuffer: unsafe { transmute::<In, Option<MapBuffer>>(find(56, "clEnqueueMapBuffer")) },
+                })
             }
         }
     };

@@ -4,6 +4,7 @@ use super::api::{Failure, Owned, Status, create, serialise_calls};
 use super::catalog;
 use super::info::{Address, DeviceInfo};
 use super::pace::Pace;
+use super::pinned::{Mapped, PINNED_BYTES, Pinned, PinnedPool};
 use super::pool::{Buffer, MemoryUsage, Pool, size_class};
 use super::program::{Arg, Kernel, Program};
 use super::queue::{Dispatch, Place, Queue, Source, bytes_of};
@@ -13,7 +14,8 @@ use crate::environment::setting;
 use crate::error::{Error, Kind, Result, ensure, invalid};
 use bytesize::ByteSize;
 use opencl3::error_codes::{CL_INVALID_OPERATION, CL_OUT_OF_RESOURCES};
-use opencl3::memory::CL_MEM_READ_WRITE;
+use opencl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_READ_WRITE};
+use opencl3::types::CL_BLOCKING;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::ptr::{null, null_mut};
@@ -25,6 +27,7 @@ pub struct Device {
     /// Locked after the pool, when both are.
     queue: Mutex<Queue>,
     pool: Pool,
+    pinned: PinnedPool,
     pace: Arc<Pace>,
     watchdog: Watchdog,
     context: Owned,
@@ -51,7 +54,16 @@ impl Device {
         let pace = Arc::new(Pace::new(info));
         let queue = Mutex::new(Queue::new(info, index, context.handle, pace.clone()).map_err(refused)?);
         log::debug!("opened device {}, {}", index + 1, info.name);
-        Ok(Self { index, info, queue, pool, pace, watchdog: Watchdog::new(info)?, context })
+        Ok(Self {
+            index,
+            info,
+            queue,
+            pool,
+            pinned: PinnedPool::default(),
+            pace,
+            watchdog: Watchdog::new(info)?,
+            context,
+        })
     }
 
     pub fn info(&self) -> &'static DeviceInfo {
@@ -109,6 +121,28 @@ impl Device {
         };
         self.queue.lock().touch(memory.handle)?;
         Ok(memory)
+    }
+
+    /// Host memory for a transfer of this size, if pinned memory would be quicker and some can be had.
+    pub fn pinned(&self, bytes: usize) -> Option<Pinned> {
+        if self.info.integrated { None } else { self.pinned.take(bytes, || self.map_buffer()) }
+    }
+
+    /// Mapping waits for its queue, so it has one of its own.
+    fn map_buffer(&self) -> Option<Mapped> {
+        let Address { api, device, .. } = self.info.address;
+        let (map, context) = (api.clEnqueueMapBuffer?, self.context.handle);
+        let (kind, access) = (CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, CL_MAP_READ | CL_MAP_WRITE);
+        // SAFETY: no host memory or event is passed in, the whole buffer is mapped, and each new reference goes to `Owned`.
+        unsafe {
+            let queue =
+                Owned::new(create!(api, clCreateCommandQueue(context, device, 0)).ok()?, api.clReleaseCommandQueue);
+            let buffer = create!(api, clCreateBuffer(context, kind, PINNED_BYTES, null_mut())).ok()?;
+            let buffer = Owned::new(buffer, api.clReleaseMemObject);
+            let start =
+                map(queue.handle, buffer.handle, CL_BLOCKING, access, 0, PINNED_BYTES, 0, null(), null_mut(), &mut 0);
+            (!start.is_null()).then(|| Mapped { address: start.expose_provenance(), buffer })
+        }
     }
 
     /// Gives the driver back all that it can have. It frees a buffer only once the commands that use it have ended.

@@ -1,7 +1,7 @@
 //! Records contractions, with the tiles that they may use and the scratch memory that they will need.
 
 use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use lru::LruCache;
 use parking_lot::Mutex;
@@ -15,7 +15,7 @@ use crate::codegen::gemm::{Tile, TileChoice};
 use crate::error::Result;
 use crate::op::Contraction;
 use crate::schedule::{QueuedContraction, ScratchNeeds, Task, describe_operand, scratch_needs};
-use crate::tensor::DType;
+use crate::tensor::{Block, DType, Layout, View};
 
 const MOST_REMEMBERED: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
 
@@ -25,13 +25,15 @@ struct State {
     tiles: Arc<TileChoice>,
     /// By the hash of a contraction's structure, since working them out takes longer than the rest of a call.
     needs: LruCache<u64, ScratchNeeds, FxBuildHasher>,
+    /// The scratch memory that queued contractions hold.
+    workspace: Vec<Weak<Block>>,
 }
 
 impl Contractions {
     pub fn new(profile: &Profile) -> Self {
         let (tiles, needs) =
             (Arc::new(TileChoice::current(profile)), LruCache::with_hasher(MOST_REMEMBERED, FxBuildHasher));
-        Self(Mutex::new(State { tiles, needs }))
+        Self(Mutex::new(State { tiles, needs, workspace: Vec::new() }))
     }
 
     /// Later contractions do without these tiles.
@@ -48,9 +50,31 @@ impl Contractions {
 impl Device {
     pub(super) fn record_contraction(&'static self, op: Contraction) -> Result<()> {
         let (tiles, needs) = self.tiles_and_needs(&op)?;
-        let scratch = needs.iter().map(|(dtype, sizes)| scratch(*dtype, self.place(), sizes)).collect::<Result<_>>()?;
+        let mut scratch = SmallVec::new();
+        for (dtype, sizes) in &needs {
+            scratch.push(self.workspace(*dtype, sizes, &scratch)?);
+        }
         self.record(Task::Contraction(Box::new(QueuedContraction { op, tiles, scratch })));
         Ok(())
+    }
+
+    /// Scratch memory that is none of `taken`: that of a queued contraction if it will do, so that a long queue takes no
+    /// more memory than a short one.
+    fn workspace(&self, dtype: DType, sizes: &[usize], taken: &[View]) -> Result<View> {
+        let layout = Layout::dense(sizes, 0)?;
+        let is_free = |block: &Arc<Block>| !taken.iter().any(|view| Arc::ptr_eq(view.block(), block));
+        let fits = |block: &Arc<Block>| block.dtype == dtype && block.len >= layout.len() && is_free(block);
+        let mut state = self.contractions.0.lock();
+        state.workspace.retain(|block| block.strong_count() > 0);
+        let held = state.workspace.iter().filter_map(Weak::upgrade).filter(fits).min_by_key(|block| block.len);
+        // Allocating may collect garbage, which must not be done under a lock.
+        drop(state);
+        if let Some(block) = held {
+            return View::new(block, layout);
+        }
+        let made = scratch(dtype, self.place(), sizes)?;
+        self.contractions.0.lock().workspace.push(Arc::downgrade(made.block()));
+        Ok(made)
     }
 
     fn tiles_and_needs(&'static self, op: &Contraction) -> Result<(Arc<TileChoice>, ScratchNeeds)> {

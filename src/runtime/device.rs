@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
 
 use crossbeam_utils::CachePadded;
 use parking_lot::Mutex;
@@ -10,6 +9,7 @@ use parking_lot::Mutex;
 use super::builds::{Builds, compiling_thread};
 use super::contractions::Contractions;
 use super::executor::Executor;
+use super::pressure::History;
 use super::queue::Queue;
 use super::settings::Settings;
 use crate::codegen::Profile;
@@ -29,8 +29,7 @@ pub struct Device {
     pub(super) executor: CachePadded<Mutex<Executor>>,
     pub(super) builds: Builds,
     pub(super) contractions: Contractions,
-    /// The memory in use after Lua's garbage was last collected.
-    pub(super) watermark: AtomicU64,
+    pub(super) collections: History,
 }
 
 const MOST_DEVICES: usize = 128;
@@ -90,7 +89,7 @@ pub(super) fn open_with(index: usize, settings: Settings, slot: usize) -> Result
     }
     let driver = opencl::Device::open(index)?;
     let (profile, executor) = (settings.profile(driver.info()), Mutex::new(Executor::new(&driver)?).into());
-    let (queue, (builds, watermark)) = (Queue::new(driver.info().kind == DeviceKind::Cpu), Default::default());
+    let (queue, (builds, collections)) = (Queue::new(driver.info().kind == DeviceKind::Cpu), Default::default());
     let has_threads = !driver.info().name.contains("Oclgrind");
     let contractions = Contractions::new(&profile);
     let device = Device {
@@ -103,7 +102,7 @@ pub(super) fn open_with(index: usize, settings: Settings, slot: usize) -> Result
         executor,
         builds,
         contractions,
-        watermark,
+        collections,
     };
     SETTLE.with(|_| Ok(*DEVICES[slot].get_or_init(|| Box::leak(Box::new(device)))))
 }

@@ -157,6 +157,11 @@ impl Executor {
                     log::warn!("the tile {tile} is left out: {error}");
                     tiles = tiles.refusing(&[(tile, dtype)]);
                 }
+                // A direct convolution has no tile. Refusing any one makes it a product.
+                (Err(error), None) if is_refusal(device, &error) && tiles.allows_special_kernels() => {
+                    log::warn!("convolutions are products from now on: {error}");
+                    tiles = tiles.refusing(&[(LAST_RESORT, dtype)]);
+                }
                 (Err(error), _) => return Err(error),
             }
         }

@@ -1,10 +1,10 @@
 //! Allocation, on the host and on devices.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::mirror::Mirror;
-use super::pressure::Pressure;
+use super::pressure::{History, Pressure};
 use super::{Device, device};
 use crate::error::{Error, Kind, Result, ensure};
 use crate::opencl::Buffer;
@@ -35,13 +35,13 @@ pub fn allocation(view: &View) -> &Allocation {
 
 /// A device block's values are undefined, and a host block's are zero.
 pub fn allocate(dtype: DType, place: Place, len: usize) -> Result<Arc<Block>> {
-    static HOST_WATERMARK: AtomicU64 = AtomicU64::new(0);
+    static HOST_HISTORY: History = History::new();
     let bytes = len.saturating_mul(dtype.bytes());
     let memory = if len == 0 {
         Memory::None
     } else if place == Place::Host {
         let in_use = || HostMemory::in_use() as u64;
-        let pressure = Pressure { watermark: &HOST_WATERMARK, total: u64::MAX, in_use: &in_use, submit: &|| () };
+        let pressure = Pressure { history: &HOST_HISTORY, total: u64::MAX, in_use: &in_use, submit: &|| () };
         Memory::Host(pressure.allocate(|| HostMemory::allocate(bytes))?)
     } else if len > MOST_DEVICE_ELEMENTS {
         let message = format!("{len} elements are too many for one block of device memory: the limit is 2^31 - 1");
@@ -54,8 +54,8 @@ pub fn allocate(dtype: DType, place: Place, len: usize) -> Result<Arc<Block>> {
             device.driver.info().name
         );
         let in_use = || device.driver.memory().in_use;
-        let (watermark, total) = (&device.watermark, device.driver.info().global_memory);
-        let pressure = Pressure { watermark, total, in_use: &in_use, submit: &|| device.submit() };
+        let (history, total) = (&device.collections, device.driver.info().global_memory);
+        let pressure = Pressure { history, total, in_use: &in_use, submit: &|| device.submit() };
         device_memory(pressure.allocate(|| device.driver.allocate(bytes))?)
     };
     Ok(Block::new(dtype, place, len, memory))
@@ -79,13 +79,18 @@ pub fn scratch(dtype: DType, place: Place, sizes: &[usize]) -> Result<View> {
     View::new(allocate(dtype, place, layout.len())?, layout)
 }
 
-/// A host vector for one transfer.
+/// A host vector for one transfer to or from a device.
 ///
 /// # Safety
 /// Every element must be written before any is read.
-pub(super) unsafe fn transfer_buffer(dtype: DType, len: usize) -> Result<View> {
-    // SAFETY: the caller's promise.
-    let memory = Memory::Host(unsafe { HostMemory::for_transfer(len * dtype.bytes()) }?);
+pub(super) unsafe fn transfer_buffer(device: &Device, dtype: DType, len: usize) -> Result<View> {
+    let bytes = len * dtype.bytes();
+    let memory = Memory::Host(match device.driver.pinned(bytes) {
+        // SAFETY: the memory is page-aligned, has this many bytes, and is ours for as long as `pinned` lives.
+        Some(pinned) => unsafe { HostMemory::lent(pinned.start(), Box::new(pinned)) },
+        // SAFETY: the caller's promise.
+        None => unsafe { HostMemory::for_transfer(bytes) }?,
+    });
     View::new(Block::new(dtype, Place::Host, len, memory), Layout::dense(&[len], 0)?)
 }
 

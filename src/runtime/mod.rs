@@ -27,4 +27,4 @@ pub use memory::{allocate, scratch};
 pub use pressure::{Collector, set_collector};
 pub use staging::{device_for, launch, run_on_device};
 pub use stats::{Counter, count};
-pub use transfer::{copy, download, upload};
+pub use transfer::{copy, download, send, upload};

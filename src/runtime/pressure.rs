@@ -14,7 +14,9 @@ use crate::error::{Kind, Result};
 
 /// Growth below this never starts a collection.
 const SLACK_BYTES: u64 = 128 << 20;
-/// Walking a byte of small Lua tables takes about as long as computing three of a temporary on a CPU.
+/// A collection walks all of Lua's heap, which takes about as long as first touching this many times as much memory. So
+/// each collection lets that much more garbage gather before the next, up to a limit in proportion to the heap.
+const GROWTH_FOR_A_HEAP_BYTE: u64 = 2;
 const GARBAGE_FOR_A_HEAP_BYTE: u64 = 16;
 /// Garbage may exceed twice the heap by no more than this.
 const MOST_EXTRA_BYTES: u64 = 2 << 30;
@@ -45,10 +47,28 @@ pub fn set_collector(collector: Collector) {
     COLLECTOR.get_or_init(|| collector);
 }
 
+/// What the collections for one place have left and cost, in bytes.
+#[derive(Default)]
+pub struct History {
+    /// What the last one left in use.
+    watermark: AtomicU64,
+    /// The heaps that they have walked.
+    walked: AtomicU64,
+}
+
+impl History {
+    pub const fn new() -> Self {
+        Self { watermark: AtomicU64::new(0), walked: AtomicU64::new(0) }
+    }
+}
+
+fn heap_bytes() -> u64 {
+    COLLECTOR.get().map_or(0, |collector| (collector.heap_bytes)())
+}
+
 /// The memory of one place.
 pub struct Pressure<'a> {
-    /// What the last collection left in use.
-    pub watermark: &'a AtomicU64,
+    pub history: &'a History,
     pub total: u64,
     pub in_use: &'a dyn Fn() -> u64,
     /// Recorded work holds on to its operands until this is called.
@@ -83,15 +103,15 @@ impl Pressure<'_> {
     }
 
     fn has_grown(&self) -> bool {
-        let level = self.watermark.load(Relaxed);
+        let level = self.history.watermark.load(Relaxed);
         let growth = (self.in_use)().saturating_sub(level);
         growth > SLACK_BYTES.max(level / 2) && growth > self.worth_a_collection()
     }
 
-    /// A collection walks all of Lua's heap, so the garbage that pays for one is in proportion to that.
     fn worth_a_collection(&self) -> u64 {
-        let heap = COLLECTOR.get().map_or(0, |collector| (collector.heap_bytes)());
-        (GARBAGE_FOR_A_HEAP_BYTE * heap).min(MOST_EXTRA_BYTES + 2 * heap).min(self.total / 4)
+        let heap = heap_bytes();
+        let limit = (GARBAGE_FOR_A_HEAP_BYTE * heap).min(MOST_EXTRA_BYTES + 2 * heap).min(self.total / 4);
+        (GROWTH_FOR_A_HEAP_BYTE * (heap + self.history.walked.load(Relaxed))).min(limit)
     }
 
     fn request_collection(&self) {
@@ -104,8 +124,9 @@ impl Pressure<'_> {
         if ANSWERED.replace(request) != request {
             tally(Counter::Collections);
             COLLECTOR.get().iter().for_each(|collector| (collector.collect)());
+            self.history.walked.fetch_add(heap_bytes(), Relaxed);
             (self.submit)();
-            self.watermark.store((self.in_use)(), Relaxed);
+            self.history.watermark.store((self.in_use)(), Relaxed);
         }
     }
 }

@@ -26,6 +26,8 @@ const CHAIN: usize = 4;
 const LONG_RUN: usize = 48;
 const HEAVY_RUN: usize = 1 << 22;
 const HEAVY_WORK: f64 = 1e9;
+/// So does one with this much to upload, which then moves while the host prepares more.
+const HEAVY_BYTES: usize = 1 << 20;
 /// A run of nothing but maps ends at either of these.
 const LONGEST_RUN: usize = 512;
 const HEAVIEST_WORK: f64 = 1e11;
@@ -109,7 +111,10 @@ impl Queue {
         runs.recording.tasks.push(task);
         // Only what the tasks are decides where a run ends, so that a loop is cut at the same places in each pass.
         let (length, work) = (runs.recording.tasks.len(), runs.recording.work);
-        let is_long = length >= LONG_RUN || runs.elements_written >= HEAVY_RUN || work >= HEAVY_WORK;
+        let is_long = length >= LONG_RUN
+            || runs.elements_written >= HEAVY_RUN
+            || work >= HEAVY_WORK
+            || runs.recording.host_bytes >= HEAVY_BYTES;
         let is_lone = self.may_poll && length == 1;
         let ends_after = ((is_long || is_lone) && !is_map) || length >= LONGEST_RUN || work >= HEAVIEST_WORK;
         if ends_after {

@@ -1,6 +1,6 @@
 //! The environment variables that steer a device; docs/configuration.md describes them.
 
-use crate::codegen::{Profile, Style};
+use crate::codegen::{Algorithm, Profile, Style};
 use crate::environment::setting;
 use crate::error::{Result, invalid};
 use crate::opencl::{DeviceInfo, DeviceKind};
@@ -20,6 +20,7 @@ pub struct Settings {
     pub style: Option<Style>,
     pub group_limit: usize,
     pub allows_doubles: bool,
+    pub convolution: Option<Algorithm>,
 }
 
 /// The meaning of a variable's value, if it is set.
@@ -39,7 +40,10 @@ impl Settings {
     pub fn from_environment() -> Result<Self> {
         let specialise = [("hot", Specialise::WhenHot), ("always", Specialise::Always), ("never", Specialise::Never)];
         let positive = |value: &str| value.parse().ok().filter(|&limit: &usize| limit > 0);
+        let algorithms =
+            [("gemm", Algorithm::ImplicitGemm), ("winograd", Algorithm::Winograd), ("direct", Algorithm::Direct)];
         Ok(Self {
+            convolution: choice("CLTORCH_CONVOLUTION", &algorithms)?,
             fuse: choice("CLTORCH_FUSE", &[("0", false), ("1", true)])?.unwrap_or(true),
             specialise: choice("CLTORCH_SPECIALISE", &specialise)?.unwrap_or(Specialise::WhenHot),
             style: choice("CLTORCH_PROFILE", &[("gpu", Style::Gpu), ("cpu", Style::Cpu)])?,
@@ -58,6 +62,7 @@ impl Settings {
             local_memory: info.local_memory,
             nvidia: info.nvidia_capability,
             has_doubles: info.has_doubles && self.allows_doubles,
+            convolution: self.convolution,
         }
     }
 }

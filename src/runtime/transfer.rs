@@ -11,7 +11,7 @@ use crate::schedule::Task;
 use crate::tensor::{DType, Element, Layout, Place, View, zeroed};
 
 /// A copy of any size takes no more host memory than a backlog of such pieces.
-const PIECE_BYTES: usize = 8 << 20;
+const PIECE_BYTES: usize = crate::opencl::PINNED_BYTES;
 
 /// Copies in row-major order, between any types, shapes and places. Only a copy from a device waits for it.
 pub fn copy(to: &View, from: &View) -> Result<()> {
@@ -53,13 +53,13 @@ fn pieces(view: &View) -> impl Iterator<Item = Result<View>> {
 }
 
 /// Sets the elements of a device's view. `fill` must set all of each piece, and is told the position of its first.
-fn send(to: &View, mut fill: impl FnMut(usize, Cells) -> Result<()>) -> Result<()> {
+pub fn send(to: &View, mut fill: impl FnMut(usize, Cells) -> Result<()>) -> Result<()> {
     let device = device(to.place())?;
     let dense = if to.is_contiguous() { to.clone() } else { to.scratch(to.sizes())? };
     for piece in pieces(&dense) {
         let piece = piece?;
         // SAFETY: `fill` writes every element before the buffer goes anywhere else.
-        let from = unsafe { transfer_buffer(piece.dtype(), piece.len()) }?;
+        let from = unsafe { transfer_buffer(device, piece.dtype(), piece.len()) }?;
         fill(piece.offset() - dense.offset(), Cells::of(&from)?)?;
         // A map just before would only be overwritten.
         device.retract(|map| map.out.is(&piece));
@@ -82,7 +82,7 @@ fn receive(from: &View, to: &mut Cursor) -> Result<()> {
     pieces(&dense).try_for_each(|piece| {
         let piece = piece?;
         // SAFETY: the elements are used only once the driver has written them all.
-        let buffer = unsafe { transfer_buffer(piece.dtype(), piece.len()) }?;
+        let buffer = unsafe { transfer_buffer(device, piece.dtype(), piece.len()) }?;
         device.submit_all().read(device, Some((&piece, Cells::of(&buffer)?)))?;
         to.write(Cells::of(&buffer)?);
         Ok(())
@@ -97,7 +97,7 @@ fn mirrored(view: &View) -> Result<View> {
     }
     let (version, whole) = (mirror::version(view), view.with(Layout::dense(&[view.block().len], 0)?)?);
     // SAFETY: the elements are used only once the driver has written them all.
-    let copy = unsafe { transfer_buffer(view.dtype(), whole.len()) }?;
+    let copy = unsafe { transfer_buffer(device, view.dtype(), whole.len()) }?;
     device.submit_all().read(device, Some((&whole, Cells::of(&copy)?)))?;
     mirror::remember(view, version, &copy);
     copy.with(view.layout().clone())

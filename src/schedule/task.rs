@@ -26,7 +26,7 @@ pub struct QueuedContraction {
     /// As they were when it was called.
     pub tiles: Arc<TileChoice>,
     /// The scratch memory that its launches will ask for, in order. It is reserved by the call, so that a lack of
-    /// memory raises from there.
+    /// memory raises from there. Contractions run one after another, so they share it.
     pub scratch: SmallVec<[View; 1]>,
 }
 
@@ -38,18 +38,19 @@ impl Task {
                 map.expr.loads().for_each(|view| visit(view, Access::Read));
                 visit(&map.out, Access::Write);
             }
-            Self::Contraction(queued) => {
-                queued.op.each_operand(&mut visit);
-                queued.scratch.iter().for_each(|view| visit(view, Access::Write));
-            }
+            Self::Contraction(queued) => queued.op.each_operand(visit),
             Self::Kernel(kernel) => kernel.tensors().for_each(|(view, access)| visit(view, access)),
             Self::Upload { to, .. } => visit(to, Access::Write),
         }
     }
 
+    /// With a contraction's scratch memory at the end.
     pub fn operands(&self) -> SmallVec<[&View; 8]> {
         let mut operands = SmallVec::new();
         self.each_operand(|view, _| operands.push(view));
+        if let Self::Contraction(queued) = self {
+            operands.extend(&queued.scratch);
+        }
         operands
     }
 

@@ -20,6 +20,7 @@ fn profile() -> Profile {
         local_memory: 48 << 10,
         nvidia: None,
         has_doubles: true,
+        convolution: None,
     }
 }
 

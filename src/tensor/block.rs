@@ -63,6 +63,8 @@ enum Owner {
     /// Allocated for a transfer, which no garbage collection would free.
     Transfer(alloc::Layout),
     File(#[expect(dead_code, reason = "dropping it unmaps the file")] memmap2::MmapMut),
+    /// It belongs to this object, such as a driver's pinned buffer.
+    Lender(#[expect(dead_code, reason = "dropping it gives the memory back")] Box<dyn Send + Sync>),
     Borrowed,
 }
 
@@ -108,13 +110,21 @@ impl HostMemory {
         Self { start, owner: Owner::Borrowed }
     }
 
+    /// # Safety
+    /// As for [`Self::borrowed`], for as long as `lender` lives.
+    pub unsafe fn lent(start: NonNull<u8>, lender: Box<dyn Send + Sync>) -> Self {
+        Self { start, owner: Owner::Lender(lender) }
+    }
+
     pub fn start(&self) -> *mut u8 {
         self.start.as_ptr()
     }
 }
 
 fn array_layout(bytes: usize) -> Result<alloc::Layout> {
-    alloc::Layout::from_size_align(bytes.max(1), 16).map_err(|_| out_of_host_memory(bytes))
+    // Wide vectors should not straddle cache lines, but small tensors should stay small.
+    alloc::Layout::from_size_align(bytes.max(1), if bytes >= 1024 { 64 } else { 16 })
+        .map_err(|_| out_of_host_memory(bytes))
 }
 
 impl Drop for HostMemory {

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::trial::{Trial, random_tensor};
 use crate::codegen::gemm::{Core, Kind, LAST_RESORT, Tile};
-use crate::codegen::{Profile, Style};
+use crate::codegen::{Algorithm, Profile, Style};
 use crate::cpu;
 use crate::error::Result;
 use crate::op::{Convolution, Gemm, Geometry};
@@ -39,6 +39,7 @@ fn tolerance(trial: &Trial) -> f64 {
         DType::Double => 1e-14,
         DType::Half => 1e-3,
         _ if trial.pinned.is_some_and(|(tile, _)| tile.core == Core::Tf32) => 1e-3,
+        _ if trial.profile.convolution == Some(Algorithm::Winograd) => 4e-6,
         _ => 2e-6,
     }
 }
@@ -304,4 +305,55 @@ fn check_tile(tile: Tile) -> Result<()> {
 #[ignore = "builds hundreds of programs: run it on a GPU and under Oclgrind after changing a kernel or a tile"]
 fn every_tile() -> Result<()> {
     all_tiles()?.into_iter().inspect(|tile| println!("{tile}")).try_for_each(check_tile)
+}
+
+/// Images with contiguous rows, and gaps of any size between rows, channels and images.
+fn padded(sizes: &[usize], rng: &mut Rng) -> Result<View> {
+    let larger: Dims = sizes.iter().map(|size| size + rng.usize(..2) * rng.usize(..4)).collect();
+    let narrow = |view: View, dim: usize| view.narrow(dim, larger[dim] - sizes[dim], sizes[dim]);
+    (0..sizes.len()).try_fold(random_tensor(&larger, rng)?, narrow)
+}
+
+fn with_algorithm(style: Style, algorithm: Algorithm, dtype: DType) -> Result<Trial> {
+    let trial = planned(style, 256)?;
+    Ok(Trial { dtype, profile: Profile { convolution: Some(algorithm), ..trial.profile.clone() }, ..trial })
+}
+
+/// The kernels are built for the device's own style, so `CLTORCH_PROFILE` decides which is tested.
+fn own_style() -> Result<Style> {
+    Ok(device(Place::Device(current_device()?))?.profile.style)
+}
+
+#[test]
+fn winograd_convolutions() -> Result<()> {
+    for (dtype, cases) in [(DType::Float, 24), (DType::Half, 3)] {
+        let trial = with_algorithm(own_style()?, Algorithm::Winograd, dtype)?;
+        for seed in 0..cases {
+            let rng = &mut Rng::with_seed(seed);
+            let geometry = Geometry::new(&[1, 1], &[rng.usize(..4), rng.usize(..3)]);
+            let input = [rng.usize(1..=3), rng.usize(1..=11), rng.usize(3..=14), rng.usize(3..=21)];
+            let weight = [rng.usize(1..=10), input[1], 3, 3];
+            let output = geometry.output_sizes(&input, &weight)?;
+            convolve(&trial, &geometry, [&input, &weight, &output], |sizes| padded(sizes, rng))?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn direct_convolutions() -> Result<()> {
+    let trial = with_algorithm(own_style()?, Algorithm::Direct, DType::Float)?;
+    // Groups, channels in and out of each, the filters' height and width, and the stride.
+    for [groups, inputs, outputs, height, width, stride] in [[5, 1, 1, 3, 3, 1], [3, 1, 1, 5, 2, 2], [2, 3, 3, 4, 5, 1]]
+    {
+        for seed in 0..6 {
+            let rng = &mut Rng::with_seed(seed);
+            let geometry = Geometry::new(&[stride; 2], &[rng.usize(..4), rng.usize(..3)]).grouped(groups);
+            let input = [rng.usize(1..=3), groups * inputs, rng.usize(5..=20), rng.usize(5..=27)];
+            let weight = [groups * outputs, inputs, height, width];
+            let output = geometry.output_sizes(&input, &weight)?;
+            convolve(&trial, &geometry, [&input, &weight, &output], |sizes| padded(sizes, rng))?;
+        }
+    }
+    Ok(())
 }

@@ -47,8 +47,9 @@ local visitors = {
    function(visit, count, x)
       local data, step = x.data + x.offset, x.step
       for i = 0, count - 1 do
-         local result = visit(tonumber(data[i * step]))
-         if result then data[i * step] = checked('apply', result) end
+         local at = step == 1 and i or i * step
+         local result = visit(tonumber(data[at]))
+         if result then data[at] = checked('apply', result) end
       end
    end,
    function(visit, count, x, y)

@@ -1,6 +1,7 @@
 -- Random numbers and random host tensors: torch.uniform() and tensor:uniform(), rand, randperm, multinomial.
 
 local aliasMethod = require 'cltorch.aliasMethod'
+local bulkRandom = require 'cltorch.bulkRandom'
 local distributions = require 'torch.distributions'
 local nans = require 'torch.nans'
 local twister = require 'torch.twister'
@@ -40,7 +41,9 @@ local function writeBernoulli(values, count, state, chances)
 end
 
 local function filler(name, element)
+   local hasBulkForm = name == 'uniform' or name == 'normal'
    return function(tensor, ...)
+      if hasBulkForm and bulkRandom(name, tensor, ...) then return tensor end
       local state, a, b = stateAndArguments(...)
       if name == 'bernoulli' and torch.isTensor(a) then
          return overwrite(tensor, writeBernoulli, state, nans.tamedCopy(a, torch.DoubleTensor))
@@ -52,10 +55,10 @@ end
 
 -- rand and randn: result, [generator], sizes.
 local function sizedFiller(name)
-   local function fill(result, state, ...)
-      return overwrite(result:resize(...), writeSamples, distributions[name].sample, state, 0, 1)
+   return function(result, first, ...)
+      if torch.typename(first) == 'torch.Generator' then return result[name](result:resize(...), first) end
+      return result[name](result:resize(first, ...))
    end
-   return function(result, ...) return fill(result, stateAndArguments(...)) end
 end
 
 local function writePermutation(values, count, state)

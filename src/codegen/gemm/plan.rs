@@ -41,6 +41,17 @@ impl TileChoice {
         Self { pinned, ..self }
     }
 
+    /// Whether a convolution may be other than one product. Once the driver has refused a kernel, none is.
+    pub fn allows_special_kernels(&self) -> bool {
+        self.pinned.is_none() && self.refused.is_empty()
+    }
+
+    /// Whether large products of this type run on tensor cores with 11 bits of precision.
+    pub fn rounds_operands(&self, profile: &Profile, dtype: DType) -> bool {
+        let is_rounded = self.mode == MathMode::Tf32 || (dtype == DType::Half && self.mode != MathMode::Portable);
+        is_rounded && profile.has_tensor_cores()
+    }
+
     /// Tells apart the choices that one device's queue has had.
     pub fn version(&self) -> u32 {
         self.generation << 12 | (self.refused.len() as u32) << 2 | self.mode as u32
@@ -90,15 +101,22 @@ impl Plan {
         let TileChoice { mode, refused, .. } = tiles;
         let is_wide = sizes.dtype.arithmetic() != Arithmetic::Float;
         let presets = if is_wide { wide_presets(profile) } else { &tiles.presets[..] };
-        let tensor_cores = *mode != MathMode::Portable && sizes.k >= LEAST_TENSOR_DEPTH && sizes.dtype == DType::Float;
+        let tensor_cores = *mode != MathMode::Portable && sizes.k >= LEAST_TENSOR_DEPTH;
         let is_allowed = |Preset { tile, .. }: &Preset| {
             !refused.contains(&(*tile, sizes.dtype))
                 && (tensor_cores || !tile.uses_tensor_cores())
                 && tile.suits(profile, addressing, sizes.dtype)
         };
+        let adapted = |preset: &Preset| match (sizes.dtype, mode) {
+            (DType::Half, _) => preset.in_halves(),
+            (_, MathMode::Tf32) => preset.in_tf32(),
+            _ => *preset,
+        };
         // Light products all go to the first kind, since another program would take longer to build than they to run.
         let is_light = sizes.work() <= (profile.compute_units << 17).max(1 << 22) as f32;
-        let best = (presets.iter().map(|&preset| if *mode == MathMode::Tf32 { preset.in_tf32() } else { preset }))
+        let best = presets
+            .iter()
+            .map(adapted)
             .filter(is_allowed)
             .take(if is_light { 1 } else { usize::MAX })
             .map(|preset| Self::timed(profile, sizes, preset))
@@ -169,7 +187,16 @@ mod tests {
 
     fn card(name: &str, group_limit: usize, local_kib: usize, nvidia: Option<(u32, u32)>) -> Profile {
         let (style, device, local_memory) = (Style::Gpu, name.into(), local_kib << 10);
-        Profile { style, device, compute_units: 132, group_limit, local_memory, nvidia, has_doubles: true }
+        Profile {
+            style,
+            device,
+            compute_units: 132,
+            group_limit,
+            local_memory,
+            nvidia,
+            has_doubles: true,
+            convolution: None,
+        }
     }
 
     fn choose(profile: &Profile, [m, n, k]: [usize; 3]) -> Plan {

@@ -143,6 +143,13 @@ impl Preset {
         let rounded = Self { tile: Tile { core: Tf32, ..self.tile }, rate: gain * self.rate };
         if self.tile.core == Split { rounded } else { self }
     }
+
+    /// Twice as deep a tile fits in the same local memory.
+    pub fn in_halves(self) -> Self {
+        let gain = 3.0 + (self.tile.m * self.tile.n) as f32 / 8192.0;
+        let halved = Self { tile: Tile { core: Core::Half, k: 32, ..self.tile }, rate: gain * self.rate };
+        if self.tile.core == Split { halved } else { self }
+    }
 }
 
 static GENERATION: AtomicU32 = AtomicU32::new(0);

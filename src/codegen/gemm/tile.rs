@@ -45,6 +45,8 @@ pub enum Core {
     Split,
     /// NVIDIA's tensor cores on operands rounded to TF32.
     Tf32,
+    /// NVIDIA's tensor cores on halves.
+    Half,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +78,7 @@ struct Loader {
 
 impl Tile {
     pub fn uses_tensor_cores(&self) -> bool {
-        matches!(self.core, Core::Split | Core::Tf32)
+        matches!(self.core, Core::Split | Core::Tf32 | Core::Half)
     }
 
     pub fn threads(&self) -> usize {
@@ -84,12 +86,15 @@ impl Tile {
         match self.core {
             Core::Blocked => 1,
             Core::General | Core::Portable => parts * self.slices,
-            Core::Split | Core::Tf32 => parts * 32,
+            Core::Split | Core::Tf32 | Core::Half => parts * 32,
         }
     }
 
     /// An upper bound on the floats in both stages of both operands.
     fn stage_floats(&self) -> usize {
+        if self.core == Core::Half {
+            return (self.m + self.n) * (self.k + 8);
+        }
         let padding = if self.uses_tensor_cores() { 4 * (self.m + self.n).max(4 * self.k) } else { 8 * self.k };
         2 * ((self.m + self.n) * self.k + padding)
     }
@@ -116,10 +121,9 @@ impl Tile {
         let place_words = if addressing == Addressing::Wide { 4 } else { 2 };
         let tables = place_words * (self.m + self.n + 4 * self.k) + self.m;
         let bytes = dtype.widened().bytes() * self.stage_floats().max(self.band_floats(self.band())) + 4 * tables;
-        let has_tensor_cores = profile.nvidia.is_some_and(|(major, _)| major >= 8);
         self.threads() <= profile.group_limit
             && bytes < profile.local_memory
-            && (has_tensor_cores || !self.uses_tensor_cores())
+            && (profile.has_tensor_cores() || !self.uses_tensor_cores())
     }
 
     fn loader(&self, matrix: &Matrix, rows: usize, batches: usize, addressing: Addressing) -> Loader {
@@ -154,11 +158,11 @@ impl Tile {
             Core::Blocked => return BLOCKED.with(&defines),
             Core::General | Core::Portable => 0,
             Core::Split => 3,
-            Core::Tf32 => 1,
+            Core::Tf32 | Core::Half => 1,
         };
         define(
-            &["TILE_N", "PART_N", "SLICES", "THREADS", "BAND", "MMA"],
-            &[self.n, self.part.1, self.slices, self.threads(), self.band(), mma],
+            &["TILE_N", "PART_N", "SLICES", "THREADS", "BAND", "MMA", "HALF_TILES"],
+            &[self.n, self.part.1, self.slices, self.threads(), self.band(), mma, (self.core == Core::Half).into()],
         );
         for (names, matrix, rows) in [
             (["A_ORDER", "A_SPREAD", "A_VECTOR", "A_ACCESS"], a, self.m),

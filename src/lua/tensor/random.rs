@@ -1,11 +1,13 @@
 //! Random fills on the device. Each takes a key first, which lua/cltorch/random.lua supplies.
 
+use crate::cpu::twister::{Distribution, Twister};
 use crate::error::Result;
 use crate::lua::binding::{Call, Registry, Reply, Scope::Internal};
 use crate::math::pointwise::check_counts;
 use crate::math::random::{DISTRIBUTIONS, integers, key, multinomial, permutation};
 use crate::op::Expr;
-use crate::tensor::DType;
+use crate::tensor::{DType, Place};
+use crate::{cpu, runtime};
 
 pub fn register(registry: &mut Registry) {
     registry.add(Internal, "randomKey", "seed:number draw:number", |call| {
@@ -32,6 +34,12 @@ pub fn register(registry: &mut Registry) {
         };
         fill(call, integers(key_of(call)?, low, high, call.class.dtype())?)
     });
+    registry.add(
+        Internal,
+        "drawByTwister",
+        "state:operand result:operand isNormal:bool number number",
+        draw_by_twister,
+    );
     registry.add(Internal, "randperm", "key:number out count:number", |call| {
         permutation(call.tensor("out"), call.count("count")?, key_of(call)?)
     });
@@ -39,6 +47,29 @@ pub fn register(registry: &mut Registry) {
         let (weights, count) = (call.view("weights")?, call.count("count")?);
         multinomial(call.tensor("indices"), &weights, count, call.flag("replace"), key_of(call)?)
     });
+}
+
+/// Fills a tensor anywhere, and advances the bytes of `torch.getRNGState()`. Gives false if it does not know their layout.
+fn draw_by_twister(call: &Call) -> Result<bool> {
+    let (state, result, first, second) = (call.view("state")?, call.view("result")?, call.number(3)?, call.number(4)?);
+    let Some(mut twister) = Twister::restore(&cpu::read::<u8>(&state)?) else { return Ok(false) };
+    let distribution = if call.flag("isNormal") {
+        Distribution::Normal { mean: first, deviation: second }
+    } else {
+        Distribution::Uniform { from: first, to: second }
+    };
+    if result.place() == Place::Host {
+        result.write_densely(false, &[], |dense| {
+            twister.fill(cpu::Cells::of(dense)?.part(dense.offset(), dense.len()), distribution);
+            Ok(())
+        })?;
+    } else {
+        runtime::send(&result, |_, piece| {
+            twister.fill(piece, distribution);
+            Ok(())
+        })?;
+    }
+    cpu::write(&state, twister.save()).map(|()| true)
 }
 
 /// The largest value of `random()` with no bounds.

@@ -1,25 +1,12 @@
 //! Lowers each pass of a convolution to one matrix product, whose operands are windows onto the tensors.
 
-use super::gemm::{Axis, Bound, Digit, Matrix, Product};
-use super::{Lower, Target};
-use crate::error::Result;
-use crate::op::{Contraction, Convolution, Expr, Pass};
+use crate::codegen::gemm::{Axis, Bound, Digit, Matrix, Product};
+use crate::op::{Convolution, Pass};
 use crate::tensor::View;
 
-impl Lower for Convolution {
-    fn lower(self, target: &dyn Target) -> Result<()> {
-        let has_no_terms = self.input.is_empty() || self.weight.is_empty() || self.output.is_empty();
-        if self.result().is_empty() || (has_no_terms && matches!(self.pass, Pass::GradWeight(_))) {
-            return Ok(());
-        }
-        if has_no_terms || self.skips_inputs() {
-            fill_with_bias(&self, target)?;
-            if has_no_terms || (0..self.geometry.rank()).any(|d| Phases::new(&self, d).coarse_count == 0) {
-                return Ok(());
-            }
-        }
-        target.contract(Contraction::Convolution(self))
-    }
+/// Whether no position of a gradInput meets any tap.
+pub fn misses_every_input(convolution: &Convolution) -> bool {
+    (0..convolution.geometry.rank()).any(|d| Phases::new(convolution, d).coarse_count == 0)
 }
 
 pub fn product(convolution: &Convolution) -> Product<'_> {
@@ -101,12 +88,6 @@ fn grad_input(convolution: &Convolution) -> Product<'_> {
 
     let c = biases(convolution, &out);
     Product { partial: convolution.skips_inputs(), ..Product::new(geometry.groups, out, a, b).plus([1.0; 2], c) }
-}
-
-fn fill_with_bias(convolution: &Convolution, target: &dyn Target) -> Result<()> {
-    let result = convolution.result();
-    let bias = convolution.bias.as_ref().map(|bias| bias.along(1, result.sizes())).transpose()?;
-    target.assign(result, bias.map_or(0.0.into(), Expr::from))
 }
 
 /// Pixels x taps of the input.
