@@ -1,4 +1,4 @@
--- cltorch.tune(): finds the product kernels that are fastest on the current device. See docs/tuning.md.
+-- cltorch.tune(): finds the fastest tiles for products and convolutions on the current device. See docs/tuning.md.
 
 local internal = require('cltorch_native').internal
 
@@ -14,13 +14,13 @@ local function showProgress(done, total, label)
    io.stdout:flush()
 end
 
--- Gives each candidate its `gflops` and `rate`, or the `problem` that rules it out.
+-- Gives each candidate its `rate`, `gflops` and `convolutionGflops`, or the `problem` that rules it out.
 local function measureAll(candidates, progress)
    for index, candidate in ipairs(candidates) do
       progress(index - 1, #candidates, candidate.tile)
-      local passed, result, rate = pcall(internal.measureTile, candidate.tile)
+      local passed, result, gflops, convolutionGflops = pcall(internal.measureTile, candidate.tile)
       if passed then
-         candidate.gflops, candidate.rate = result, rate
+         candidate.rate, candidate.gflops, candidate.convolutionGflops = result, gflops, convolutionGflops
       elseif tostring(result):find 'interrupted!' then
          error(result, 0)
       else
@@ -31,7 +31,9 @@ local function measureAll(candidates, progress)
 end
 
 local function bestOfEachKind(candidates)
-   local function score(candidate) return candidate.gflops * (candidate.inUse and MARGIN or 1) end
+   local function score(candidate)
+      return (candidate.inUse and MARGIN or 1) / (1 / candidate.gflops + 1 / candidate.convolutionGflops)
+   end
    local winners = {}
    for _, candidate in ipairs(candidates) do
       local last = winners[#winners]
@@ -45,9 +47,10 @@ local function bestOfEachKind(candidates)
 end
 
 local function show(report)
-   io.stdout:write '\n'
+   io.stdout:write(('\n%-43s %9s %12s\n'):format('GFLOP/s', 'product', 'convolution'))
    for _, winner in ipairs(report.winners) do
-      io.stdout:write(('%-14s %-28s %9.1f GFLOP/s\n'):format(winner.kind, winner.tile, winner.gflops))
+      io.stdout:write(('%-14s %-28s %9.1f %12.1f\n')
+         :format(winner.kind, winner.tile, winner.gflops, winner.convolutionGflops))
    end
    for _, loser in ipairs(report.rejected) do
       io.stdout:write(('rejected %s: %s\n'):format(loser.tile, loser.problem:match '[^\n]*'))
@@ -73,7 +76,10 @@ function cltorch.tune(options)
       measureAll(candidates, options.quiet and function() end or showProgress)
       for index, winner in ipairs(bestOfEachKind(candidates)) do
          tiles[index], rates[index] = winner.tile, winner.rate
-         report.winners[index] = {kind = winner.kind, tile = winner.tile, gflops = winner.gflops}
+         report.winners[index] = {
+            kind = winner.kind, tile = winner.tile,
+            gflops = winner.gflops, convolutionGflops = winner.convolutionGflops,
+         }
       end
       for _, loser in ipairs(candidates) do
          if loser.problem then

@@ -26,8 +26,50 @@ support.describe(require 'busted', 'cltorch-doctor', function()
    it('fails when the devices do not compute, and tries the hidden ones too', function()
       local vendors = support.vendors(support.fakeDriver{{'Card'}, {'Core', type = 'CPU'}})
       local status, report = support.run(DOCTOR, support.NO_DRIVERS, {OCL_ICD_VENDORS = vendors})
-      contains(report, 'FAILED: cannot open Card', 'FAILED: cannot open Core', 'CLTORCH_DEVICE=2')
+      contains(report, 'FAILED at a map', 'cannot open Card', 'cannot open Core', 'CLTORCH_DEVICE=2')
       assert.equal(1, status)
+   end)
+
+   local function faulty(variables)
+      return {CLTORCH_OPENCL_LIBRARY = support.library 'faulty_loader', CLTORCH_PROBE_DRIVERS = 0,
+         OCL_ICD_FILENAMES = false, FAULTY_NO_BINARIES = 1}, variables
+   end
+
+   it('outlives a driver that crashes, and says at which step', function()
+      local status, report = support.run(DOCTOR, faulty{FAULTY_REFUSED = '#define WINDOWED 1', FAULTY_STAGE = 'crash'})
+      contains(report, 'FAILED at a convolution: the process ended with signal: 9', 'Tensors do not work')
+      assert.equal(1, status)
+      status, report = support.run(DOCTOR, faulty{FAULTY_CRASH = 1})
+      contains(report, 'The search for drivers FAILED', 'signal: 9', 'CLTORCH_OPENCL_LIBRARY')
+      assert.equal(1, status)
+   end)
+
+   it('suggests tuning for a family that has not been measured', function()
+      local variables = {CLTORCH_PROFILE = 'gpu', CLTORCH_FAMILY = 'apple', CLTORCH_WORK_GROUP_LIMIT = 1}
+      contains(select(2, support.run(DOCTOR, variables)), 'family (apple)', 'cltorch.tune()')
+      assert.is_nil(select(2, support.run(DOCTOR, {CLTORCH_PROFILE = 'cpu'})):find 'tune')
+   end)
+
+   describe('--report', function()
+      local function report(path, ...)
+         return support.run({DOCTOR[1], '--report', path, interpreter = DOCTOR.interpreter}, ...)
+      end
+
+      it('goes on past steps that crash, and keeps what they printed', function()
+         local path = support.newFolder() .. '/a report.txt'
+         local status, output = report(path, faulty{FAULTY_REFUSED = 'kernel', FAULTY_STAGE = 'crash'})
+         contains(output, 'The report is in ' .. path)
+         contains(support.read(path), '== System\nLinux', 'CLTORCH_OPENCL_LIBRARY=', 'FAILED at a map',
+            'driverVersion: ', 'Testing cltorch on device', 'Testing clnn on device', '== Benchmark', 'signal: 9')
+         assert.equal(1, status)
+      end)
+
+      it('is written without a driver too, and says so if it cannot be', function()
+         local path = support.newFolder() .. '/report.txt'
+         assert.equal(1, (report(path, support.NO_DRIVERS)))
+         contains(support.read(path), 'Nothing can run')
+         contains(select(2, report(path .. '/below', support.NO_DRIVERS)), 'cannot write the report: ' .. path)
+      end)
    end)
 
    it('says why the native library does not load', function()

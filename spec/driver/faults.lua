@@ -4,7 +4,7 @@ require 'cltorch'
 local ffi = require 'ffi'
 
 ffi.cdef [[struct {
-   int calls, countdown, repeats, code, injected, compiled, event_state, launches, dropped;
+   int calls, countdown, repeats, code, injected, compiled, event_state, launches, dropped, stalled;
    char only[40];
 } faulty;]]
 local loader = ffi.load(os.getenv 'CLTORCH_OPENCL_LIBRARY')
@@ -167,6 +167,14 @@ function trials.refusedPiece()
    c:addmm(a, a)
    for _ = 1, 2 do assert(not ran(function() return c:sum() end), 'a part of the product ran twice') end
    assert(faulty.injected == 1 and addProduct())
+end
+
+function trials.slowBuild()
+   local x = torch.ClTensor(2 ^ 21):copy(torch.FloatTensor(2 ^ 21):zero())
+   assert(torch.ClTensor{1}:mul(2)[1] == 2)
+   for _ = 1, 200 do x:add(1) end
+   assert(x[2 ^ 21] == 200)
+   io.write(faulty.stalled)
 end
 
 -- Writes the number of launches, and then the bits of a product and of a convolution's three passes.

@@ -65,6 +65,15 @@ support.describe(require 'busted', 'a faulty driver', function()
       end)
    end
 
+   local onCpu = cltorch.getDeviceProperties().deviceType == 'CPU' and it or pending
+   onCpu('is not left a pile of slow launches while it builds a faster kernel (needs a CPU device)', function()
+      local launches = tonumber(trial('slowBuild', {
+         FAULTY_REFUSED = 'SLOT', FAULTY_STAGE = 'stall', FAULTY_NO_BINARIES = 1, CLTORCH_FUSE = 0,
+         CLTORCH_SPECIALISE = 'hot',
+      }))
+      assert.is_true(launches > 0 and launches < 100)
+   end)
+
    it('runs no part of a product twice when it refuses a later piece', function()
       assert.equal('', trial('refusedPiece', {CLTORCH_LAUNCH_SECONDS = 1e-9}))
    end)

@@ -12,6 +12,9 @@
  *    FAULTY_VENDOR            replaces the platform's vendor
  *    FAULTY_REFUSED=TEXT      programs that hold the text are refused at FAULTY_STAGE: build, create, launch or event.
  *                             At the last, a launch is accepted and dropped, and only its event says so, as on AMD
+ *                             At the stage `crash` the build ends the process, and at `stall` it lasts until launches
+ *                             have stopped for a second
+ *    FAULTY_CRASH             listing the platforms ends the process
  * And through the FFI, the variables below.
  */
 #include <dlfcn.h>
@@ -20,6 +23,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 /* Every OpenCL argument is an integer or a pointer, so one signature can forward them all. */
 typedef intptr_t Word;
@@ -41,6 +45,7 @@ struct {
     int event_state; /* if not 0, what every event reports */
     int launches;    /* asked for so far */
     int dropped;     /* the launch of this number is accepted and dropped */
+    int stalled;     /* the launches that had been asked for when a stalled build went on */
     char only[40];   /* if not empty, other functions are left alone */
 } faulty = {.code = OUT_OF_RESOURCES};
 
@@ -80,7 +85,7 @@ static Word refuse(Word status, int code) {
 #define STATUS(name) Word name(PARAMETERS) { return fails(#name) ? faulty.code : FORWARD(name); }
 #define CREATE(name, status) Word name(PARAMETERS) { return fails(#name) ? refuse(status, faulty.code) : FORWARD(name); }
 
-STATUS(clGetPlatformIDs) STATUS(clGetDeviceIDs)
+STATUS(clGetDeviceIDs)
 CREATE(clCreateContext, f) STATUS(clReleaseContext)
 CREATE(clCreateCommandQueue, d) STATUS(clReleaseCommandQueue) STATUS(clFlush) STATUS(clFinish)
 STATUS(clGetProgramBuildInfo) STATUS(clSetKernelArg) STATUS(clGetKernelWorkGroupInfo)
@@ -104,7 +109,14 @@ static int is_refused(Word handle, const char *stage) {
 
 RELEASE(clReleaseProgram) RELEASE(clReleaseKernel) RELEASE(clReleaseEvent)
 
+Word clGetPlatformIDs(PARAMETERS) {
+    if (getenv("FAULTY_CRASH")) raise(SIGKILL);
+    return fails(__func__) ? faulty.code : FORWARD(clGetPlatformIDs);
+}
+
 Word clBuildProgram(PARAMETERS) {
+    if (is_refused(a, "crash")) raise(SIGKILL);
+    if (is_refused(a, "stall")) do faulty.stalled = faulty.launches, sleep(1); while (faulty.stalled != faulty.launches);
     return fails(__func__) ? faulty.code : is_refused(a, "build") ? BUILD_FAILURE : FORWARD(clBuildProgram);
 }
 

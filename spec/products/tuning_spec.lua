@@ -64,6 +64,7 @@ describe('cltorch.tune', function()
       local untuned = run 'io.write(inUse())'
       local output = run 'local report = cltorch.tune() io.write(#report.rejected, " rejected, using ", inUse())'
       assert.matches('%[=+%] (%d+)/%1', output)
+      assert.matches('product +convolution\nsmall +general%S+ +[%d.]+ +[%d.]+\n', output)
       local path, winners = output:match 'saved in ([^\n]+)\n0 rejected, using (.+)$'
       assert.equal(winners, run 'io.write(inUse())')
 

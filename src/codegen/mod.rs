@@ -2,6 +2,7 @@
 
 mod contraction;
 mod convolution;
+mod family;
 pub mod gemm;
 mod lines;
 pub mod map;
@@ -11,6 +12,7 @@ mod types;
 
 pub use contraction::{Launches, Lowering};
 pub use convolution::Algorithm;
+pub use family::GpuFamily;
 pub use profile::{Profile, Style};
 
 use crate::error::Result;

@@ -1,5 +1,6 @@
 //! What kernels need to know of a device.
 
+use super::GpuFamily;
 use crate::op::Signature;
 use crate::tensor::Arithmetic;
 
@@ -14,6 +15,7 @@ pub enum Style {
 #[derive(Clone, Debug)]
 pub struct Profile {
     pub style: Style,
+    pub family: GpuFamily,
     /// Name and driver version: what tuning results belong to.
     pub device: String,
     pub compute_units: usize,

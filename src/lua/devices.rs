@@ -63,7 +63,6 @@ pub fn register(registry: &mut Registry) {
 
     registry.add(Internal, "releaseMemory", "", |call| settled(call).map(opencl::Device::empty_pool));
     registry.add(Internal, "version", "", |_| Ok(env!("CARGO_PKG_VERSION")));
-    registry.add(Internal, "diagnose", "", |_| Ok(opencl::diagnose().join("\n")));
 }
 
 /// The device that the first argument names, or else the current one.

@@ -2,6 +2,7 @@
 
 mod binding;
 mod devices;
+mod doctor;
 mod profiling;
 mod recurrent;
 mod standalone;
@@ -18,6 +19,7 @@ use self::binding::Registry;
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let mut registry = Registry::default();
     devices::register(&mut registry);
+    doctor::register(&mut registry);
     recurrent::register(&mut registry);
     profiling::register(&mut registry);
     tensor::register(&mut registry);

@@ -2,7 +2,8 @@
 
 use super::binding::Scope::{Internal, Module};
 use super::binding::{Call, Registry, Reply, Value};
-use crate::codegen::gemm::{Kind, MathMode, Preset, Tile, adopt, presets};
+use crate::codegen::Style;
+use crate::codegen::gemm::{Kind, MathMode, Preset, Tile, adopt, is_tuned, presets};
 use crate::error::{Result, invalid};
 use crate::runtime::{self, Device};
 use crate::tensor::Place;
@@ -28,7 +29,13 @@ pub fn register(registry: &mut Registry) {
     registry.add(Internal, "measureTile", "tile:string", |call| {
         let device = current()?;
         let measured = measure(device, candidate(device, call.value(0))?)?;
-        Ok(Reply::Many(vec![measured.gigaflops.into(), f64::from(measured.preset.rate).into()]))
+        let figures = [measured.preset.rate.into(), measured.product_gigaflops, measured.convolution_gigaflops];
+        Ok(Reply::Many(figures.map(Reply::from).into()))
+    });
+    registry.add(Internal, "tuningState", "", |_| {
+        let profile = &current()?.profile;
+        let family = if profile.style == Style::Cpu { "cpu" } else { profile.family.name() };
+        Ok(Reply::Many(vec![family.into(), Reply::Bool(is_tuned(profile))]))
     });
     registry.add(Internal, "adoptTiles", "tiles:table rates:table", adopt_tiles);
 }

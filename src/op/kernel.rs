@@ -64,7 +64,7 @@ pub enum Argument<T> {
 #[derive(Clone, Copy)]
 pub enum Grid {
     /// At least this many work-items in one dimension. The kernel goes by `get_global_id` alone, ignores those past
-    /// the end, and has no barrier.
+    /// the end, and has no barrier after that.
     Items(usize),
     /// Work-groups of a power of two up to `size`: the kernel must be right at each, as a driver may allow fewer.
     Groups { count: [usize; 3], size: usize },

@@ -12,6 +12,8 @@ struct Packages {
     loader: &'static str,
     nvidia: &'static str,
     amd: &'static str,
+    /// What else AMD's GPUs need.
+    amd_note: &'static str,
     intel: &'static str,
     cpu: &'static str,
 }
@@ -23,6 +25,8 @@ const DISTRIBUTIONS: &[Packages] = &[
         loader: "ocl-icd-libopencl1",
         nvidia: "nvidia-opencl-icd",
         amd: "mesa-opencl-icd",
+        amd_note: "\nFor AMD, that must be Mesa 25 or later, as in Debian 13, with RUSTICL_ENABLE=radeonsi in the \
+                   environment.\nOn an older system, install rocm-opencl-runtime from AMD's own ROCm repository.",
         intel: "intel-opencl-icd",
         cpu: "pocl-opencl-icd",
     },
@@ -32,6 +36,7 @@ const DISTRIBUTIONS: &[Packages] = &[
         loader: "ocl-icd",
         nvidia: "xorg-x11-drv-nvidia-cuda",
         amd: "rocm-opencl",
+        amd_note: "",
         intel: "intel-opencl",
         cpu: "pocl",
     },
@@ -41,6 +46,7 @@ const DISTRIBUTIONS: &[Packages] = &[
         loader: "ocl-icd",
         nvidia: "opencl-nvidia",
         amd: "rocm-opencl-runtime",
+        amd_note: "",
         intel: "intel-compute-runtime",
         cpu: "pocl",
     },
@@ -88,6 +94,14 @@ fn denied_among(mut nodes: impl Iterator<Item = PathBuf>) -> Option<String> {
     ))
 }
 
+/// For Mesa's older drivers, whose compilers are known to crash.
+pub fn driver_warning(platform: &str, driver_version: &str) -> Option<&'static str> {
+    let mesa_major = driver_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
+    (platform == "Clover" || (platform == "rusticl" && mesa_major.is_some_and(|major| major < 25))).then_some(
+        "This driver may crash. Use rusticl from Mesa 25 or later, or the vendor's own: ROCm's, or Intel's runtime.",
+    )
+}
+
 /// For a machine that has only CPU devices.
 pub fn gpu_remedy() -> String {
     if fs::exists("/dev/nvidiactl").unwrap_or(false) {
@@ -126,12 +140,12 @@ fn linux_remedy(os_release: &str, missing: Missing) -> String {
     let Some(packages) = names.find_map(|name| DISTRIBUTIONS.iter().find(|known| known.family.contains(&name))) else {
         return "Install ocl-icd, and your GPU's OpenCL driver or, for the CPU, PoCL.".into();
     };
-    let Packages { install, loader, nvidia, amd, intel, cpu, .. } = packages;
+    let Packages { install, loader, nvidia, amd, amd_note, intel, cpu, .. } = packages;
     let loader = if missing == Missing::Loader { format!(" {loader}") } else { String::new() };
     let choices = [("NVIDIA GPU", nvidia), ("AMD GPU", amd), ("Intel GPU", intel), ("CPU", cpu)];
     let lines = choices.map(|(hardware, driver)| format!("\n  {hardware:<10}  sudo {install}{loader} {driver}"));
     let lines = if missing == Missing::GpuDriver { &lines[..3] } else { &lines };
-    format!("Install the driver for your hardware:{}", lines.concat())
+    format!("Install the driver for your hardware:{}{amd_note}", lines.concat())
 }
 
 #[cfg(test)]
@@ -163,6 +177,7 @@ mod tests {
         let mint = linux_remedy("NAME=Mint\nID=linuxmint\nID_LIKE=\"ubuntu debian\"\n", Missing::Loader);
         assert!(mint.contains("sudo apt install ocl-icd-libopencl1 pocl-opencl-icd"), "{mint}");
         assert!(linux_remedy("ID=arch\n", Missing::AnyDriver).contains("sudo pacman -S opencl-nvidia"));
+        assert!(mint.contains("Mesa 25") && mint.contains("RUSTICL_ENABLE=radeonsi"), "{mint}");
         assert!(!linux_remedy("ID=debian\n", Missing::GpuDriver).contains("pocl"));
         assert!(linux_remedy("ID=unheard-of\n", Missing::AnyDriver).contains("PoCL"));
     }

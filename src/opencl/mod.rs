@@ -21,7 +21,7 @@ mod watchdog;
 
 pub use catalog::{allow_non_gpus, default_device, devices, info};
 pub use device::Device;
-pub use diagnosis::diagnose;
+pub use diagnosis::{Diagnosis, diagnose};
 pub use fork::{check_not_forked, is_forked};
 pub use info::{DeviceInfo, DeviceKind};
 pub use pace::Pace;

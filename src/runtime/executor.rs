@@ -17,7 +17,7 @@ use super::memory::{allocation, scratch_without_collecting};
 use super::stats::{Counter, tally};
 use crate::codegen::Lowering;
 use crate::codegen::gemm::LAST_RESORT;
-use crate::codegen::map::{ENTRY, MOST_OPERANDS};
+use crate::codegen::map::{ENTRY, General, MOST_OPERANDS};
 use crate::cpu::Cells;
 use crate::error::{Error, Kind, Result, invalid};
 use crate::op::{Access, Argument, Kernel, Program, Signature};
@@ -107,7 +107,7 @@ impl Executor {
             kernels.launch(device, Launch { program, signature, entry, grid: map.specialised_grid(), work }, &args)
         };
 
-        let (program, grid) = map.general(&device.profile);
+        let General { program, capacity, grid, work } = map.general;
         if let Some(own) = self.heat.choose(device, map, self.refused_general.contains(&program.id)) {
             match specialised(&mut self.kernels, &own) {
                 Ok(()) => return Ok(()),
@@ -116,8 +116,8 @@ impl Executor {
             }
             self.heat.refuse(map);
         }
-        let padded = buffers().chain(std::iter::repeat_with(|| Arg::Buffer(unused))).take(MOST_OPERANDS);
-        let args: Args = padded.chain([Arg::Bytes(bytemuck::cast_slice(&words))]).collect();
+        let padded = buffers().chain(std::iter::repeat_with(|| Arg::Buffer(unused))).take(capacity.operands);
+        let args: Args = padded.chain([Arg::Bytes(bytemuck::cast_slice(&words[..capacity.words]))]).collect();
         match self.kernels.launch(device, Launch { program, signature, entry, grid, work }, &args) {
             Err(error) if is_refusal(device, &error) && specialised(&mut self.kernels, &map.specialised()).is_ok() => {
                 log::warn!("every group gets a kernel of its own from now on: {error}");

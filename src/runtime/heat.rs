@@ -1,7 +1,8 @@
 //! Decides which element-wise groups earn a kernel of their own.
 //!
 //! A build costs up to a second, so a group runs on the general kernel until it has done enough work in a short enough
-//! time. It goes on doing so while its own kernel is built in the background; both give the same bits.
+//! time. It goes on doing so while its own kernel is built in the background, until waiting for that is the quicker
+//! way. Both give the same bits.
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -21,6 +22,8 @@ const HOT_WORK: usize = 1 << 19;
 const MEMORY_SPAN: u64 = 1 << 12;
 /// A group this large that comes a second time waits for its build.
 const WORTH_WAITING: usize = 1 << 22;
+/// Any other waits once it has kept the general kernel busy for about as long as a build takes.
+const BUILD_SECONDS: f64 = 0.5;
 const MOST_GROUPS: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
 
 enum State {
@@ -28,7 +31,8 @@ enum State {
         work: usize,
         since: u64,
     },
-    Building(Arc<Program>),
+    /// With the multiply-adds that the general kernel has been given meanwhile.
+    Building(Arc<Program>, f64),
     Built(Arc<Program>),
     /// The device could not build or launch it.
     Refused,
@@ -61,15 +65,16 @@ impl Heat {
                 if *work >= HOT_WORK {
                     let program = kernel.specialised();
                     device.prepare(&program, Signature::FLOATS);
-                    *state = State::Building(program);
+                    *state = State::Building(program, 0.0);
                 }
             }
-            State::Building(program)
-                if lacks_general
-                    || device.prepare(program, Signature::FLOATS)
-                    || kernel.elements() >= WORTH_WAITING =>
-            {
-                *state = State::Built(program.clone());
+            State::Building(program, interpreted) => {
+                *interpreted += kernel.general.work;
+                let is_worth_waiting =
+                    kernel.elements() >= WORTH_WAITING || *interpreted > BUILD_SECONDS * device.driver.pace().rate();
+                if lacks_general || device.prepare(program, Signature::FLOATS) || is_worth_waiting {
+                    *state = State::Built(program.clone());
+                }
             }
             _ => {}
         }

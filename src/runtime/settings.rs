@@ -1,6 +1,6 @@
 //! The environment variables that steer a device; docs/configuration.md describes them.
 
-use crate::codegen::{Algorithm, Profile, Style};
+use crate::codegen::{Algorithm, GpuFamily, Profile, Style};
 use crate::environment::setting;
 use crate::error::{Result, invalid};
 use crate::opencl::{DeviceInfo, DeviceKind};
@@ -18,6 +18,7 @@ pub struct Settings {
     pub fuse: bool,
     pub specialise: Specialise,
     pub style: Option<Style>,
+    pub family: Option<GpuFamily>,
     pub group_limit: usize,
     pub allows_doubles: bool,
     pub convolution: Option<Algorithm>,
@@ -47,6 +48,7 @@ impl Settings {
             fuse: choice("CLTORCH_FUSE", &[("0", false), ("1", true)])?.unwrap_or(true),
             specialise: choice("CLTORCH_SPECIALISE", &specialise)?.unwrap_or(Specialise::WhenHot),
             style: choice("CLTORCH_PROFILE", &[("gpu", Style::Gpu), ("cpu", Style::Cpu)])?,
+            family: choice("CLTORCH_FAMILY", &GpuFamily::NAMED)?,
             group_limit: variable("CLTORCH_WORK_GROUP_LIMIT", "a positive number", positive)?.unwrap_or(usize::MAX),
             allows_doubles: choice("CLTORCH_DOUBLES", &[("0", false), ("1", true)])?.unwrap_or(true),
         })
@@ -54,8 +56,13 @@ impl Settings {
 
     pub fn profile(&self, info: &DeviceInfo) -> Profile {
         let natural = if info.kind == DeviceKind::Cpu { Style::Cpu } else { Style::Gpu };
+        let family = match info.kind {
+            DeviceKind::Cpu => GpuFamily::Other,
+            _ => GpuFamily::of(&info.vendor, &info.name, info.wavefront_width),
+        };
         Profile {
             style: self.style.unwrap_or(natural),
+            family: self.family.unwrap_or(family),
             device: format!("{} {}", info.name, info.driver_version),
             compute_units: info.compute_units.max(1),
             group_limit: 1 << self.group_limit.min(info.max_group_size).clamp(1, 256).ilog2(),

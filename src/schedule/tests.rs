@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Plan, PlanCache, QueuedContraction, Step, Task, scratch_needs};
 use crate::codegen::gemm::TileChoice;
 use crate::codegen::map::Value;
-use crate::codegen::{Profile, Style};
+use crate::codegen::{GpuFamily, Profile, Style};
 use crate::op::{Contraction, Expr, Fold, Gemm, Map, Primitive, Reduce, Signature};
 use crate::tensor::DType::{self, Byte, Double, Float, Half, Long};
 use crate::tensor::{Arithmetic, Block, Layout, Memory, Place, View};
@@ -14,6 +14,7 @@ fn profile() -> Profile {
     let (style, device) = (Style::Gpu, "imaginary".into());
     Profile {
         style,
+        family: GpuFamily::Other,
         device,
         compute_units: 40,
         group_limit: 256,

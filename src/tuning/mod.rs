@@ -1,4 +1,4 @@
-//! Measures the product kernels on a device, for `cltorch.tune()`.
+//! Measures products and convolutions on a device, for `cltorch.tune()`.
 
 #[cfg(test)]
 mod tests;
@@ -11,18 +11,24 @@ use trial::{Trial, random_tensor};
 use crate::codegen::gemm::{Core, Preset, Tile, effort};
 use crate::codegen::{Lower, Target};
 use crate::error::{Result, ensure};
-use crate::op::Gemm;
+use crate::op::{Convolution, Gemm, Geometry};
 use crate::runtime::{self, Device};
-use crate::tensor::DType;
+use crate::tensor::{DType, View};
 
 /// Float rounding comes to a twentieth of this, and TF32 to thirty times as much.
 const TOLERANCE: f64 = 1e-5;
 const ROUNDS: usize = 5;
 const LEAST_ROUND: Duration = Duration::from_millis(10);
 
+/// The convolutions have a square kernel of this side, and rows of this many outputs.
+const KERNEL: usize = 4;
+const ROW: usize = 16;
+
 pub struct Measurement {
+    /// Its rate is that of a product and a convolution together.
     pub preset: Preset,
-    pub gigaflops: f64,
+    pub product_gigaflops: f64,
+    pub convolution_gigaflops: f64,
 }
 
 /// Fails if the tile cannot be built, or gives wrong results.
@@ -37,15 +43,36 @@ pub fn measure(device: &'static Device, tile: Tile) -> Result<Measurement> {
         _ => (6, tile.n, 1024),
     };
     let (m, n) = (load * tile.m, device.profile.compute_units * width);
-    let mut operand = |rows: usize| {
-        let view = device.scratch(DType::Float, &[rows, depth])?;
+    let mut operand = |sizes: &[usize]| {
+        let view = device.scratch(DType::Float, sizes)?;
         runtime::upload(&view, (0..view.len()).map(|_| rng.f32() - 0.5).collect()).map(|()| view)
     };
-    let gemm = Gemm::new(&device.scratch(DType::Float, &[m, n])?, 1.0, &operand(m)?, &operand(n)?.transpose(0, 1)?)?;
+    let (out, a, b) = (device.scratch(DType::Float, &[m, n])?, operand(&[m, depth])?, operand(&[n, depth])?);
+    let gemm = Gemm::new(&out, 1.0, &a, &b.transpose(0, 1)?)?;
+    let convolution = convolution(device.profile.compute_units, [m, width, depth], operand)?;
+
     let trial = Trial::new(device, tile, 1);
-    let nanoseconds = 1e9 * seconds_each(device, || gemm.clone().lower(&trial))?;
-    let preset = Preset { tile, rate: effort(tile, load, depth) / nanoseconds as f32 };
-    Ok(Measurement { preset, gigaflops: 2.0 * (m * n) as f64 * depth as f64 / nanoseconds })
+    let product_time = 1e9 * seconds_each(device, || gemm.clone().lower(&trial))?;
+    let convolution_time = 1e9 * seconds_each(device, || convolution.clone().lower(&trial))?;
+    let operations = 2.0 * (m * n) as f64 * depth as f64;
+    Ok(Measurement {
+        preset: Preset { tile, rate: 2.0 * effort(tile, load, depth) / (product_time + convolution_time) as f32 },
+        product_gigaflops: operations / product_time,
+        convolution_gigaflops: operations / convolution_time,
+    })
+}
+
+/// A padded forward pass that comes to a product of these sizes for each image. The last two are multiples of 16.
+fn convolution(
+    images: usize,
+    [planes, pixels, taps]: [usize; 3],
+    mut operand: impl FnMut(&[usize]) -> Result<View>,
+) -> Result<Convolution> {
+    let (rows, input_planes) = (pixels / ROW, taps / (KERNEL * KERNEL));
+    let out = operand(&[images, planes, rows, ROW])?;
+    let input = operand(&[images, input_planes, rows + KERNEL - 3, ROW + KERNEL - 3])?;
+    let weight = operand(&[planes, input_planes, KERNEL, KERNEL])?;
+    Convolution::forward(&out, &input, &weight, &Geometry::new(&[1, 1], &[1, 1]))
 }
 
 /// With partial tiles on every side, and in the layout that is timed, so that it is the same program.
@@ -54,7 +81,9 @@ fn check(device: &'static Device, tile: Tile, rng: &mut fastrand::Rng) -> Result
     for splits in [1, 2] {
         let (out, a, b) = (random_tensor(&[m, n], rng)?, random_tensor(&[m, k], rng)?, random_tensor(&[n, k], rng)?);
         let gemm = Gemm::new(&out, 0.75, &a, &b.transpose(0, 1)?)?.plus(0.5, &out)?;
-        let error = Trial::new(device, tile, splits).error(gemm)?;
+        let convolution = convolution(3, [m, 3 * ROW, k.next_multiple_of(16)], |sizes| random_tensor(sizes, rng))?;
+        let trial = Trial::new(device, tile, splits);
+        let error = trial.error(gemm)? + trial.error(convolution)?;
         ensure!(error < TOLERANCE, "its results are wrong, by {error:.1e}");
     }
     Ok(())

@@ -10,7 +10,7 @@ mod tile;
 pub(super) use matrix::{Axis, Bound, Digit, Matrix};
 pub use mode::MathMode;
 pub use plan::{TileChoice, effort};
-pub use presets::{Kind, LAST_RESORT, Preset, adopt, presets};
+pub use presets::{Kind, LAST_RESORT, Preset, adopt, is_tuned, presets};
 pub(super) use product::Product;
 pub use tile::{Core, Tile};
 

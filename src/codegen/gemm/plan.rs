@@ -183,12 +183,14 @@ pub fn effort(tile: Tile, load: usize, depth: usize) -> f32 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::codegen::Style;
+    use crate::codegen::{GpuFamily, Style};
 
     fn card(name: &str, group_limit: usize, local_kib: usize, nvidia: Option<(u32, u32)>) -> Profile {
         let (style, device, local_memory) = (Style::Gpu, name.into(), local_kib << 10);
+        let family = if nvidia.is_some() { GpuFamily::Nvidia } else { GpuFamily::Other };
         Profile {
             style,
+            family,
             device,
             compute_units: 132,
             group_limit,

@@ -12,12 +12,13 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::matrix::Addressing;
 use super::tile::Core::{self, Blocked, General, Portable, Split, Tf32};
 use super::tile::Tile;
-use crate::codegen::{Profile, Style};
+use crate::codegen::{GpuFamily, Profile, Style};
 use crate::environment::cache_directory;
 use crate::error::{Result, invalid};
 use crate::tensor::DType;
 
-/// Tiles that stand in for one another. The first that the device allows serves until another has been measured.
+/// Tiles that stand in for one another. The first that the device allows and its family can afford serves
+/// until another has been measured.
 pub struct Kind {
     pub name: &'static str,
     /// Multiply-adds a nanosecond on one compute unit of an H100, which on other devices is right only in proportion.
@@ -60,6 +61,7 @@ const GPU_KINDS: &[Kind] = &[
     Kind { name: "narrow", rate: 122.0, tiles: &[
         tile(Portable, [32, 128, 16], [4, 8, 1]),
         tile(Portable, [32, 128, 8], [8, 8, 1]),
+        tile(Portable, [32, 128, 8], [4, 8, 1]),
         tile(Portable, [32, 64, 16], [4, 4, 1]),
     ] },
     Kind { name: "medium", rate: 138.0, tiles: &[
@@ -107,6 +109,26 @@ pub fn wide_presets(profile: &Profile) -> &'static [Preset] {
     }
 }
 
+/// Tiles of at most 32 sums to a work-item, which spill no registers on Intel's GPUs, and take little enough local
+/// memory for GCN to run two waves on each SIMD. `scripts/portability kernels` checks both.
+const MODEST_TILES: &[Tile] = &[
+    tile(General, [16, 16, 64], [4, 4, 16]),
+    tile(General, [16, 16, 32], [4, 4, 4]),
+    tile(Portable, [8, 128, 8], [4, 4, 1]),
+    tile(Portable, [32, 128, 8], [4, 8, 1]),
+    tile(Portable, [64, 64, 16], [8, 4, 1]),
+    tile(Portable, [64, 128, 16], [4, 8, 1]),
+];
+
+fn can_afford(family: GpuFamily, candidate: Tile) -> bool {
+    let is_modest = candidate.core == Blocked || MODEST_TILES.contains(&candidate);
+    match family {
+        GpuFamily::Nvidia | GpuFamily::Rdna => true,
+        GpuFamily::Gcn => is_modest || candidate == tile(Portable, [128, 128, 8], [8, 8, 1]),
+        GpuFamily::Intel | GpuFamily::Apple | GpuFamily::Other => is_modest,
+    }
+}
+
 impl Kind {
     pub fn all(profile: &Profile) -> &'static [Self] {
         match profile.style {
@@ -122,7 +144,7 @@ impl Kind {
     }
 
     fn untuned(&self, profile: &Profile) -> Option<Preset> {
-        let tile = self.candidates(profile).next()?;
+        let tile = self.candidates(profile).find(|&tile| can_afford(profile.family, tile))?;
         // Outside the data centre, tensor cores do TF32 no faster than the ordinary units do float.
         let is_slow = tile.core == Split && !matches!(profile.nvidia, Some((8, 0) | (9 | 10, _)));
         Some(Preset { tile, rate: if is_slow { 0.4 * self.rate } else { self.rate } })
@@ -166,26 +188,35 @@ pub fn presets(profile: &Profile) -> Arc<[Preset]> {
     if let Some((_, presets)) = KNOWN.read().iter().find(|(known, _)| identity(known) == identity(profile)) {
         return presets.clone();
     }
-    let text = path(profile).and_then(|path| fs::read(path).ok()).unwrap_or_default();
-    install(profile, &String::from_utf8_lossy(&text))
+    install(profile, &saved(profile))
+}
+
+pub fn is_tuned(profile: &Profile) -> bool {
+    measured(profile, &saved(profile)).is_some()
+}
+
+fn saved(profile: &Profile) -> String {
+    String::from_utf8_lossy(&path(profile).and_then(|path| fs::read(path).ok()).unwrap_or_default()).into_owned()
 }
 
 /// `text` has a tile's name and its rate on each line. A line that names no candidate is passed over, so a damaged
 /// file, or one from another version, cannot make a kernel that has not been tested.
-fn install(profile: &Profile, text: &str) -> Arc<[Preset]> {
-    let measured = |tile: Tile| {
+fn measured(profile: &Profile, text: &str) -> Option<Vec<Preset>> {
+    let preset = |tile: Tile| {
         let name = tile.to_string();
         let rate: f32 =
             text.lines().find_map(|line| line.strip_prefix(&name)?.strip_prefix(' ')?.trim().parse().ok())?;
         (rate.is_finite() && rate > 0.0).then_some(Preset { tile, rate })
     };
     let kinds = Kind::all(profile);
-    let mut presets: Vec<_> = kinds.iter().filter_map(|kind| kind.candidates(profile).find_map(measured)).collect();
-    // Measured rates do not compare with those of the table, so the two are never mixed.
-    if presets.first().is_none_or(|first| !kinds[0].tiles.contains(&first.tile)) {
-        presets = kinds.iter().filter_map(|kind| kind.untuned(profile)).collect();
-    }
-    let presets: Arc<[Preset]> = presets.into();
+    let presets: Vec<_> = kinds.iter().filter_map(|kind| kind.candidates(profile).find_map(preset)).collect();
+    presets.first().is_some_and(|first| kinds[0].tiles.contains(&first.tile)).then_some(presets)
+}
+
+/// Measured rates do not compare with those of the table, so the two are never mixed.
+fn install(profile: &Profile, text: &str) -> Arc<[Preset]> {
+    let untuned = || Kind::all(profile).iter().filter_map(|kind| kind.untuned(profile)).collect();
+    let presets: Arc<[Preset]> = measured(profile, text).unwrap_or_else(untuned).into();
     let mut known = KNOWN.write();
     known.retain(|(other, _)| identity(other) != identity(profile));
     known.push((profile.clone(), presets.clone()));

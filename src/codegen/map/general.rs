@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::source::{cast, converted, function_name, list_macro, preamble, scalar};
 use super::{Fused, MOST_OPERANDS, MOST_VALUES, MOST_WORDS, SEGMENT, Value};
+use crate::codegen::{GpuFamily, Profile, Style};
 use crate::op::{Primitive, Program};
 use crate::tensor::{Arithmetic, DType};
 
@@ -49,14 +50,41 @@ pub fn steps(fused: &Fused) -> impl Iterator<Item = u32> {
     values.chain(stores).map(u32::from_le_bytes)
 }
 
-/// The smallest of six programs that can run the group: most programs never build one with more than floats.
-pub fn program(fused: &Fused) -> &'static Arc<Program> {
-    static PROGRAMS: [[OnceLock<Arc<Program>>; 2]; 3] = [const { [const { OnceLock::new() }; 2] }; 3];
+/// The most that one general kernel can interpret.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Capacity {
+    pub operands: usize,
+    pub words: usize,
+    values: usize,
+    rank: usize,
+}
+
+impl Capacity {
+    const FULL: Self = Self { operands: MOST_OPERANDS, words: MOST_WORDS, values: MOST_VALUES, rank: 32 };
+    /// Its arrays fit in registers. Larger ones go to scratch memory, which is slow on all GPUs but NVIDIA's.
+    const SMALL: Self = Self { operands: 8, words: 64, values: 16, rank: 4 };
+
+    pub(super) fn choose(fused: &Fused, words: usize, profile: &Profile) -> Self {
+        let fits = fused.strides.len() <= Self::SMALL.operands
+            && words <= Self::SMALL.words
+            && fused.values.len() <= Self::SMALL.values
+            && fused.sizes.len() <= Self::SMALL.rank;
+        if fits && profile.style == Style::Gpu && profile.family != GpuFamily::Nvidia {
+            Self::SMALL
+        } else {
+            Self::FULL
+        }
+    }
+}
+
+/// The smallest program that can run the group: most processes never build one with more than floats.
+pub fn program(fused: &Fused, capacity: Capacity) -> &'static Arc<Program> {
+    static PROGRAMS: [OnceLock<Arc<Program>>; 12] = [const { OnceLock::new() }; 12];
     let (used, is_rare) = (fused.element_types(), fused.functions().iter().any(|function| function.0.is_rare()));
     let level = if used.contains(&DType::Double) { 2 } else { usize::from(used != [DType::Float]) };
     let is_known = |dtype: &DType| *dtype == DType::Float || level == 2 || (level == 1 && *dtype != DType::Double);
-    PROGRAMS[level][usize::from(is_rare)]
-        .get_or_init(|| source(&DType::ALL.into_iter().filter(is_known).collect::<Vec<_>>(), is_rare))
+    PROGRAMS[4 * level + 2 * usize::from(is_rare) + usize::from(capacity == Capacity::SMALL)]
+        .get_or_init(|| source(&DType::ALL.into_iter().filter(is_known).collect::<Vec<_>>(), is_rare, capacity))
 }
 
 /// A function that runs the statement whose number is its first argument, `which`.
@@ -66,7 +94,7 @@ fn selector(head: &str, cases: Vec<(u8, String)>) -> String {
     format!("{head} {{\n  switch (which) {{\n{others}    default: {last}\n  }}\n}}\n")
 }
 
-fn source(dtypes: &[DType], with_rare: bool) -> Arc<Program> {
+fn source(dtypes: &[DType], with_rare: bool, capacity: Capacity) -> Arc<Program> {
     let arithmetics = || Arithmetic::ALL.into_iter().filter(|arithmetic| dtypes.contains(&arithmetic.dtype()));
     let functions: Vec<_> = arithmetics()
         .flat_map(|arithmetic| Primitive::ALL.iter().map(move |&primitive| (primitive, arithmetic)))
@@ -95,10 +123,12 @@ fn source(dtypes: &[DType], with_rare: bool) -> Arc<Program> {
 
     let is_mixed = dtypes.len() > 1;
     let memory = "uint which, global float *p, uint address, uint stride, uint n";
+    let Capacity { operands, words, values, rank } = capacity;
     let text = [
-        &format!("#define WORDS {MOST_WORDS}\n#define MOST_VALUES {MOST_VALUES}\n#define SEGMENT {SEGMENT}u\n"),
-        &format!("#define MIXED {}\n", u8::from(is_mixed)),
-        &list_macro("EACH_OPERAND", 0..MOST_OPERANDS),
+        &format!("#define WORDS {words}\n#define MOST_VALUES {values}\n#define MOST_RANK {rank}\n"),
+        &format!("#define SEGMENT {SEGMENT}u\n#define MIXED {}\n", u8::from(is_mixed)),
+        &format!("#define SMALL {}\n", u8::from(capacity == Capacity::SMALL)),
+        &list_macro("EACH_OPERAND", 0..operands),
         CODES,
         &preamble(dtypes, &functions),
         include_str!("../../../kernels/map/registers.cl"),

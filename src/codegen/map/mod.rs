@@ -9,8 +9,9 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
+use self::general::Capacity;
 use self::specialised::Shape;
-use super::{Profile, Style};
+use super::{GpuFamily, Profile, Style};
 use crate::op::{Grid, Primitive, Program, WORK_OF_AN_ELEMENT};
 use crate::tensor::{Arithmetic, DType, Dims};
 
@@ -21,6 +22,9 @@ const MOST_VALUES: usize = 128;
 const HEADER_WORDS: usize = 4;
 /// How many elements of a row one work-item of a CPU takes.
 const SEGMENT: usize = 4096;
+
+/// About how many times slower the general kernel is than a group's own, as measured on CPU drivers.
+const INTERPRETING_COST: f64 = 16.0;
 
 pub const ENTRY: &str = "map";
 
@@ -99,6 +103,10 @@ impl Fused {
         self.sizes.iter().product()
     }
 
+    fn work(&self) -> f64 {
+        WORK_OF_AN_ELEMENT * (self.elements() * (self.strides.len() + self.values.len() / 4)) as f64
+    }
+
     fn reorder(&mut self, order: &[usize]) {
         for dims in self.strides.iter_mut().chain([&mut self.sizes]) {
             *dims = order.iter().map(|&dim| dims[dim]).collect();
@@ -125,12 +133,22 @@ impl Fused {
     }
 }
 
+/// A group's launch of the general kernel.
+pub struct General {
+    pub program: &'static Arc<Program>,
+    /// How many buffers and words it takes.
+    pub capacity: Capacity,
+    pub grid: Grid,
+    /// An estimate, in multiply-adds.
+    pub work: f64,
+}
+
 /// A fused group made ready for one device.
 pub struct MapKernel {
     fused: Fused,
     shape: Shape,
     words: Vec<u32>,
-    general: &'static Arc<Program>,
+    pub general: General,
     /// Equal for groups that share a specialised kernel.
     pub id: u128,
 }
@@ -150,7 +168,14 @@ impl MapKernel {
         let mut words: Vec<u32> = header.iter().chain(&fused.sizes).chain(operands).map(|&word| word as u32).collect();
         words.resize(first_step, 0);
         words.extend(general::steps(&fused));
-        Self { general: general::program(&fused), fused, shape, words, id: hasher.digest128() }
+        let capacity = Capacity::choose(&fused, words.len(), profile);
+        let general = General {
+            program: general::program(&fused, capacity),
+            capacity,
+            grid: if profile.style == Style::Cpu { fused.cpu_grid() } else { Grid::Items(fused.elements()) },
+            work: fused.work() * if profile.family == GpuFamily::Nvidia { 1.0 } else { INTERPRETING_COST },
+        };
+        Self { general, fused, shape, words, id: hasher.digest128() }
     }
 
     pub fn fused(&self) -> &Fused {
@@ -163,7 +188,7 @@ impl MapKernel {
 
     /// An estimate, in multiply-adds.
     pub fn work(&self) -> f64 {
-        WORK_OF_AN_ELEMENT * (self.elements() * (self.fused.strides.len() + self.fused.values.len() / 4)) as f64
+        self.fused.work()
     }
 
     /// The argument that follows the buffers.
@@ -173,12 +198,6 @@ impl MapKernel {
         offsets.enumerate().for_each(|(operand, offset)| words[self.fused.offset_word(operand)] = offset as u32);
         scalars.enumerate().for_each(|(word, bits)| words[self.fused.scalar_word(word)] = bits);
         words
-    }
-
-    /// It takes [`MOST_OPERANDS`] buffers and every word.
-    pub fn general(&self, profile: &Profile) -> (&'static Arc<Program>, Grid) {
-        let grid = if profile.style == Style::Cpu { self.fused.cpu_grid() } else { Grid::Items(self.elements()) };
-        (self.general, grid)
     }
 
     /// It takes a buffer for each operand, and the first [`Self::specialised_words`] words.
