@@ -15,6 +15,7 @@ const DESCRIBE: &str = "
     local address = tensor:nElement() > 0 and tonumber(ffi.cast('uintptr_t', tensor:data())) or 0
     local sizes = {}
     for dim = 1, tensor:dim() do sizes[dim] = tensor:size(dim) end
+    if element == 'Long' and tensor:elementSize() == 4 then element = 'Int' end -- in Torch7 on Windows
     return element, sizes, tensor:elementSize(), address";
 
 // Not through the constructor, in which a LongTensor would take the sizes for its elements.

@@ -11,18 +11,23 @@ for number, element in ipairs(elements.all) do
    storageTypes['torch.' .. element.host .. 'Storage'] = number - 1
 end
 
-local function memoryOf(storage)
+-- Torch7's Long is C's, which has 4 bytes on Windows and on 32-bit systems. Its number then follows all the others.
+local LONG, NARROW_LONG = storageTypes['torch.LongStorage'], #elements.all
+
+local function memoryOf(element, storage)
    local size = storage and storage:size() or 0
-   return size > 0 and tonumber(ffi.cast('uintptr_t', storage:data())) or 0, size
+   if size == 0 then return element, 0, 0 end
+   if element == LONG and storage:elementSize() == 4 then element = NARROW_LONG end
+   return element, tonumber(ffi.cast('uintptr_t', storage:data())), size
 end
 
 --- For a CPU storage: its type, address and length. For a CPU tensor: also its offset, sizes and strides.
 function bridge.describe(object)
    local name = torch.typename(object)
-   if storageTypes[name] then return storageTypes[name], memoryOf(object) end
+   if storageTypes[name] then return memoryOf(storageTypes[name], object) end
    if not tensorTypes[name] then return end
-   local rank, address, length = object:dim(), memoryOf(object:storage())
-   local numbers = {tensorTypes[name], address, length, object:storageOffset() - 1}
+   local rank, element, address, length = object:dim(), memoryOf(tensorTypes[name], object:storage())
+   local numbers = {element, address, length, object:storageOffset() - 1}
    for dim = 1, rank do numbers[4 + dim] = object:size(dim) end
    for dim = 1, rank do numbers[4 + rank + dim] = object:stride(dim) end
    return unpack(numbers)

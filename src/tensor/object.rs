@@ -69,6 +69,12 @@ impl Storage {
         Arc::new(Self::holding(block, len))
     }
 
+    /// For another library's storage, whose elements may be narrower than its class's are here.
+    pub fn of_class(class: Class, block: Arc<Block>) -> Arc<Self> {
+        let len = block.len;
+        Arc::new(Self { class, ..Self::holding(block, len) })
+    }
+
     /// A storage of fixed size over the elements of a contiguous view.
     pub fn over(view: &View) -> Arc<Self> {
         Arc::new(Self { fixed_start: Some(view.offset()), ..Self::holding(view.block().clone(), view.len()) })

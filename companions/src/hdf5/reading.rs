@@ -78,6 +78,7 @@ impl Source {
             _ => sizes.iter().map(|&size| size as usize).collect(),
         };
         let mut tensor = Tensor::new(lua, numbers.element, &sizes)?;
+        ensure!(tensor.element == numbers.element, "its 64-bit integers do not fit this Torch7's LongTensor");
         let stored = &mut tensor.bytes_mut()[..count * numbers.width];
         match (ranges, numbers.width) {
             _ if count == 0 => {}

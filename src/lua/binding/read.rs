@@ -141,14 +141,16 @@ impl Stack {
     fn foreign(self, index: c_int) -> Result<Value> {
         let description = self.hook(Hook::Describe, index, &[])?;
         let &[dtype, address, len, ref geometry @ ..] = &description[..] else { return Ok(Value::Other("userdata")) };
-        let (dtype, start) = (DType::ALL[dtype], NonNull::new(address as *mut u8));
+        // The number after the last type is for a Long of 4 bytes.
+        let (named, dtype) = DType::ALL.get(dtype).map_or((DType::Long, DType::Int), |&dtype| (dtype, dtype));
+        let (class, start) = (Class::Host(named), NonNull::new(address as *mut u8));
         // SAFETY: the hook gave the address and length of a storage that the argument keeps alive. Nothing keeps a host
         // block past the call unless it is of the function's own class, and Torch7's classes have no such functions.
         let memory = start.map_or(Memory::None, |start| Memory::Host(unsafe { HostMemory::borrowed(start) }));
-        let storage = Storage::new(Block::new(dtype, Place::Host, start.map_or(0, |_| len), memory));
+        let storage = Storage::of_class(class, Block::new(dtype, Place::Host, start.map_or(0, |_| len), memory));
         let [offset, dims @ ..] = geometry else { return Ok(Value::Storage(storage)) };
         let (sizes, strides) = dims.split_at(dims.len() / 2);
-        Ok(Value::Foreign(Tensor::new(Class::Host(dtype), Some(storage), Layout::new(sizes, strides, *offset)?)))
+        Ok(Value::Foreign(Tensor::new(class, Some(storage), Layout::new(sizes, strides, *offset)?)))
     }
 }
 
