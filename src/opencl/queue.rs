@@ -67,6 +67,8 @@ pub struct Queue {
     profiling: bool,
     /// One moment, on the recorder's clock and on the device's.
     clocks: Option<(Duration, u64)>,
+    /// The length of a tick of the device's clock.
+    tick_nanos: f64,
     followed: VecDeque<Followed>,
     /// Whether every launch has an event.
     checks_launches: bool,
@@ -96,6 +98,12 @@ fn create_queue(api: &Api, context: Handle, device: Handle, profiling: bool) -> 
     }
 }
 
+/// OpenCL's ticks are nanoseconds, but Apple's driver for its own processors counts at 24 MHz.
+fn tick_nanos(info: &DeviceInfo) -> f64 {
+    let is_apple_silicon = cfg!(all(target_os = "macos", target_arch = "aarch64"));
+    if is_apple_silicon && info.platform_name == "Apple" { 125.0 / 3.0 } else { 1.0 }
+}
+
 impl Queue {
     pub fn new(info: &DeviceInfo, device_index: usize, context: Handle, pace: Arc<Pace>) -> Status<Self> {
         let Address { api, device, .. } = info.address;
@@ -107,6 +115,7 @@ impl Queue {
             queue: create_queue(api, context, device, false)?,
             profiling: false,
             clocks: None,
+            tick_nanos: tick_nanos(info),
             followed: VecDeque::new(),
             checks_launches: info.may_fail_silently(),
             unchecked: Vec::new(),
@@ -249,7 +258,8 @@ impl Queue {
             Some(clocks) => clocks,
             None => *self.clocks.insert((queued, stamp(CL_PROFILING_COMMAND_QUEUED)?)),
         };
-        let between = |earlier: u64, later: u64| Duration::from_nanos(later.saturating_sub(earlier));
+        let between =
+            |earlier: u64, later: u64| Duration::from_nanos(later.saturating_sub(earlier)).mul_f64(self.tick_nanos);
         recorder::record_command(self.device_index, label, host + between(device, start), between(start, end));
         Ok(())
     }
