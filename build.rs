@@ -2,12 +2,8 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    let flag = match std::env::var("CARGO_CFG_TARGET_OS").unwrap_or_default().as_str() {
-        "macos" => "-Wl,-undefined,dynamic_lookup",
-        // mlua imports the symbols from lua51.dll.
-        "windows" => return,
-        // A Lua state unloads its modules when it closes, but devices and tensors are shared with other states.
-        _ => "-Wl,-z,nodelete",
-    };
-    println!("cargo::rustc-link-arg={flag}");
+    // Other Unix linkers allow that by default, and on Windows mlua imports the symbols from lua51.dll.
+    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "macos") {
+        println!("cargo::rustc-link-arg=-Wl,-undefined,dynamic_lookup");
+    }
 }

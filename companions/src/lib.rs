@@ -2,9 +2,13 @@
 
 pub mod binding;
 mod caffe;
+#[path = "../../src/lua/standalone/file_name.rs"]
+mod file_name;
 mod hdf5;
 mod image;
 mod linalg;
+#[path = "../../src/lua/pin.rs"]
+mod pin;
 #[path = "../../src/lua/standalone/replace.rs"]
 mod replace;
 mod tds;
@@ -17,6 +21,7 @@ use mlua::{Lua, Table};
 
 #[mlua::lua_module]
 fn cltorch_companions(lua: &Lua) -> mlua::Result<Table> {
+    pin::pin_library()?;
     let exports = lua.create_table()?;
     exports.set("linalg", linalg::exports(lua)?)?;
     exports.set("caffe", caffe::functions(lua)?)?;

@@ -3,6 +3,7 @@
 mod binding;
 mod devices;
 mod doctor;
+mod pin;
 mod profiling;
 mod recurrent;
 mod standalone;
@@ -30,6 +31,7 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
 
 #[mlua::lua_module]
 fn cltorch_native(lua: &Lua) -> mlua::Result<Table> {
+    pin::pin_library()?;
     let exports = binding::exports(lua, &REGISTRY)?;
     exports.set("standalone", standalone::functions(lua)?)?;
     Ok(exports)

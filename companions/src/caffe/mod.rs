@@ -5,12 +5,13 @@ mod weights;
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use mlua::{Lua, Table};
 
 use crate::binding::{function, lua_error};
+use crate::file_name::FileName;
 use crate::tensor::Tensor;
 
 fn cannot_load(path: &Path) -> String {
@@ -49,11 +50,11 @@ fn read_blob(path: &Path, offset: u64, values: &mut Tensor) -> Result<()> {
 /// The table that Lua knows as `native.caffe`.
 pub fn functions(lua: &Lua) -> mlua::Result<Table> {
     let table = lua.create_table()?;
-    let read_text = |lua: &Lua, path: PathBuf| text::read(lua, &path).with_context(|| cannot_load(&path));
+    let read_text = |lua: &Lua, path: FileName| text::read(lua, &path).with_context(|| cannot_load(&path));
     table.set("readText", function(lua, read_text)?)?;
-    let list = |lua: &Lua, path: PathBuf| list_weights(lua, &path).with_context(|| cannot_load(&path));
+    let list = |lua: &Lua, path: FileName| list_weights(lua, &path).with_context(|| cannot_load(&path));
     table.set("listWeights", function(lua, list)?)?;
-    let read = |_: &Lua, (path, offset, mut values): (PathBuf, u64, Tensor)| {
+    let read = |_: &Lua, (path, offset, mut values): (FileName, u64, Tensor)| {
         read_blob(&path, offset, &mut values).with_context(|| cannot_load(&path))
     };
     table.set("readBlob", function(lua, read)?)?;

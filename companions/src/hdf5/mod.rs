@@ -5,8 +5,6 @@ mod numbers;
 mod reading;
 mod writing;
 
-use std::path::PathBuf;
-
 use anyhow::{Result, bail};
 use hdf5_reader::{Dataset, Datatype};
 use mlua::{FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Table, UserDataRefMut, Value};
@@ -15,6 +13,7 @@ use self::file::File;
 use self::numbers::Numbers;
 use self::writing::{Array, Layout};
 use crate::binding::{function, lua_error};
+use crate::file_name::FileName;
 use crate::tensor::Tensor;
 
 impl mlua::UserData for File {}
@@ -58,7 +57,7 @@ fn array(tensor: &Tensor, chunks: Option<Vec<u64>>, deflate: Option<u32>) -> Res
 /// The table that Lua knows as `native.hdf5`.
 pub fn functions(lua: &Lua) -> mlua::Result<Table> {
     type Addition = (String, Tensor, Option<Vec<u64>>, Option<u32>);
-    let open = |_: &Lua, (path, keep, is_writable): (PathBuf, bool, bool)| File::open(&path, keep, is_writable);
+    let open = |_: &Lua, (path, keep, is_writable): (FileName, bool, bool)| File::open(&path, keep, is_writable);
     let write = |_: &Lua, file: &mut File, (name, tensor, chunks, deflate): Addition| {
         file.write(name, array(&tensor, chunks, deflate)?)
     };

@@ -9,32 +9,31 @@ mod planes;
 mod resample;
 mod warp;
 
-use std::path::PathBuf;
-
 use anyhow::{Result, bail, ensure};
 use mlua::{BorrowedBytes, Lua, LuaString, Table};
 
 use crate::binding::{function, lua_error};
+use crate::file_name::FileName;
 use crate::tensor::Tensor;
 use codec::{Encoding, Format, Header};
 use planes::{Planes, PlanesMut, for_sample_type};
 
 /// The table that Lua knows as `native.image`.
 pub fn functions(lua: &Lua) -> mlua::Result<Table> {
-    let load = |lua: &Lua, (path, element, max_pixels): (PathBuf, String, usize)| {
+    let load = |lua: &Lua, (path, element, max_pixels): (FileName, String, usize)| {
         decode(lua, &codec::read_file(&path)?, &element, max_pixels)
     };
     let decompress = |lua: &Lua, (bytes, element, max_pixels): (Tensor, String, usize)| {
         decode(lua, bytes.values()?, &element, max_pixels)
     };
-    let read_header = |lua: &Lua, path: PathBuf| describe(lua, &codec::read_header(&codec::read_file(&path)?)?);
+    let read_header = |lua: &Lua, path: FileName| describe(lua, &codec::read_header(&codec::read_file(&path)?)?);
     let compress = |lua: &Lua, (picture, options): (Tensor, Table)| {
         let encoded = encode(&picture, &options)?;
         let mut bytes = Tensor::new(lua, "Byte", &[encoded.len()])?;
         bytes.bytes_mut().copy_from_slice(&encoded);
         Ok(bytes)
     };
-    let write_file = |_: &Lua, (path, bytes): (PathBuf, BorrowedBytes)| {
+    let write_file = |_: &Lua, (path, bytes): (FileName, BorrowedBytes)| {
         Ok(crate::replace::replace_file(&path, |draft| std::fs::write(draft, &*bytes))?)
     };
     let scale = |_: &Lua, (mut result, source, mode): (Tensor, Tensor, String)| for_sample_type!(source, T => resample::scale::<T>(PlanesMut::of(&mut result)?, Planes::of(&source)?, &mode));

@@ -1,14 +1,16 @@
 //! What the standalone host needs of the operating system and cannot get from Lua. Failures are returned to Lua as
 //! strings, which the callers in lua/standalone raise.
 
+mod file_name;
 mod prompt;
 mod replace;
 
 use std::hash::{BuildHasher, RandomState};
-use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use mlua::{Function, Lua, Table};
+
+use self::file_name::FileName;
 
 /// The table that Lua knows as `native.standalone`.
 pub fn functions(lua: &Lua) -> mlua::Result<Table> {
@@ -24,12 +26,13 @@ pub fn functions(lua: &Lua) -> mlua::Result<Table> {
     };
     table.set("sleep", lua.create_function(sleep)?)?;
     // `write` fills the file whose name it is given, and returns what went wrong, if anything did.
-    let replace_file = |_: &Lua, (path, write): (PathBuf, Function)| {
-        let outcome = replace::replace_file(&path, |draft| match write.call::<Option<mlua::BString>>(draft) {
-            Ok(None) => Ok(()),
-            Ok(Some(problem)) => Err(std::io::Error::other(problem.to_string())),
-            Err(error) => Err(std::io::Error::other(error.to_string())),
-        });
+    let replace_file = |_: &Lua, (path, write): (FileName, Function)| {
+        let outcome =
+            replace::replace_file(&path, |draft| match write.call::<Option<mlua::BString>>(FileName(draft.into())) {
+                Ok(None) => Ok(()),
+                Ok(Some(problem)) => Err(std::io::Error::other(problem.to_string())),
+                Err(error) => Err(std::io::Error::other(error.to_string())),
+            });
         Ok(outcome.err().map(|error| error.to_string()))
     };
     table.set("replaceFile", lua.create_function(replace_file)?)?;

@@ -13,7 +13,7 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) ->
         Some(_) => {
             // Renaming would get around a file's write protection, and would replace a link rather than its target.
             File::options().write(true).open(path)?;
-            fs::canonicalize(path)?
+            if path.is_symlink() { fs::canonicalize(path)? } else { std::path::absolute(path)? }
         }
         None => std::path::absolute(path)?,
     };
