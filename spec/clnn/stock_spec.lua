@@ -35,6 +35,13 @@ describe('stock nn', function()
       assert.are.same({{0, 1, 0}}, layer:forward(input):totable())
    end)
 
+   it('takes integers on the device for floats', function()
+      local ids = torch.ClLongTensor{3, 4}
+      assert.are.equal(12.5, nn.ClMSECriterion():forward(ids, torch.ClTensor(2):zero()))
+      support.near(torch.Tensor{0.6, 0.8}, nn.ClNormalize(2):forward(ids))
+      support.near(torch.Tensor{{3, 4}}, nn.ClUnsqueeze(1):forward(ids))
+   end)
+
    it('CriterionTable gives the host\'s number and gradient', function()
       local cpu, device = nn.CriterionTable(nn.MSECriterion()), nn.ClCriterionTable(nn.MSECriterion())
       local input, target = torch.randn(4, 5), torch.randn(4, 5)

@@ -32,7 +32,7 @@ local EXTREMES = {nan, inf, -inf, 0, 1, -1, 2.5, -0.5}
 
 -- Every row of the element-wise table, in its own form: on ordinary values, and on every pair of extreme ones.
 for _, row in ipairs(internal.pointwiseRows()) do
-   local ordinary, extreme, numbers, pace = {row.name}, {row.name}, {0.75, 1.5}, 1
+   local ordinary, extreme, numbers, pace = {row.name}, {row.name}, {0.75, 1.75}, 1
    for slot in row.form:gmatch ' (%S+)' do
       if slot:find 'number' then
          ordinary[#ordinary + 1] = table.remove(numbers, 1)
