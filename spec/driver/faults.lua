@@ -152,11 +152,27 @@ local function addProduct()
    return found:mul(2):add(1):float():equal(c:addmm(a, b):mul(2):add(1))
 end
 
+-- Likewise a convolution that suits the algorithm that has been asked for.
+local function addGradient()
+   require 'clnn'
+   local outputs = os.getenv 'CLTORCH_CONVOLUTION' == 'direct' and 1 or 8
+   local input, gradOutput = integers(1, outputs, 12, 12), integers(1, outputs, 10, 10)
+   local host = nn.SpatialConvolution(outputs, outputs, 3, 3):float()
+   host.gradWeight:fill(1)
+   local layer = host:clone():cl()
+   host:forward(input)
+   host:accGradParameters(input, gradOutput)
+   layer:forward(input:cl())
+   layer:accGradParameters(input:cl(), gradOutput:cl())
+   return layer.gradWeight:float():equal(host.gradWeight) and layer.output:float():dist(host.output) < 1e-3
+end
+
 function trials.refusedKernel()
-   assert(addProduct())
+   local isRight = os.getenv 'CLTORCH_CONVOLUTION' and addGradient or addProduct
+   assert(isRight())
    local refusals = faulty.injected
    assert(refusals > 0, 'nothing was refused')
-   assert(addProduct() and faulty.injected == refusals, 'the refusal was forgotten')
+   assert(isRight() and faulty.injected == refusals, 'the refusal was forgotten')
 end
 
 function trials.refusedPiece()

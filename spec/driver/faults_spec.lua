@@ -54,12 +54,15 @@ support.describe(require 'busted', 'a faulty driver', function()
       {'a tile', '#define TILE_M 120'},
       {'the general map kernel', 'Interprets any fused group'},
       {'specialised map kernels', 'SLOT', 'always'},
+      {"Winograd's transforms", 'transform_filters', algorithm = 'winograd'},
+      {'a direct convolution', '#define TAPS_DOWN', algorithm = 'direct'},
    } do
       it('loses nothing by refusing to build, create or launch ' .. case[1], function()
          for _, stage in ipairs{'build', 'create', 'launch', 'event'} do
             assert.equal('', trial('refusedKernel', {
                FAULTY_REFUSED = case[2], FAULTY_STAGE = stage, FAULTY_VENDOR = 'Advanced Micro Devices, Inc.',
                FAULTY_NO_BINARIES = 1, CLTORCH_PROFILE = 'cpu', CLTORCH_SPECIALISE = case[3] or 'never',
+               CLTORCH_CONVOLUTION = case.algorithm or false,
             }), stage)
          end
       end)

@@ -31,10 +31,13 @@ local function intelKernels(binary)
       local function figure(label) return tonumber(notes:match(label .. ': +(%d+)')) or 0 end
       local scratch = 0
       for size in notes:gmatch 'usage: +%S+_space%s+size: +(%d+)' do scratch = scratch + size end
-      table.insert(kernels, {
-         name = name, registers = figure 'grf_count', scratch = scratch, localBytes = figure 'slm_size',
-         width = figure 'simd_size',
-      })
+      -- The compiler adds an empty kernel of its own to some programs.
+      if not name:find '^Intel_Symbol_Table' then
+         table.insert(kernels, {
+            name = name, registers = figure 'grf_count', scratch = scratch, localBytes = figure 'slm_size',
+            width = figure 'simd_size',
+         })
+      end
    end
    return kernels
 end
@@ -48,6 +51,8 @@ local function label(source, name)
    elseif name == 'product' then
       return ('%s %sx%sx%s-%sx%sx%s'):format(defined 'WINDOWED' == '1' and 'convolution' or 'product', defined 'TILE_M',
          defined 'TILE_N', defined 'TILE_K', defined 'PART_M', defined 'PART_N', defined 'SLICES')
+   elseif defined 'TAPS_DOWN' then
+      return ('%s %sx%s, %s out'):format(name, defined 'TAPS_DOWN', defined 'TAPS_ACROSS', defined 'OUTPUTS')
    end
    return name
 end

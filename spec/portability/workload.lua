@@ -17,12 +17,14 @@ for _, layer in ipairs{
    {32, 56, 64, 256, 1, 1},                 -- ResNet
    {32, 28, 128, 256, 3, 3, 2, 2, 1, 1},
    {1, 256, 32, 32, 3, 3},                  -- waifu2x
+   {4, 256, 32, 3, 9, 9, 1, 1, 4, 4},       -- style transfer
    {64, 12, 32, 64, 5, 5},                  -- MNIST
    {1, 28, 1, 6, 5, 5},
 } do
    step(nn.SpatialConvolution(unpack(layer, 3)), layer[1], layer[3], layer[2], layer[2])
 end
 step(nn.SpatialFullConvolution(256, 128, 4, 4, 2, 2, 1, 1), 64, 256, 8, 8)
+for _, side in ipairs{3, 7} do step(nn.SpatialDepthWiseConvolution(256, 1, side, side), 32, 256, 28, 28) end
 
 for _, sizes in ipairs{{50, 128, 512}, {256, 512, 2048}, {2048, 1024, 1024}, {20, 1500, 3001}} do
    step(nn.Linear(sizes[2], sizes[3]), sizes[1], sizes[2])
