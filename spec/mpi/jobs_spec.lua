@@ -2,7 +2,7 @@ require 'clnn'
 local support = require 'spec.mpi.support'
 
 local COLLECTIVES, TRAINING = 'spec/mpi/jobs/collectives.lua', 'spec/mpi/jobs/training.lua'
-local FAILURE = 'spec/mpi/jobs/failure.lua'
+local FAILURE, RESUMING = 'spec/mpi/jobs/failure.lua', 'spec/mpi/jobs/resuming.lua'
 local TWO_DEVICES = "POCL_DEVICES='pthread pthread'"
 
 local function assertAllPassed(ranks, output)
@@ -50,9 +50,10 @@ support.withEachMpi(describe, pending, 'a job', function(launcher)
    end)
 
    for ranks = 2, 3 do
-      it(('of %d ranks follows one process on the whole batch, and saves for none'):format(ranks), function()
+      it(('of %d ranks follows one process on the whole batch, and saves for any number'):format(ranks), function()
          local file = os.tmpname()
          assertAllPassed(ranks, launcher.run(ranks, {TRAINING, file}))
+         assertAllPassed(5 - ranks, launcher.run(5 - ranks, {RESUMING, file, environment = TWO_DEVICES}))
          assertLoadsHere(file)
       end)
    end
