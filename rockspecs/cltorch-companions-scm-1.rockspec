@@ -16,13 +16,13 @@ build = {
    build_command = "sh rockspecs/build compile cltorch-companions",
    install_command = 'sh rockspecs/build library cltorch_companions "$(LIBDIR)" && cp -R lua/companions "$(LUADIR)"',
    install = {
-      lua = { ["cltorch.commands.rock"] = "bin/cltorch-rock" },
-      bin = { ["cltorch-rock"] = "rockspecs/launcher" },
+      lua = { ["cltorch.commands.rock"] = "bin/cltorch-rock", ["cltorch.commands.model"] = "bin/cltorch-model" },
+      bin = { ["cltorch-rock"] = "rockspecs/launcher", ["cltorch-model"] = "rockspecs/launcher" },
    },
    copy_directories = {},
    platforms = {
       windows = {
-         install = { bin = { ["cltorch-rock"] = "bin/cltorch-rock" } },
+         install = { bin = { ["cltorch-rock"] = "bin/cltorch-rock", ["cltorch-model"] = "bin/cltorch-model" } },
          build_command = [[set "CC=" && cargo build --release --locked -p cltorch-companions --target-dir target]],
          install_command = [[copy target\release\cltorch_companions.dll "$(LIBDIR)"]]
             .. [[ && xcopy /e /i lua\companions "$(LUADIR)\companions"]],

@@ -7,6 +7,7 @@ mod file_name;
 mod hdf5;
 mod image;
 mod linalg;
+mod model;
 #[path = "../../src/lua/pin.rs"]
 mod pin;
 #[path = "../../src/lua/standalone/replace.rs"]
@@ -27,6 +28,7 @@ fn cltorch_companions(lua: &Lua) -> mlua::Result<Table> {
     exports.set("caffe", caffe::functions(lua)?)?;
     exports.set("hdf5", hdf5::functions(lua)?)?;
     exports.set("image", image::functions(lua)?)?;
+    exports.set("model", model::functions(lua)?)?;
     exports.set("tds", tds::functions(lua)?)?;
     exports.set("threads", threads::functions(lua)?)?;
     Ok(exports)

@@ -27,7 +27,7 @@ function loadcaffe.load(prototxt, caffemodel, backend)
    local default = torch.getdefaulttensortype()
    local inDoubles = default == 'torch.DoubleTensor' and backend == 'nn' and weights.count <= MAX_DOUBLES
    torch.setdefaulttensortype(inDoubles and default or 'torch.FloatTensor')
-   local built, net = pcall(buildNetwork, definition, weights, classes)
+   local built, net = pcall(buildNetwork, definition, weights, classes, print)
    torch.setdefaulttensortype(default)
    if not built then error(('cannot load <%s>: %s'):format(prototxt, net), 0) end
    return backend == 'cudnn' and net:cuda() or net

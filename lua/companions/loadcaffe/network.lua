@@ -46,7 +46,7 @@ function Plan:addStep(module, name, inputs, count, rank)
 end
 
 -- Gives a layer the functions through which its builder reads the weights.
-local function connectWeights(layer, weights)
+local function connectWeights(layer, weights, report)
    local function find(index)
       return (weights.blobsOf[layer.name] or {})[index] or fail('<%s> has no blob %d for it', weights.file, index)
    end
@@ -58,7 +58,7 @@ local function connectWeights(layer, weights)
       end
       return weights:read(blob):type(torch.getdefaulttensortype())
    end
-   function layer.report(weight) print(('%s: %s'):format(layer.name, table.concat(weight:size():totable(), ' '))) end
+   function layer.report(weight) report(('%s: %s'):format(layer.name, table.concat(weight:size():totable(), ' '))) end
 end
 
 function Plan:addLayer(layer)
@@ -83,7 +83,7 @@ function Plan:addLayer(layer)
    -- A Split makes several names of one value, and an input is the caller's.
    layer.mayOverwrite = layer.tops[1] == layer.bottoms[1] and not inputs[1].isInput and inputs[1].uses == 0
       and not self.hasBranches
-   connectWeights(layer, self.weights)
+   connectWeights(layer, self.weights, self.report)
    local module, rank, flatten = layers[layer.type](layer)
    if flatten then inputs = self:addStep(flatten, 'torch_view', inputs, 1, 2) end
    for i, value in ipairs(self:addStep(module, layer.name, inputs, #layer.tops, rank or layer.rank)) do
@@ -128,10 +128,11 @@ function Plan:graph()
    return nn.gModule(inputs, outputs)
 end
 
---- The modules are of the default tensor type.
-return function(definition, weights, backend)
+--- The modules are of the default tensor type. `report` is given a line for each layer with weights.
+return function(definition, weights, backend, report)
    checkTypes(definition)
    local plan = setmetatable({weights = weights, backend = backend, values = {}, named = {}, steps = {}}, Plan)
+   plan.report = report
    for _, input in ipairs(definition.inputs) do plan:addInput(input.name, input.shape) end
    for _, layer in ipairs(definition.layers) do
       plan.hasBranches = plan.hasBranches or layer.type == 'Split' or #layer.tops > 1 and not isSource(layer)

@@ -1,0 +1,133 @@
+-- Exports a plain copy of a network as an ONNX model.
+--
+-- A dimension of the input is left free if the network also runs with another size there, and gives the same graph.
+
+local native = require('cltorch_companions').model
+local Trace = require 'cltorch.model.onnx.trace'
+local equivalents = require 'cltorch.model.equivalents'
+local objects = require 'cltorch.model.objects'
+local rules = require 'cltorch.model.onnx.rules'
+local structure = require 'cltorch.model.structure'
+
+local MOST_LISTED = 20
+
+local function refuse(refusals)
+   local shown = math.min(#refusals, MOST_LISTED)
+   error(('the network cannot be exported:\n  %s%s'):format(table.concat(refusals, '\n  ', 1, shown),
+      #refusals > shown and ('\n  and %d more'):format(#refusals - shown) or ''), 0)
+end
+
+-- Before anything runs, as a class that is not defined would stop a trace at its first module.
+local function checkClasses(network)
+   local refusals = {}
+   for _, entry in ipairs(structure.list(network)) do
+      local layer, composite = rules.find(entry.module)
+      if not (layer or composite or equivalents[objects.className(entry.module)]) then
+         table.insert(refusals, structure.describe(entry.module, entry.name) .. ': there is no rule for its class')
+      end
+   end
+   if #refusals > 0 then refuse(refusals) end
+end
+
+-- Each gives the dimension that has this meaning in an input, if there is one.
+local AXES = {
+   {name = 'batch', find = function() return 1 end},
+   {name = 'length', find = function(rank, hasBatch) return hasBatch and (rank == 2 or rank == 3) and 2 end},
+   {name = 'height', find = function(rank, hasBatch) return rank >= (hasBatch and 4 or 3) and rank - 1 end},
+   {name = 'width', find = function(rank) return rank >= 3 and rank end},
+}
+
+-- The sizes with an axis multiplied by `factor` in each input that has it, and those inputs' dimensions by number.
+local function scaled(sizes, axis, hasBatch, factor)
+   local dims, number, firstSize = {}, 0, nil
+   return Trace.map(sizes, function(size)
+      local dim, copy = axis.find(#size, hasBatch), torch.LongStorage(size:totable())
+      number, firstSize = number + 1, firstSize or dim and size[dim]
+      if dim and (axis.name ~= 'batch' or size[dim] == firstSize) then
+         copy[dim], dims[number] = size[dim] * factor, dim
+      end
+      return copy
+   end), dims
+end
+
+local function isSound(trace)
+   return not trace.failure and #trace.refusals == 0
+end
+
+local function agree(a, b)
+   return isSound(a) and isSound(b) and a:signature() == b:signature()
+end
+
+local function product(sizes)
+   local count = 1
+   for _, size in ipairs(sizes) do count = count * size end
+   return count
+end
+
+-- Torch drops a batch of one in places, as after nn.View(n). The graph for a larger batch then serves for all sizes,
+-- provided that its outputs are those of the one sample, stacked.
+local function traceWithBatch(network, sizes, single)
+   local pairSizes = scaled(sizes, AXES[1], true, 2)
+   local pair = Trace.run(network, pairSizes)
+   if agree(single, pair) or not isSound(pair) or #pair.outputs ~= #single.outputs then return nil end
+   for i, output in ipairs(pair.outputs) do
+      if output.sizes[1] ~= 2 or product(output.sizes) ~= 2 * product(single.outputs[i].sizes) then return nil end
+   end
+   return agree(pair, Trace.run(network, (scaled(pairSizes, AXES[1], true, 2)))) and pair, pairSizes
+end
+
+-- A network that turns a larger picture into a larger batch was not made for that picture.
+local function keepsBatch(base, probe, declared)
+   for i, output in ipairs(base.outputs) do
+      if declared.outputs[i].sizes[1] == 'batch' and probe.outputs[i].sizes[1] ~= output.sizes[1] then return false end
+   end
+   return true
+end
+
+local function copyOf(tensors)
+   local copies = {}
+   for i, tensor in ipairs(tensors) do
+      copies[i] = {name = tensor.name, element = tensor.element, sizes = {unpack(tensor.sizes)}}
+   end
+   return copies
+end
+
+-- Only the batch is declared to be the same in several tensors. A picture may come out a little larger than it went in.
+local function declareFree(declared, base, probe, axis, dims)
+   for i, dim in pairs(dims) do
+      declared.inputs[i].sizes[dim] = axis.name .. ((axis.name == 'batch' or #base.inputs == 1) and '' or i)
+   end
+   for i, output in ipairs(base.outputs) do
+      for dim, size in ipairs(output.sizes) do
+         local other = probe.outputs[i].sizes[dim]
+         local isBatch = axis.name == 'batch' and size == base.inputs[1].sizes[1] and other == 2 * size
+         if other ~= size then declared.outputs[i].sizes[dim] = isBatch and 'batch' or output.name .. '_size' .. dim end
+      end
+   end
+end
+
+--- Gives the model's `inputs` and `outputs`, each as `{name, sizes}`, in which a free size is a string.
+return function(path, network, sizes)
+   checkClasses(network)
+   local base = Trace.run(network, sizes)
+   if #base.refusals > 0 then refuse(base.refusals) end
+   if base.failure then error('the network does not run: ' .. base.failure, 0) end
+   if base.inputs[1].sizes[1] == 1 then
+      local pair, pairSizes = traceWithBatch(network, sizes, base)
+      if pair then base, sizes = pair, pairSizes end
+   end
+
+   local declared = {inputs = copyOf(base.inputs), outputs = copyOf(base.outputs)}
+   for _, axis in ipairs(AXES) do
+      local probeSizes, dims = scaled(sizes, axis, declared.inputs[1].sizes[1] == 'batch', 2)
+      local probe = next(dims) and Trace.run(network, probeSizes)
+      if probe and agree(base, probe) and keepsBatch(base, probe, declared) then
+         declareFree(declared, base, probe, axis, dims)
+      end
+   end
+   native.writeOnnx(path, {
+      name = objects.className(network), opset = base.OPSET, nodes = base.nodes, initializers = base.initializers,
+      inputs = declared.inputs, outputs = declared.outputs,
+   })
+   return declared
+end
