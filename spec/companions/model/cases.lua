@@ -131,7 +131,7 @@ rows(SEQUENCES, {
    {'TemporalConvolution2', 4, 3, 2, 1, 1}, {'ClRNN', 4, 3}, {'ClGRU', 4, 3}, {'ClLSTM', 4, 3},
 })
 rows({'7x4'}, {{'TemporalSubSampling', 4, 3, 2}})
-rows({'2x3,2x3,2x7x4', '3x3,3x3,3x7x4'}, {{'ClLSTM', 4, 3}})
+rows({'2x3,2x3,2x7x4', '3x3,3x3,3x9x4'}, {{'ClLSTM', 4, 3}})
 
 add(PICTURES, {
    ceilMax = function() return nn.SpatialMaxPooling(3, 2, 2, 2, 0, 1):ceil() end,

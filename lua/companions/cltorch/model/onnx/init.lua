@@ -37,17 +37,24 @@ local AXES = {
    {name = 'width', find = function(rank) return rank >= 3 and rank end},
 }
 
--- The sizes with an axis multiplied by `factor` in each input that has it, and those inputs' dimensions by number.
-local function scaled(sizes, axis, hasBatch, factor)
-   local dims, number, firstSize = {}, 0, nil
+-- By the number of each input that has the axis, its dimension there. A batch is of one size in all of them.
+local function dimensionsOf(axis, inputs, hasBatch)
+   local dims = {}
+   for i, input in ipairs(inputs) do
+      local isOtherSize = axis.name == 'batch' and input.sizes[1] ~= inputs[1].sizes[1]
+      dims[i] = not isOtherSize and axis.find(#input.sizes, hasBatch) or nil
+   end
+   return dims
+end
+
+local function doubled(sizes, dims)
+   local number = 0
    return Trace.map(sizes, function(size)
-      local dim, copy = axis.find(#size, hasBatch), torch.LongStorage(size:totable())
-      number, firstSize = number + 1, firstSize or dim and size[dim]
-      if dim and (axis.name ~= 'batch' or size[dim] == firstSize) then
-         copy[dim], dims[number] = size[dim] * factor, dim
-      end
+      number = number + 1
+      local copy, dim = torch.LongStorage(size:totable()), dims[number]
+      if dim then copy[dim] = 2 * size[dim] end
       return copy
-   end), dims
+   end)
 end
 
 local function isSound(trace)
@@ -67,13 +74,14 @@ end
 -- Torch drops a batch of one in places, as after nn.View(n). The graph for a larger batch then serves for all sizes,
 -- provided that its outputs are those of the one sample, stacked.
 local function traceWithBatch(network, sizes, single)
-   local pairSizes = scaled(sizes, AXES[1], true, 2)
+   local dims = dimensionsOf(AXES[1], single.inputs)
+   local pairSizes = doubled(sizes, dims)
    local pair = Trace.run(network, pairSizes)
    if agree(single, pair) or not isSound(pair) or #pair.outputs ~= #single.outputs then return nil end
    for i, output in ipairs(pair.outputs) do
       if output.sizes[1] ~= 2 or product(output.sizes) ~= 2 * product(single.outputs[i].sizes) then return nil end
    end
-   return agree(pair, Trace.run(network, (scaled(pairSizes, AXES[1], true, 2)))) and pair, pairSizes
+   return agree(pair, Trace.run(network, doubled(pairSizes, dims))) and pair, pairSizes
 end
 
 -- A network that turns a larger picture into a larger batch was not made for that picture.
@@ -118,11 +126,18 @@ return function(path, network, sizes)
    end
 
    local declared = {inputs = copyOf(base.inputs), outputs = copyOf(base.outputs)}
+   local function tryFreeing(axis, dims)
+      local probe = Trace.run(network, doubled(sizes, dims))
+      local isFree = agree(base, probe) and keepsBatch(base, probe, declared)
+      if isFree then declareFree(declared, base, probe, axis, dims) end
+      return isFree
+   end
    for _, axis in ipairs(AXES) do
-      local probeSizes, dims = scaled(sizes, axis, declared.inputs[1].sizes[1] == 'batch', 2)
-      local probe = next(dims) and Trace.run(network, probeSizes)
-      if probe and agree(base, probe) and keepsBatch(base, probe, declared) then
-         declareFree(declared, base, probe, axis, dims)
+      local dims = dimensionsOf(axis, base.inputs, declared.inputs[1].sizes[1] == 'batch')
+      local numbers = objects.sortedKeys(dims)
+      -- A size may be free in one input and not in another, as that of a sequence is beside that of a state.
+      if #numbers > 0 and not tryFreeing(axis, dims) and #numbers > 1 and axis.name ~= 'batch' then
+         for _, i in ipairs(numbers) do tryFreeing(axis, {[i] = dims[i]}) end
       end
    end
    native.writeOnnx(path, {
