@@ -123,6 +123,8 @@ rows(VOLUMES, {
    {'VolumetricBatchNormalization', 4}, {'VolumetricDropout'}, {'VolumetricReplicationPadding', 1, 0, 2, 1, 0, 2},
    {'UpSampling', 2, 'linear'}, {'cudnn.VolumetricConvolution', 4, 2, 2, 2, 2, 1, 1, 1, 0, 0, 0, 2},
    {'cudnn.VolumetricDilatedConvolution', 4, 2, 2, 2, 2, 1, 1, 1, 0, 0, 0, 2, 2, 2, 2},
+   {'cudnn.VolumetricSoftMax'}, {'cudnn.VolumetricLogSoftMax'}, {'cudnn.VolumetricAveragePooling', 2, 2, 2},
+   {'cudnn.VolumetricMaxPooling', 2, 2, 2}, {'cudnn.VolumetricBatchNormalization', 4},
    {'cudnn.VolumetricFullConvolution', 4, 2, 2, 2, 2, 1, 1, 1, 0, 0, 0, 0, 0, 0, 2},
 })
 

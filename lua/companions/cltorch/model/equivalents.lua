@@ -75,6 +75,13 @@ define('cudnn.ClippedReLU', function(source) return nn.HardTanh(0, source.ceilin
 define('cudnn.SoftMax', function() return nn.SoftMax() end)
 define('cudnn.LogSoftMax', function() return nn.LogSoftMax() end)
 
+for _, name in ipairs{'SoftMax', 'LogSoftMax'} do
+   define('cudnn.Volumetric' .. name, function()
+      local function channelsLast() return nn.Transpose{1, 4}:setNumInputDims(4) end
+      return sequence(channelsLast(), nn.Bottle(nn[name]()), channelsLast())
+   end)
+end
+
 -- The classes of other rocks, and those that programs bring
 
 define('nn.TemporalConvolution2', function(source)

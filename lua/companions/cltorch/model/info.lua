@@ -11,7 +11,8 @@ local tree = require 'cltorch.model.tree'
 local PACKAGES = {
    {'^torch%.Cuda', 'cutorch'}, {'^torch%.Cl%a*Tensor$', 'cltorch'}, {'^torch%.Cl%a*Storage$', 'cltorch'},
    {'^torch%.', 'torch'}, {'^nn%.DataParallelTable$', 'cunn'}, {'^nn%.Cl%u', 'clnn'},
-   {'^nn%.TemporalConvolution2$', 'clnn'}, {'^nn%.gModule$', 'nngraph'}, {'^nn%.ModuleFromCriterion$', 'nngraph'},
+   {'^nn%.TemporalConvolution2$', 'clnn'}, {'^nn%.DistributedDataParallel$', 'clnn'},
+   {'^nn%.gModule$', 'nngraph'}, {'^nn%.ModuleFromCriterion$', 'nngraph'},
    {'^nngraph%.', 'nngraph'}, {'^graph%.', 'nngraph'}, {'^cudnn%.', 'cudnn'}, {'^tds%.', 'tds'}, {'^optim%.', 'optim'},
    {'^loadcaffe%.', 'loadcaffe'},
 }

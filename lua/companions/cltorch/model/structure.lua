@@ -5,7 +5,7 @@ local objects = require 'cltorch.model.objects'
 local structure = {}
 
 -- These only say on which devices their module runs.
-local WRAPPERS = {['nn.GPU'] = true, ['nn.DataParallelTable'] = true}
+local WRAPPERS = {['nn.GPU'] = true, ['nn.DataParallelTable'] = true, ['nn.DistributedDataParallel'] = true}
 local STATISTICS = {running_mean = true, running_var = true, running_std = true}
 
 function structure.isModule(value)
