@@ -26,13 +26,14 @@ INLINE number plain_sum(global const input_t *a, uint a_start, global const inpu
 }
 #endif
 
-kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void product(PRODUCT_PARAMETERS) {
-  enum { STAGES_SIZE = 2 * STAGE * sizeof(Staged) / sizeof(number) };
-  local number tiles[GREATER(STAGES_SIZE, SLICES * BAND * BAND_PITCH)] __attribute__((aligned(sizeof(number4))));
-  local Place a_places[WINDOWED ? TILE_M + 2 * TILE_K : 1] __attribute__((aligned(16)));
-  local Place b_places[WINDOWED ? TILE_N + 2 * TILE_K : 1] __attribute__((aligned(16)));
+enum { TILES_SIZE = GREATER(2 * STAGE * sizeof(Staged) / sizeof(number), SLICES * BAND * BAND_PITCH) };
+#define TILES(name) local number name[TILES_SIZE] __attribute__((aligned(sizeof(number4))))
+
+// Computes block number `index`. The last three are tables in local memory, which only WINDOWED uses.
+INLINE void multiply_block(PRODUCT_PARAMETERS, uint index, local number *tiles, local Place *a_places,
+                           local Place *b_places, local uint *c_rows) {
   const uint id = get_local_id(0);
-  const Block block = block_of(p, GROUP_NUMBER(THREADS));
+  const Block block = block_of(p, index);
   a_start += origin(p.a, block.batch);
   b_start += origin(p.b, block.batch);
 
@@ -70,7 +71,6 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void product(PRODUCT
   c_start += origin(p.c, block.batch);
   const uint rows = min(p.m - block.row, (uint)TILE_M), columns = min(p.n - block.column, (uint)TILE_N);
 #if WINDOWED
-  local uint c_rows[TILE_M];
   ROLLED for (uint row = id; row < rows; row += THREADS) {
     a_places[row] = place(p.out.row, block.row + row);
     c_rows[row] = place(p.c.row, block.row + row).offset;
@@ -118,4 +118,13 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void product(PRODUCT
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
+}
+
+kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void product(PRODUCT_PARAMETERS) {
+  TILES(tiles);
+  local Place a_places[WINDOWED ? TILE_M + 2 * TILE_K : 1] __attribute__((aligned(16)));
+  local Place b_places[WINDOWED ? TILE_N + 2 * TILE_K : 1] __attribute__((aligned(16)));
+  local uint c_rows[WINDOWED ? TILE_M : 1];
+  multiply_block(out, out_start, a, a_start, b, b_start, c, c_start, alpha, beta, p, GROUP_NUMBER(THREADS), tiles,
+                 a_places, b_places, c_rows);
 }

@@ -46,6 +46,7 @@ pub fn definitions(Signature { input, output, index }: Signature) -> String {
     let arithmetic = input.arithmetic();
     let flags = [
         ("INTEGERS", arithmetic == Arithmetic::Integer),
+        ("FLOATS", input == DType::Float && output == DType::Float),
         ("WIDE_NUMBERS", arithmetic != Arithmetic::Float),
         ("LONG_INDICES", index == DType::Long),
     ];

@@ -55,6 +55,13 @@ impl<'a> Cells<'a> {
     }
 
     /// # Safety
+    /// Nothing may write to the elements while the bytes are in use.
+    pub unsafe fn bytes(self) -> &'a [u8] {
+        // SAFETY: the memory holds this many bytes, and the caller vouches that they do not change.
+        unsafe { std::slice::from_raw_parts(self.start, self.len * self.dtype.bytes()) }
+    }
+
+    /// # Safety
     /// Nothing else may use the elements while the bytes are.
     pub unsafe fn bytes_mut(self) -> &'a mut [u8] {
         // SAFETY: the memory holds this many bytes, and the caller vouches that it is not shared meanwhile.

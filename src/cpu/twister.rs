@@ -135,15 +135,19 @@ impl Twister {
         if let [.., angle, radial] = units[..count] {
             let radius = (-2.0 * (1.0 - radial).ln()).sqrt();
             (self.saved.angle, self.saved.radial, self.saved.radius) = (angle, radial, radius);
-            let pairs = units[..count].chunks_exact_mut(2);
             if is_exact {
-                for pair in pairs {
+                for pair in units[..count].chunks_exact_mut(2) {
                     let (radius, (sin, cos)) = ((-2.0 * (1.0 - pair[1]).ln()).sqrt(), (TAU * pair[0]).sin_cos());
                     (pair[0], pair[1]) = (radius * cos, radius * sin);
                 }
             } else {
-                for pair in pairs {
-                    let (radius, (sin, cos)) = ((-2.0 * log(1.0 - pair[1])).sqrt(), sin_cos_of_turns(pair[0]));
+                // In two loops, as shorter chains of dependent steps overlap better.
+                let mut radii = [0.0; RUN / 2];
+                for (radius, pair) in radii.iter_mut().zip(units[..count].chunks_exact(2)) {
+                    *radius = (-2.0 * log(1.0 - pair[1])).sqrt();
+                }
+                for (radius, pair) in radii.iter().zip(units[..count].chunks_exact_mut(2)) {
+                    let (sin, cos) = sin_cos_of_turns(pair[0]);
                     (pair[0], pair[1]) = (radius * cos, radius * sin);
                 }
             }
@@ -152,9 +156,12 @@ impl Twister {
     }
 }
 
+/// By Estrin's scheme, whose steps need not wait for one another.
 #[inline(always)]
-fn polynomial<const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
-    coefficients[..N - 1].iter().rfold(coefficients[N - 1], |sum, coefficient| sum * x + coefficient)
+fn polynomial(x: f64, c: &[f64; 8]) -> f64 {
+    let square = x * x;
+    let cubic = |at: usize| (c[at] + c[at + 1] * x) + (c[at + 2] + c[at + 3] * x) * square;
+    cubic(0) + cubic(4) * (square * square)
 }
 
 /// The Taylor coefficients of `cos(x)`, or from `first` 1 of `sin(x) / x`, in powers of `x * x`.
@@ -171,13 +178,12 @@ const fn taylor(first: usize) -> [f64; 8] {
 #[inline(always)]
 fn log(x: f64) -> f64 {
     const FRACTION: u64 = (1 << 52) - 1;
-    const SERIES: [f64; 9] =
-        [2.0, 2.0 / 3.0, 0.4, 2.0 / 7.0, 2.0 / 9.0, 2.0 / 11.0, 2.0 / 13.0, 2.0 / 15.0, 2.0 / 17.0];
+    const SERIES: [f64; 8] = [2.0 / 3.0, 0.4, 2.0 / 7.0, 2.0 / 9.0, 2.0 / 11.0, 2.0 / 13.0, 2.0 / 15.0, 2.0 / 17.0];
     let least = (SQRT_2 / 2.0).to_bits();
     let shifted = x.to_bits() + (1f64.to_bits() - least);
     let (exponent, mantissa) = ((shifted >> 52) as i32 - 1023, f64::from_bits((shifted & FRACTION) + least));
     let ratio = (mantissa - 1.0) / (mantissa + 1.0);
-    f64::from(exponent) * LN_2 + ratio * polynomial(ratio * ratio, &SERIES)
+    f64::from(exponent) * LN_2 + ratio * (2.0 + ratio * ratio * polynomial(ratio * ratio, &SERIES))
 }
 
 #[inline(always)]

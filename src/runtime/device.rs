@@ -12,7 +12,7 @@ use super::executor::Executor;
 use super::pressure::History;
 use super::queue::Queue;
 use super::settings::Settings;
-use crate::codegen::Profile;
+use crate::codegen::{Profile, Style};
 use crate::error::{Result, ensure, invalid};
 use crate::opencl::{self, DeviceKind};
 use crate::tensor::Place;
@@ -89,7 +89,8 @@ pub(super) fn open_with(index: usize, settings: Settings, slot: usize) -> Result
     }
     let driver = opencl::Device::open(index)?;
     let (profile, executor) = (settings.profile(driver.info()), Mutex::new(Executor::new(&driver)?).into());
-    let (queue, (builds, collections)) = (Queue::new(driver.info().kind == DeviceKind::Cpu), Default::default());
+    let (queue, (builds, collections)) =
+        (Queue::new(driver.info().kind == DeviceKind::Cpu, profile.style == Style::Gpu), Default::default());
     let has_threads = !driver.info().name.contains("Oclgrind");
     let contractions = Contractions::new(&profile);
     let device = Device {

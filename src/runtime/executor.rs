@@ -16,13 +16,13 @@ use super::kernels::{Kernels, Launch};
 use super::memory::{allocation, scratch_without_collecting};
 use super::stats::{Counter, tally};
 use crate::codegen::Lowering;
-use crate::codegen::gemm::LAST_RESORT;
+use crate::codegen::gemm::{LAST_RESORT, bundle};
 use crate::codegen::map::{ENTRY, General, MOST_OPERANDS};
 use crate::cpu::Cells;
 use crate::error::{Error, Kind, Result, invalid};
 use crate::op::{Access, Argument, Kernel, Program, Signature};
 use crate::opencl::{self, Arg};
-use crate::schedule::{FusedStep, PlanCache, QueuedContraction, Step, Task};
+use crate::schedule::{BundleStep, FusedStep, PlanCache, QueuedContraction, Step, Task};
 use crate::tensor::{DType, View};
 
 type Args<'a> = SmallVec<[Arg<'a>; MOST_OPERANDS + 1]>;
@@ -38,6 +38,7 @@ pub struct Executor {
     /// The general kernels that the driver has refused.
     refused_general: FxHashSet<u128>,
     has_refused_tiles: bool,
+    has_refused_bundles: bool,
 }
 
 impl Executor {
@@ -51,6 +52,7 @@ impl Executor {
             tracks_losses: false,
             refused_general: FxHashSet::default(),
             has_refused_tiles: false,
+            has_refused_bundles: false,
         })
     }
 
@@ -65,6 +67,7 @@ impl Executor {
         for step in &self.plans.plan(tasks, &device.profile).0 {
             let outcome = match step {
                 Step::Fused(step) => self.launch_fused(device, step, tasks),
+                Step::Bundled(step) => self.launch_bundle(device, step, tasks),
                 Step::Lowered { task, kernels } => self.launch_lowered(device, kernels, &tasks[*task]),
                 Step::Single(task) | Step::Oversized(task) => self.launch_single(device, &tasks[*task]),
             };
@@ -126,6 +129,32 @@ impl Executor {
             }
             outcome => outcome,
         }
+    }
+
+    /// If the driver refuses the kernel, the tasks run one by one, now and from then on.
+    fn launch_bundle(&mut self, device: &'static Device, step: &BundleStep, tasks: &[Task]) -> Result<()> {
+        if !self.has_refused_bundles {
+            let buffers = step.buffers(tasks).map(|view| &allocation(view).buffer);
+            let padded = buffers.chain(std::iter::repeat(&self.faults.buffer)).take(bundle::MOST_BUFFERS);
+            let words = step.words(tasks);
+            let args: SmallVec<[Arg; bundle::MOST_BUFFERS + 1]> =
+                padded.map(Arg::Buffer).chain([Arg::Bytes(bytemuck::cast_slice(&words))]).collect();
+            let work = step.tasks.iter().map(|&task| tasks[task].work()).sum();
+            let launch = Launch {
+                program: &step.program,
+                signature: Signature::FLOATS,
+                entry: bundle::ENTRY,
+                grid: step.grid,
+                work,
+            };
+            match self.kernels.launch(device, launch, &args) {
+                Err(error) if is_refusal(device, &error) => log::warn!("small products run one by one: {error}"),
+                outcome => return outcome,
+            }
+        }
+        self.has_refused_bundles = true;
+        step.tasks.iter().for_each(|&task| self.run_planned(device, &tasks[task..=task]));
+        Ok(())
     }
 
     fn launch_lowered(&mut self, device: &'static Device, kernels: &[Kernel<usize>], task: &Task) -> Result<()> {

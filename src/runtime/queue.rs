@@ -16,7 +16,7 @@ use super::mirror;
 use crate::error::Result;
 use crate::op::{Access, Map};
 use crate::opencl::Pace;
-use crate::schedule::Task;
+use crate::schedule::{Task, may_be_bundled};
 
 /// A run this long ends where a chain of [`CHAIN`] maps does: little fusion is lost there, and a loop is cut at the
 /// same places in each pass, so its plans are reused. A thread that polls takes shorter runs too, and lone kernels.
@@ -51,6 +51,8 @@ struct Runs {
     elements_written: usize,
     /// How many maps the recording ends in.
     chain: usize,
+    /// It ends in tasks that may share a launch, and so should not be parted.
+    is_bundling: bool,
     waiting: VecDeque<Run>,
     waiting_work: f64,
     waiting_bytes: usize,
@@ -72,13 +74,14 @@ pub struct Queue {
     run_waits: Condvar,
     submitter: Once,
     may_poll: bool,
+    has_bundles: bool,
 }
 
 impl Queue {
-    pub fn new(device_is_cpu: bool) -> Self {
+    pub fn new(device_is_cpu: bool, has_bundles: bool) -> Self {
         let may_poll = !device_is_cpu && std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 2);
         let (runs, waiting, run_waits) = Default::default();
-        Self { runs, waiting, run_waits, submitter: Once::new(), may_poll }
+        Self { runs, waiting, run_waits, submitter: Once::new(), may_poll, has_bundles }
     }
 
     fn end_run(&self, runs: &mut Runs) {
@@ -87,7 +90,7 @@ impl Queue {
             runs.waiting_work += run.work;
             runs.waiting_bytes += run.host_bytes;
             runs.waiting.push_back(run);
-            (runs.elements_written, runs.chain) = (0, 0);
+            (runs.elements_written, runs.chain, runs.is_bundling) = (0, 0, false);
             self.waiting.store(runs.waiting.len(), Ordering::Relaxed);
         }
     }
@@ -95,7 +98,11 @@ impl Queue {
     fn push(&self, task: Task, pace: &Pace) -> Progress {
         let mut runs = self.runs.lock();
         let is_map = matches!(task, Task::Map(_));
-        let ends_before = !is_map && runs.chain >= CHAIN && (self.may_poll || runs.recording.tasks.len() >= SHORT_RUN);
+        let is_bundled = self.has_bundles && (!is_map || runs.is_bundling) && may_be_bundled(&task);
+        let is_short = runs.recording.tasks.len() < SHORT_RUN;
+        let ends_bundle = runs.is_bundling && !is_short;
+        let ends_chain = !is_map && runs.chain >= CHAIN && (self.may_poll || !is_short);
+        let ends_before = !is_bundled && (ends_bundle || ends_chain);
         if ends_before {
             self.end_run(&mut runs);
         }
@@ -105,6 +112,7 @@ impl Queue {
                 mirror::note_write(view, &task);
             }
         });
+        runs.is_bundling = is_bundled;
         runs.chain = if is_map { runs.chain + 1 } else { 0 };
         runs.recording.work += task.work();
         runs.recording.host_bytes += task.host_bytes();
@@ -116,7 +124,8 @@ impl Queue {
             || work >= HEAVY_WORK
             || runs.recording.host_bytes >= HEAVY_BYTES;
         let is_lone = self.may_poll && length == 1;
-        let ends_after = ((is_long || is_lone) && !is_map) || length >= LONGEST_RUN || work >= HEAVIEST_WORK;
+        let ends_after =
+            ((is_long || is_lone) && !is_map && !is_bundled) || length >= LONGEST_RUN || work >= HEAVIEST_WORK;
         if ends_after {
             self.end_run(&mut runs);
         }

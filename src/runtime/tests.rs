@@ -102,6 +102,37 @@ fn fused_unfused_and_host_runs_agree() {
     }
 }
 
+/// Products, sums, copies and column sums of a few matrices, which depend on one another in every way.
+fn bundled_outcome(seed: u64, place: Place) -> Result<Vec<f32>> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let side = [5, 16, 21][rng.usize(..3)];
+    let blocks = (0..7).map(|_| filled(place, (side + 1) * side, &mut rng)?.reshape(&[side + 1, side]));
+    let blocks = blocks.collect::<Result<Vec<_>>>()?;
+    for _ in 0..25 {
+        let mut pick = || {
+            let matrix = blocks[rng.usize(..blocks.len())].narrow(0, usize::from(rng.u8(..8) == 0), side)?;
+            if rng.u8(..5) == 0 { matrix.transpose(0, 1) } else { Ok(matrix) }
+        };
+        let (out, a, b, c) = (pick()?, pick()?, pick()?, pick()?);
+        match rng.u8(..6) {
+            0 => out.assign(a)?,
+            1 => out.assign(a.expr() + &b)?,
+            2 => run(Reduce::new(Fold::Sum, &out.narrow(0, 0, 1)?, &a)?.scaled(0.1, f64::from(rng.u8(..2))))?,
+            3 => multiply(Gemm::new(&out, 0.1, &a, &b)?)?,
+            kind => multiply(Gemm::new(&out, 0.05, &a, &b)?.plus(0.5, if kind == 4 { &out } else { &c })?)?,
+        }
+    }
+    Ok(blocks.iter().map(download::<f32>).collect::<Result<Vec<_>>>()?.concat())
+}
+
+#[test]
+fn bundled_products_agree_with_the_host() {
+    for seed in 0..200 {
+        let got = bundled_outcome(seed, place(true, Specialise::Never, Style::Gpu)).unwrap();
+        assert_close(&got, &bundled_outcome(seed, Place::Host).unwrap(), seed);
+    }
+}
+
 /// Whole numbers stay small, so that every type's arithmetic on them is exact, and narrow types wrap around.
 fn typed_step(run: &mut Run) -> Result<()> {
     let (out, a, b, number) = (run.operand()?, run.operand()?, run.operand()?, f64::from(run.rng.i8(-9..10)));

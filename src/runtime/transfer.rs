@@ -1,6 +1,10 @@
 //! Copies between places. Bytes move as they are, a piece at a time, and the host converts them.
 
+use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
+use std::thread;
+
+use parking_lot::Mutex;
 
 use super::memory::{allocation, transfer_buffer};
 use super::mirror::{self, MIRRORED_ELEMENTS};
@@ -28,12 +32,34 @@ pub fn copy(to: &View, from: &View) -> Result<()> {
     if from.place() == Place::Host {
         let mut source = Cursor::new(from)?;
         return send(to, |_, piece| {
-            source.read(piece);
+            match source.in_place(piece.len(), piece.dtype()) {
+                // SAFETY: the piece is a new buffer, and nothing writes to a tensor while it is being copied.
+                Some(values) => unsafe { copy_on_several_cores(piece.bytes_mut(), values.bytes()) },
+                None => source.read(piece),
+            }
             Ok(())
         });
     }
     let from = from.contiguous()?.reshape(&[from.len()])?;
     send(to, |start, piece| receive(&from.narrow(0, start, piece.len())?, &mut Cursor::over(piece)))
+}
+
+/// One core cannot copy as fast as a card can be fed.
+fn copy_on_several_cores(to: &mut [u8], from: &[u8]) {
+    const LEAST_SHARE: usize = 1 << 20;
+    static SPARE_CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(0, usize::from) / 2);
+    let threads = (from.len() / LEAST_SHARE).min(*SPARE_CORES);
+    if threads < 2 {
+        return to.copy_from_slice(from);
+    }
+    let share = from.len().div_ceil(threads);
+    let parts = Mutex::new(to.chunks_mut(share).zip(from.chunks(share)));
+    let work = || std::iter::from_fn(|| parts.lock().next()).for_each(|(to, from)| to.copy_from_slice(from));
+    thread::scope(|scope| {
+        // What a thread that cannot be started would have done is left to the others.
+        (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
+        work();
+    });
 }
 
 fn check_count(to: &View, count: usize) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Turns a run of recorded tasks into launches. The result is always that of running the tasks in order.
 
+mod bundle;
 mod cache;
 mod group;
 mod lower;
@@ -8,6 +9,7 @@ mod task;
 #[cfg(test)]
 mod tests;
 
+pub use bundle::{BundleStep, may_be_bundled};
 pub use cache::{PlanCache, describe_operand};
 pub use lower::{ScratchNeeds, scratch_needs};
 pub use plan::{FusedStep, Plan, Step};

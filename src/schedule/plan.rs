@@ -2,12 +2,14 @@
 //!
 //! Maps wait in open groups, which never depend on one another. A task that depends on a group either joins it or
 //! closes it; any other task goes ahead of it. So the maps on either side of an unrelated product still fuse.
+//! Small products wait likewise, in one open bundle.
 
+use super::bundle::{Bundle, BundleStep};
 use super::group::{Group, Hazard};
 use super::lower::lower;
 use super::task::{Site, Task};
-use crate::codegen::Profile;
 use crate::codegen::map::MapKernel;
+use crate::codegen::{Profile, Style};
 use crate::op::Kernel;
 use crate::tensor::{Arithmetic, View};
 
@@ -25,6 +27,7 @@ pub enum Step {
         kernels: Vec<Kernel<usize>>,
     },
     Fused(Box<FusedStep>),
+    Bundled(Box<BundleStep>),
     /// A map too long for any kernel.
     Oversized(usize),
 }
@@ -41,6 +44,7 @@ impl Step {
         match self {
             Self::Single(task) | Self::Lowered { task, .. } | Self::Oversized(task) => std::slice::from_ref(task),
             Self::Fused(step) => &step.tasks,
+            Self::Bundled(step) => &step.tasks,
         }
     }
 }
@@ -57,17 +61,21 @@ impl FusedStep {
 }
 
 struct Planner<'a, F> {
+    tasks: &'a [Task],
     profile: &'a Profile,
     final_task: F,
     open: Vec<Group<'a>>,
+    bundle: Bundle,
     steps: Vec<Step>,
 }
 
 impl Plan {
     /// For a view that nothing outside these tasks can reach, `final_task` gives the last task to touch its block.
     pub fn new(tasks: &[Task], profile: &Profile, final_task: impl Fn(&View) -> Option<usize>) -> Self {
-        let mut planner = Planner { profile, final_task, open: Vec::new(), steps: Vec::new() };
+        let mut planner =
+            Planner { tasks, profile, final_task, open: Vec::new(), bundle: Bundle::default(), steps: Vec::new() };
         tasks.iter().enumerate().for_each(|(number, task)| planner.add(number, task));
+        planner.close_bundle();
         planner.close(|_| true);
         Self(planner.steps)
     }
@@ -75,11 +83,16 @@ impl Plan {
 
 impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
     fn add(&mut self, number: usize, task: &'a Task) {
-        let mut hazards: Vec<Hazard> = self.open.iter().map(|group| group.hazard(task)).collect();
+        if self.profile.style == Style::Gpu && self.add_to_bundle(number, task) {
+            return;
+        }
+        if self.bundle.blocks(task) {
+            self.close_bundle();
+        }
+        let mut hazards = self.hazards(task);
         let Task::Map(map) = task else {
             self.close(|at| hazards[at] != Hazard::None);
-            let lowered = lower(task, self.profile).map(|kernels| Step::Lowered { task: number, kernels });
-            return self.steps.push(lowered.unwrap_or(Step::Single(number)));
+            return self.add_alone(number);
         };
 
         let (elements, instructions) = (map.out.len(), map.instructions(self.profile.widest_arithmetic()));
@@ -100,6 +113,56 @@ impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
         match group {
             Some(group) => self.open.push(group),
             None => self.steps.push(Step::Oversized(number)),
+        }
+    }
+
+    fn hazards(&self, task: &Task) -> Vec<Hazard> {
+        self.open.iter().map(|group| group.hazard(task)).collect()
+    }
+
+    fn add_alone(&mut self, number: usize) {
+        let task = &self.tasks[number];
+        let lowered = lower(task, self.profile).map(|kernels| Step::Lowered { task: number, kernels });
+        self.steps.push(lowered.unwrap_or(Step::Single(number)));
+    }
+
+    /// Says whether it did. A map joins only to carry on from a product there.
+    fn add_to_bundle(&mut self, number: usize, task: &Task) -> bool {
+        let hazards = self.hazards(task);
+        let awaited = || self.open.iter().zip(&hazards).filter(|(_, hazard)| **hazard != Hazard::None);
+        let with = |bundle: Bundle, number: usize| bundle.with(number, &self.tasks[number], self.profile);
+        if matches!(task, Task::Map(_)) {
+            let carries_on = self.bundle.has_product() && self.bundle.blocks(task) && awaited().count() == 0;
+            let extended = carries_on.then(|| with(self.bundle.clone(), number)).flatten();
+            return extended.map(|extended| self.bundle = extended).is_some();
+        }
+        let Some(alone) = with(Bundle::default(), number) else { return false };
+
+        // The maps that it waits for may be copies that need no launch of their own.
+        let mut with_awaited = awaited().flat_map(|(group, _)| &group.tasks).copied().chain([number]);
+        if let Some(extended) = with_awaited.try_fold(self.bundle.clone(), with).filter(Bundle::has_product) {
+            drop(with_awaited);
+            let mut hazards = hazards.iter();
+            self.open.retain(|_| hazards.next() == Some(&Hazard::None));
+            self.bundle = extended;
+            return true;
+        }
+        let extended = with(self.bundle.clone(), number);
+        drop(with_awaited);
+        self.close(|at| hazards[at] != Hazard::None);
+        if extended.is_none() {
+            self.close_bundle();
+        }
+        self.bundle = extended.unwrap_or(alone);
+        true
+    }
+
+    /// One that is no step holds only contractions.
+    fn close_bundle(&mut self) {
+        let bundle = std::mem::take(&mut self.bundle);
+        match bundle.step() {
+            Some(step) => self.steps.push(Step::Bundled(Box::new(step))),
+            None => bundle.tasks().into_iter().for_each(|number| self.add_alone(number)),
         }
     }
 

@@ -138,3 +138,20 @@ fn a_contraction_without_its_scratch_memory_is_left_to_the_executor() {
     queued.scratch.clear();
     assert!(matches!(plan(&[Task::Contraction(queued)]).0[..], [Step::Single(0)]));
 }
+
+#[test]
+fn small_products_share_a_launch_with_their_sum_and_a_bias_gradient() {
+    let [x, h, a, b, total] = [(); 5].map(|()| tensor(Float, &[8, 8]));
+    let (weight, bias) = (tensor(Float, &[8, 8]), tensor(Float, &[1, 8]));
+    let sums = contraction(Contraction::Reduce(Reduce::new(Fold::Sum, &bias, &x).unwrap()));
+    let tasks = [gemm(&a, 1.0, &x, &weight), gemm(&b, 1.0, &h, &weight), map(&total, a.expr() + &b), sums];
+    assert_eq!(order(&tasks), [[0, 1, 2, 3]]);
+    assert_eq!(order(&[gemm(&a, 1.0, &x, &weight), gemm(&b, 1.0, &a, &weight)]), [[0], [1]]);
+}
+
+#[test]
+fn a_product_reads_the_original_of_a_copy_unless_that_is_overwritten() {
+    let [x, copy, weight, out] = [(); 4].map(|()| tensor(Float, &[8, 8]));
+    assert_eq!(order(&[map(&copy, &x), gemm(&out, 1.0, &copy, &weight)]), [[0, 1]]);
+    assert_eq!(order(&[map(&copy, &x), gemm(&x, 1.0, &copy, &weight)]), [[0], [1]]);
+}

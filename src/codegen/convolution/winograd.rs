@@ -68,17 +68,14 @@ pub fn pays(op: &Convolution, lowering: &Lowering) -> bool {
     // Products that are this deep are half as quick as deeper ones.
     const SHALLOW: f64 = 16.0;
     let (profile, tiling) = (lowering.profile, Tiling::new(op, lowering.profile));
-    // Its errors would be too large at that precision, and the tensor cores are then as quick without it.
-    if lowering.tiles.rounds_operands(profile, op.input.dtype()) {
-        return false;
-    }
     let float_moved = if profile.style == Style::Gpu { 30.0 } else { 16.0 };
     let [inputs, outputs, chunks, layers] = [tiling.inputs, tiling.outputs, tiling.chunks, LAYERS].map(|n| n as f64);
     let tiles = chunks * tiling.chunk_tiles as f64;
     let products = layers * tiles * (inputs + SHALLOW) * (outputs + SHALLOW);
     let traffic = (2.0 * layers + 16.0) * tiles * (inputs + outputs) + layers * inputs * outputs * (1.0 + chunks);
     let launches = 3.0 * chunks * LAUNCH_A_UNIT * profile.compute_units as f64;
-    products + float_moved * traffic + launches < 1.1 * op.multiply_adds()
+    products + float_moved * traffic + launches
+        < 1.1 * op.multiply_adds() / lowering.tiles.speedup(profile, op.input.dtype())
 }
 
 /// Scratch memory for a transformed tensor. Its strides are no powers of two, which would crowd into few cache sets.
@@ -116,7 +113,8 @@ impl Products<'_, '_> {
             Some(kept) => Ok(View::clone(kept)),
             None => scratch(dtype, sizes).inspect(|made| *partial_sums = Some(made.clone())),
         };
-        let added = product.launches(&mut Lowering { profile, tiles, scratch })?;
+        // The transforms would amplify TF32's rounding.
+        let added = product.launches(&mut Lowering { profile, tiles: &tiles.at_full_precision(), scratch })?;
         launches.kernels.extend(added.kernels);
         launches.tile = added.tile;
         Ok(())

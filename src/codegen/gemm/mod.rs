@@ -1,5 +1,6 @@
 //! Lowers matrix products. Convolutions come down to the same [`Product`].
 
+pub mod bundle;
 mod matrix;
 mod mode;
 mod plan;

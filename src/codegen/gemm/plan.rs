@@ -46,10 +46,19 @@ impl TileChoice {
         self.pinned.is_none() && self.refused.is_empty()
     }
 
-    /// Whether large products of this type run on tensor cores with 11 bits of precision.
-    pub fn rounds_operands(&self, profile: &Profile, dtype: DType) -> bool {
-        let is_rounded = self.mode == MathMode::Tf32 || (dtype == DType::Half && self.mode != MathMode::Portable);
-        is_rounded && profile.has_tensor_cores()
+    /// About how many times as fast as at float's precision a large product of this type is.
+    pub fn speedup(&self, profile: &Profile, dtype: DType) -> f64 {
+        match self.mode {
+            _ if !profile.has_tensor_cores() => 1.0,
+            MathMode::Portable => 1.0,
+            _ if dtype == DType::Half => 3.0,
+            MathMode::Tf32 => 1.8,
+            MathMode::Fp32 => 1.0,
+        }
+    }
+
+    pub fn at_full_precision(&self) -> Self {
+        Self { mode: if self.mode == MathMode::Tf32 { MathMode::Fp32 } else { self.mode }, ..self.clone() }
     }
 
     /// Tells apart the choices that one device's queue has had.

@@ -30,6 +30,7 @@ static TILED: Family = Family::new(
         source!("fma"),
         source!("mma"),
         source!("tiled"),
+        source!("bundle"),
     ],
 );
 
