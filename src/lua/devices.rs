@@ -28,6 +28,7 @@ pub fn register(registry: &mut Registry) {
             ("readbacks", Counter::Readbacks),
             ("compiled", Counter::Compiled),
             ("collections", Counter::Collections),
+            ("replays", Counter::Replays),
         ];
         Ok(Reply::Record(counters.map(|(name, counter)| (name, runtime::count(counter).into())).into()))
     });

@@ -6,6 +6,7 @@ mod doctor;
 mod pin;
 mod profiling;
 mod recurrent;
+mod replay;
 mod standalone;
 mod tensor;
 mod thnn;
@@ -22,6 +23,7 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     devices::register(&mut registry);
     doctor::register(&mut registry);
     recurrent::register(&mut registry);
+    replay::register(&mut registry);
     profiling::register(&mut registry);
     tensor::register(&mut registry);
     thnn::register(&mut registry);

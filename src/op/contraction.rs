@@ -3,6 +3,7 @@
 use super::{Access, Convolution, Gemm, Measure, Pass, Reduce};
 use crate::tensor::View;
 
+#[derive(Clone)]
 pub enum Contraction {
     Reduce(Reduce),
     Gemm(Gemm),

@@ -94,6 +94,10 @@ impl Expr {
         self.0.iter_mut().filter_map(|term| if let Term::Load(view) = term { Some(view) } else { None })
     }
 
+    pub fn keys_mut(&mut self) -> impl Iterator<Item = &mut u64> {
+        self.0.iter_mut().filter_map(|term| if let Term::Random(key) = term { Some(key) } else { None })
+    }
+
     /// `rest`, if the expression is `view + rest`.
     pub fn added_to(&self, view: &View) -> Option<Self> {
         let [Term::Load(first), rest @ .., Term::Apply(Primitive::Plus)] = &self.0[..] else { return None };
@@ -171,6 +175,7 @@ impl ops::Neg for Expr {
 }
 
 /// `out = expr`. As in Torch, operands need only the same number of elements: each is walked in row-major order.
+#[derive(Clone)]
 pub struct Map {
     pub out: View,
     pub expr: Expr,

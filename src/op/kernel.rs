@@ -48,6 +48,7 @@ impl Scalar {
     }
 }
 
+#[derive(Clone)]
 pub enum Argument<T> {
     /// Two parameters, a pointer and an element offset. The kernel touches only the elements of the view.
     Tensor(T, Access, TypeOf),
@@ -79,6 +80,7 @@ pub enum Grid {
 pub const WORK_OF_AN_ELEMENT: f64 = 16.0;
 
 /// `T` stands for a tensor: a view, or in a plan the place to find one.
+#[derive(Clone)]
 pub struct Kernel<T = View> {
     pub program: Arc<Program>,
     pub entry: Cow<'static, str>,

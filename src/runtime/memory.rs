@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::mirror::Mirror;
 use super::pressure::{History, Pressure};
-use super::{Device, device};
+use super::{Device, device, recorder};
 use crate::error::{Error, Kind, Result, ensure};
 use crate::opencl::Buffer;
 use crate::tensor::{Block, DType, HostMemory, Layout, Memory, Place, View};
@@ -58,7 +58,9 @@ pub fn allocate(dtype: DType, place: Place, len: usize) -> Result<Arc<Block>> {
         let pressure = Pressure { history, total, in_use: &in_use, submit: &|| device.submit() };
         device_memory(pressure.allocate(|| device.driver.allocate(bytes))?)
     };
-    Ok(Block::new(dtype, place, len, memory))
+    let block = Block::new(dtype, place, len, memory);
+    recorder::note_allocation(&block);
+    Ok(block)
 }
 
 fn device_memory(buffer: Buffer) -> Memory {

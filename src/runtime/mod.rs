@@ -13,6 +13,8 @@ mod memory;
 mod mirror;
 mod pressure;
 mod queue;
+pub mod recorder;
+mod recording;
 mod settings;
 mod staging;
 mod stats;
@@ -25,6 +27,7 @@ pub use device::{Device, current_device, device, open_devices, set_current_devic
 pub use dispatch::{multiply, run};
 pub use memory::{allocate, scratch};
 pub use pressure::{Collector, set_collector};
+pub use recording::Recording;
 pub use staging::{device_for, launch, run_on_device};
 pub use stats::{Counter, count};
 pub use transfer::{copy, download, send, upload};

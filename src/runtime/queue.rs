@@ -168,6 +168,7 @@ impl Queue {
 impl Device {
     /// Every operand must be on this device.
     pub(super) fn record(&'static self, task: Task) {
+        super::recorder::note_task(self, &task);
         let progress = self.queue.push(task, self.driver.pace());
         if !self.settings.fuse {
             return self.submit();
@@ -186,7 +187,8 @@ impl Device {
 
     /// Takes the latest task back, if it is a map that `wanted` accepts.
     pub(super) fn retract(&self, wanted: impl FnOnce(&Map) -> bool) -> Option<Map> {
-        match self.queue.runs.lock().recording.tasks.pop_if(|task| matches!(task, Task::Map(map) if wanted(map))) {
+        let is_wanted = |task: &mut Task| matches!(task, Task::Map(map) if wanted(map));
+        match super::recorder::retracting(self, || self.queue.runs.lock().recording.tasks.pop_if(is_wanted)) {
             Some(Task::Map(map)) => Some(map),
             _ => None,
         }

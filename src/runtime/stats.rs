@@ -9,9 +9,10 @@ pub enum Counter {
     Readbacks,
     Compiled,
     Collections,
+    Replays,
 }
 
-static COUNTS: [AtomicU64; 5] = [const { AtomicU64::new(0) }; 5];
+static COUNTS: [AtomicU64; 6] = [const { AtomicU64::new(0) }; 6];
 
 pub fn count(counter: Counter) -> u64 {
     COUNTS[counter as usize].load(Ordering::Relaxed)

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::memory::{allocation, transfer_buffer};
 use super::mirror::{self, MIRRORED_ELEMENTS};
-use super::{device, scratch};
+use super::{device, recorder, scratch};
 use crate::cpu::{self, Cells, Cursor};
 use crate::error::{Result, ensure};
 use crate::schedule::Task;
@@ -97,6 +97,7 @@ pub fn send(to: &View, mut fill: impl FnMut(usize, Cells) -> Result<()>) -> Resu
 /// Writes the elements of a device's view through `to`. It waits for the device unless the values are mirrored.
 fn receive(from: &View, to: &mut Cursor) -> Result<()> {
     let device = device(from.place())?;
+    recorder::give_up();
     if from.block().len <= MIRRORED_ELEMENTS {
         to.copy_from(&mut Cursor::new(&mirrored(from)?)?, from.len());
         return Ok(());
@@ -153,6 +154,7 @@ pub fn download<V: Element>(from: &View) -> Result<Vec<V>> {
 impl View {
     /// Whether the host knows every element without waiting for a device, and `holds` accepts each.
     pub fn is_known_to(&self, holds: impl Fn(f64) -> bool) -> bool {
+        recorder::give_up();
         let known =
             if self.place() == Place::Host || self.is_empty() { Some(self.clone()) } else { mirror::current(self) };
         known.is_some_and(|known| {

@@ -164,6 +164,16 @@ impl Tensor {
         self.contents.lock().clone()
     }
 
+    /// Whether it has this layout, on the storage at this address, which has the block at that one and this length.
+    pub fn is_laid_out(&self, memory: Option<(*const Storage, *const Block, usize)>, layout: &Layout) -> bool {
+        let contents = self.contents.lock();
+        let memory_of = |storage: &Arc<Storage>| {
+            let (block, len) = &*storage.contents.lock();
+            (Arc::as_ptr(storage), Arc::as_ptr(block), *len)
+        };
+        contents.0.as_ref().map(memory_of) == memory && contents.1 == *layout
+    }
+
     pub fn set(&self, storage: Option<Arc<Storage>>, layout: Layout) {
         *self.contents.lock() = (storage, layout);
     }

@@ -45,6 +45,11 @@ impl View {
         Self::new(self.block.clone(), layout)
     }
 
+    /// Moves the layout to another block. The view may be used only while that has the type and length of the first.
+    pub fn rebind(&mut self, block: Arc<Block>) {
+        self.block = block;
+    }
+
     pub fn block(&self) -> &Arc<Block> {
         &self.block
     }

@@ -13,7 +13,7 @@ use super::form::{Binding, Form, Kind, Wanted};
 use super::mixing::{self, StandIns};
 use super::read::{Stack, Values};
 use super::registry::{Body, Function};
-use super::{Call, Hook, Registry, Reply, Scope, Value};
+use super::{Call, Hook, Registry, Reply, Scope, Value, watch};
 use crate::error::{self, Result, ensure, invalid};
 use crate::runtime;
 use crate::tensor::{Class, DType, Storage, Tensor};
@@ -70,7 +70,12 @@ unsafe extern "C-unwind" fn enter(state: *mut ffi::lua_State) -> c_int {
     let outcome = catch_unwind(AssertUnwindSafe(|| bound.run(stack)));
     CALLER.set(outer);
     let message = match outcome {
-        Ok(Ok(reply)) => return stack.push(reply),
+        Ok(Ok(reply)) => {
+            if runtime::recorder::is_on() {
+                watch::reply(&reply);
+            }
+            return stack.push(reply);
+        }
         Ok(Err(error)) if error.kind == error::Kind::Deferred => error.to_string(),
         Ok(Err(error)) => format!("{}: {error}", bound.name()),
         Err(_) => format!("{}: internal error; please report it", bound.name()),
@@ -145,6 +150,9 @@ impl Bound {
         let mut values = Values::new();
         for index in 1..=given {
             stack.read_onto(index, &mut values)?;
+        }
+        if runtime::recorder::is_on() {
+            watch::arguments(&values);
         }
         let listed =
             |values: &[Value]| values[..given as usize].iter().map(Value::to_string).collect::<Vec<_>>().join(", ");

@@ -11,6 +11,7 @@ mod push;
 mod read;
 mod registry;
 mod value;
+mod watch;
 
 pub use call::Call;
 pub use mixing::common_class;

@@ -1,0 +1,167 @@
+//! Operations that can be queued again for as long as their tensors stay as they were. A recording keeps no tensor and
+//! no device memory alive.
+
+use std::sync::{Arc, Weak};
+
+use smallvec::SmallVec;
+
+use super::stats::{Counter, tally};
+use super::{Device, allocate, current_device};
+use crate::codegen::gemm::MathMode;
+use crate::error::{Result, ensure};
+use crate::op::{Argument, Contraction, Kernel, Map, Operation, Term};
+use crate::schedule::Task;
+use crate::tensor::{Block, DType, Layout, Storage, Tensor, View};
+
+/// Which elements a tensor stood for.
+pub(super) struct TensorState {
+    tensor: Weak<Tensor>,
+    /// With its block and its length.
+    storage: Option<(Weak<Storage>, Weak<Block>, usize)>,
+    layout: Layout,
+}
+
+impl TensorState {
+    pub fn of(tensor: &Arc<Tensor>) -> Self {
+        let (storage, layout) = tensor.parts();
+        let storage =
+            storage.map(|storage| (Arc::downgrade(&storage), Arc::downgrade(&storage.block()), storage.len()));
+        Self { tensor: Arc::downgrade(tensor), storage, layout }
+    }
+
+    pub fn block(&self) -> Option<*const Block> {
+        self.storage.as_ref().map(|(_, block, _)| block.as_ptr())
+    }
+
+    pub fn has_storage(&self, storage: &Arc<Storage>) -> bool {
+        self.storage.as_ref().is_some_and(|(own, ..)| own.as_ptr() == Arc::as_ptr(storage))
+    }
+
+    pub fn holds(&self) -> bool {
+        let then = self.storage.as_ref().map(|(storage, block, len)| (storage.as_ptr(), block.as_ptr(), *len));
+        self.tensor.upgrade().is_some_and(|tensor| tensor.is_laid_out(then, &self.layout))
+    }
+}
+
+/// Where a replay finds a block.
+#[derive(Clone)]
+pub(super) enum Slot {
+    Existing(Weak<Block>),
+    /// It is allocated for each replay, with this many elements.
+    Temporary(DType, usize),
+}
+
+impl Slot {
+    pub fn temporary_bytes(&self) -> usize {
+        if let Self::Temporary(dtype, len) = self { len * dtype.bytes() } else { 0 }
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Call {
+    Map(Map),
+    Contraction(Contraction),
+    Kernel(Kernel),
+}
+
+impl Call {
+    fn each_view(&mut self, mut visit: impl FnMut(&mut View)) {
+        let operands = match self {
+            Self::Map(map) => return map.expr.loads_mut().chain([&mut map.out]).for_each(visit),
+            Self::Kernel(kernel) => {
+                for argument in &mut kernel.arguments {
+                    if let Argument::Tensor(view, ..) = argument {
+                        visit(view);
+                    }
+                }
+                return;
+            }
+            Self::Contraction(Contraction::Reduce(op)) => op.operands(),
+            Self::Contraction(Contraction::Gemm(op)) => op.operands(),
+            Self::Contraction(Contraction::Convolution(op)) => op.operands(),
+        };
+        operands.into_iter().for_each(|(_, view)| visit(view));
+    }
+}
+
+/// A call whose views have no memory, and the slot of each one's block.
+pub(super) struct Template {
+    call: Call,
+    slots: SmallVec<[u32; 6]>,
+}
+
+impl Template {
+    pub fn new(mut call: Call, mut slot_of: impl FnMut(&View) -> usize) -> Self {
+        thread_local!(static NOTHING: View = View::empty(DType::Float, crate::tensor::Place::Host));
+        let mut slots = SmallVec::new();
+        call.each_view(|view| {
+            slots.push(slot_of(view) as u32);
+            view.rebind(NOTHING.with(|nothing| nothing.block().clone()));
+        });
+        Self { call, slots }
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = u64> {
+        let terms = if let Call::Map(map) = &self.call { map.expr.terms() } else { &[] };
+        terms.iter().filter_map(|term| if let Term::Random(key) = term { Some(*key) } else { None })
+    }
+
+    fn bound_to(&self, blocks: &[Arc<Block>]) -> Call {
+        let (mut call, mut next) = (self.call.clone(), 0);
+        call.each_view(|view| {
+            view.rebind(blocks[self.slots[next] as usize].clone());
+            next += 1;
+        });
+        call
+    }
+}
+
+pub struct Recording {
+    /// `None` if nothing was queued.
+    pub(super) device: Option<&'static Device>,
+    pub(super) current_device: usize,
+    pub(super) math_mode: MathMode,
+    pub(super) tensors: Vec<TensorState>,
+    pub(super) slots: Vec<Slot>,
+    pub(super) keys: Vec<u64>,
+    pub(super) calls: Vec<Template>,
+}
+
+impl Recording {
+    /// Queues the operations, with `keys` in place of the recorded random keys. If anything has changed, it does
+    /// nothing and gives false.
+    pub fn replay(&self, keys: &[u64]) -> Result<bool> {
+        ensure!(keys.len() == self.keys.len(), "expected {} random keys, not {}", self.keys.len(), keys.len());
+        let holds = current_device()? == self.current_device
+            && MathMode::current() == self.math_mode
+            && !crate::opencl::is_forked()
+            && self.tensors.iter().all(TensorState::holds);
+        if !holds {
+            return Ok(false);
+        }
+        if let Some(device) = self.device {
+            let block_for = |slot: &Slot| match slot {
+                Slot::Existing(block) => block.upgrade(),
+                Slot::Temporary(dtype, len) => allocate(*dtype, device.place(), *len).ok(),
+            };
+            let Some(blocks) = self.slots.iter().map(block_for).collect::<Option<Vec<_>>>() else { return Ok(false) };
+            self.calls.iter().try_for_each(|template| self.queue(device, template.bound_to(&blocks), keys))?;
+        }
+        tally(Counter::Replays);
+        Ok(true)
+    }
+
+    fn queue(&self, device: &'static Device, call: Call, keys: &[u64]) -> Result<()> {
+        match call {
+            Call::Map(mut map) => {
+                for key in map.expr.keys_mut() {
+                    *key = self.keys.iter().position(|old| old == key).map_or(*key, |number| keys[number]);
+                }
+                device.record(Task::Map(map));
+            }
+            Call::Contraction(op) => device.record_contraction(op)?,
+            Call::Kernel(kernel) => device.record(Task::Kernel(kernel)),
+        }
+        Ok(())
+    }
+}
