@@ -29,6 +29,7 @@ require 'clnn.TemporalConvolution2'
 require 'clnn.recurrent'
 require 'clnn.parallel'
 require 'clnn.constructors'
+require 'clnn.replay'
 
 function clnn.about()
    print('clnn: the OpenCL back end of nn. Call :cl() on a network, its criterion and its input.')

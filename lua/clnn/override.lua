@@ -3,7 +3,9 @@
 
 local ofDeviceTensor = require('cltorch.elements').ofDeviceTensor
 
-local override = {}
+local override = {
+   replaced = setmetatable({}, {__mode = 'k'}), -- for each method installed here, the one that it replaced
+}
 
 local ClTensor, ClLongTensor = torch.getmetatable 'torch.ClTensor', torch.getmetatable 'torch.ClLongTensor'
 
@@ -20,7 +22,7 @@ local function inputIsCl(_, input)
 end
 
 --- Installs `methods` in the class of that name, if this nn has it. Each is called in place of the stock method
--- whenever `applies(module, firstArgument)` holds: by default, when the input is on the device.
+-- whenever `applies(module, ...)` holds: by default, when the input is on the device.
 -- Returns the stock methods by name, for replacements that only wrap them.
 function override.methods(className, methods, applies)
    local class, stock = torch.getmetatable(className), {}
@@ -29,9 +31,10 @@ function override.methods(className, methods, applies)
       local original = class[name]
       stock[name] = original
       rawset(class, name, function(self, ...)
-         if applies(self, (...)) then return onDevice(self, ...) end
+         if applies(self, ...) then return onDevice(self, ...) end
          return original(self, ...)
       end)
+      override.replaced[class[name]] = original
    end
    return stock
 end

@@ -20,12 +20,41 @@ local function currentState()
    return states[device]
 end
 
+local function keyOf(state, draw)
+   local key = internal.randomKey(state.seed, draw)
+   return rank == 0 and key or internal.randomKey(key, rank)
+end
+
+local notedKeys
+
 --- The key of the current device's next draw.
 function random.key()
    local state = currentState()
    state.draws = state.draws + 1
-   local key = internal.randomKey(state.seed, state.draws)
-   return rank == 0 and key or internal.randomKey(key, rank)
+   local key = keyOf(state, state.draws)
+   if notedKeys then table.insert(notedKeys, key) end
+   return key
+end
+
+--- Calls `work`, which must not raise an error. Gives a list of the keys that it drew, and its first two results.
+function random.noteKeys(work, ...)
+   local keys = {}
+   notedKeys = keys
+   local first, second = work(...)
+   notedKeys = nil
+   return keys, first, second
+end
+
+--- A list of the keys that the next `count` draws will have.
+function random.nextKeys(count)
+   local state, keys = currentState(), {}
+   for i = 1, count do keys[i] = keyOf(state, state.draws + i) end
+   return keys
+end
+
+function random.skipKeys(count)
+   local state = currentState()
+   state.draws = state.draws + count
 end
 
 --- Calls `work` while the host's generator gives numbers of this rank's own, and then puts the generator back.

@@ -1,9 +1,6 @@
-local plan = require 'nngraph.plan'
+local passes = require 'cltorch.graph'
 
 local gModule, parent = torch.class('nn.gModule', 'nn.Container')
-
--- Kept beside the networks, so that a checkpoint holds only what Torch7 expects.
-local plans = setmetatable({}, {__mode = 'k'})
 
 local function checkNodes(nodes, role)
    if torch.type(nodes) ~= 'table' or #nodes == 0 then error('nn.gModule needs a table of ' .. role .. ' nodes', 0) end
@@ -84,17 +81,16 @@ local function drawFault(self, node)
    annotations.graphAttributes = plain
 end
 
-local function run(self, phase, ...)
-   local steps = plans[self]
-   if not steps then
-      if phase ~= plan.updateOutput then error('nn.gModule: backward needs a forward pass first', 0) end
-      steps = plan.new(self)
-      plans[self] = steps
+local function run(self, method, values)
+   if method ~= 'updateOutput' and not self.innode.data.input then
+      error('nn.gModule: backward needs a forward pass first', 0)
    end
-   local ok, result = pcall(phase, steps, ...)
+   local pass = passes.pass(self, method)
+   local ok, result = pcall(passes.run, self, pass, values)
    if ok then return result end
-   if nngraph._debug then drawFault(self, steps.current.node) end
-   error(('In %s of nn.gModule:\n%s'):format(steps.current.node:describe(), tostring(result)), 0)
+   local node = pass.nodes[values.current or 1]
+   if nngraph._debug then drawFault(self, node) end
+   error(('In %s of nn.gModule:\n%s'):format(node:describe(), tostring(result)), 0)
 end
 
 local function checkCount(what, value, count)
@@ -106,27 +102,26 @@ end
 
 function gModule:updateOutput(input)
    checkCount('inputs', input, self.nInputs or 1)
-   self.output = run(self, plan.updateOutput, input)
+   self.output = run(self, 'updateOutput', {input = input})
    return self.output
 end
 
 function gModule:updateGradInput(_, gradOutput)
    checkCount('gradOutputs', gradOutput, #self.outnode.children)
-   self.gradInput = run(self, plan.updateGradInput, gradOutput)
+   self.gradInput = run(self, 'updateGradInput', {gradOutput = gradOutput})
    return self.gradInput
 end
 
 function gModule:accGradParameters(_, _, scale)
-   run(self, plan.accumulate, 'accGradParameters', scale or 1)
+   run(self, 'accGradParameters', {scale = scale or 1})
 end
 
 function gModule:accUpdateGradParameters(_, _, learningRate)
-   run(self, plan.accumulate, 'accUpdateGradParameters', learningRate)
+   run(self, 'accUpdateGradParameters', {scale = learningRate})
 end
 
 -- Drops the tensors that the last passes, here or in Torch7, left on the nodes.
 local function forget(self)
-   plans[self] = nil
    for _, node in ipairs(self.forwardnodes) do
       node.data.input, node.data.gradOutput, node.data.gradOutputBuffer = nil, nil, nil
    end
