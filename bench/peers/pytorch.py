@@ -68,6 +68,36 @@ def recurrent(layers, width, batch, steps, vocabulary):
     return seconds(train, 1)
 
 
+def graph(layers, width, batch, steps, vocabulary):
+    """char-rnn's batch, with its cell written out step by step, replayed as one CUDA graph."""
+    sizes = [vocabulary] + [width] * layers
+    cells = nn.ModuleList(nn.ModuleList(nn.Linear(size, 4 * width) for size in (d, width)) for d in sizes[:-1])
+    decoder = nn.Linear(width, vocabulary)
+    parameters = [*cells.parameters(), *decoder.parameters()]
+    rmsprop = torch.optim.RMSprop(parameters, lr=2e-3, alpha=0.95, capturable=True)
+    text, identity = torch.randint(vocabulary, (steps + 1, batch)), torch.eye(vocabulary)
+
+    def train():
+        rmsprop.zero_grad()
+        memories, hiddens, total = [torch.zeros(batch, width)] * layers, [torch.zeros(batch, width)] * layers, 0
+        for below, wanted in zip(identity[text[:-1]], text[1:]):
+            for layer, (from_below, from_before) in enumerate(cells):
+                gates = (from_below(below) + from_before(hiddens[layer])).chunk(4, 1)
+                memories[layer] = gates[1].sigmoid() * memories[layer] + gates[0].sigmoid() * gates[3].tanh()
+                below = hiddens[layer] = gates[2].sigmoid() * memories[layer].tanh()
+            total = total + nn.functional.cross_entropy(decoder(below), wanted)
+        (total / steps).backward()
+        nn.utils.clip_grad_value_(parameters, 5)
+        rmsprop.step()
+
+    with torch.cuda.stream(torch.cuda.Stream()):  # capture needs a warm-up on another stream
+        seconds(train, 1)
+    captured = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(captured):
+        train()
+    return seconds(captured.replay, 1)
+
+
 def networks(name, *sizes):
     net = MODELS[name]()
     if name == "wordModel":
@@ -103,7 +133,7 @@ def calls(name, *sizes):
 if __name__ == "__main__":
     torch.set_default_device("cuda")
     torch.backends.cudnn.benchmark = True
-    suites = {function.__name__: function for function in (products, convnets, recurrent, networks, calls)}
+    suites = {function.__name__: function for function in (products, convnets, recurrent, graph, networks, calls)}
     for case in sys.argv[2:]:
         words = [int(word) if word.isdigit() else word for word in case.split(",")]
         precision = words.pop(0) if words[0] in ("fp32", "tf32", "half") else "fp32"

@@ -1,32 +1,34 @@
 -- Unmodified char-rnn and torch-rnn's model, from the checkouts that the options name.
 
 local measure = require 'bench.measure'
+local pytorch = require 'bench.peers.pytorch'
 
-local LARGE = '-rnn_size 512 -num_layers 3 -batch_size 256 -train_frac 0.4'
+local LARGE = '-rnn_size 512 -num_layers 3 -batch_size 256 -train_frac 0.5'
 local FLOOR = '-gpuid -1 -rnn_size 2 -batch_size 2 -train_frac 0.005 -val_frac 0.001'
 local ONE_THREAD = 'OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1'
-local BRIEF = '-train_frac 0.028 -val_frac 0.003'
-local SETTLED, TURNS = 10, 3
+local PLAINLY = 'CLTORCH_FUSE=0 CLTORCH_REPLAY=0'
+local BRIEF = '-train_frac 0.045 -val_frac 0.003'
+local SETTLED, TURNS = 15, 3
 
--- Runs train.lua for some tens of batches, and gives each batch's loss and seconds, and the peak device memory.
+-- Runs train.lua for some tens of batches. Gives each batch's loss, and the time, launches and memory once settled.
 local function charRnn(options, flags, environment)
    local scratch = os.tmpname()
-   local command = 'cd %s && %s %s -l bench.peak train.lua -max_epochs 1 -train_frac 0.12 -val_frac 0.02 '
+   local command = 'cd %s && %s %s -l bench.probe train.lua -max_epochs 1 -train_frac 0.15 -val_frac 0.02 '
       .. '-checkpoint_dir %s.d %s 2>&1; rm -rf %s %s.d'
    local printed = measure.output(command:format(
       measure.quote(options.char_rnn), environment or '', options.th, scratch, flags, scratch, scratch))
-   local run = {losses = {}, times = {}, peak = tonumber(printed:match '.*peak=(%d+)')}
-   for loss, seconds in printed:gmatch 'train_loss = (%S+),[^\n]*time/batch = ([%d.]+)s' do
-      table.insert(run.losses, tonumber(loss))
-      table.insert(run.times, tonumber(seconds))
+   local run, times = {losses = {}}, {}
+   for loss in printed:gmatch 'train_loss = (%S+),' do table.insert(run.losses, tonumber(loss)) end
+   for seconds, launches, peak in printed:gmatch 'seconds=(%S+) launches=(%d+) peak=(%d+)' do
+      times[#times + 1], run.launches, run.peak = tonumber(seconds), tonumber(launches), tonumber(peak)
    end
-   assert(#run.times > SETTLED and not printed:find 'Falling back', 'char-rnn did not run:\n' .. printed)
-   run.first, run.seconds = run.times[1], measure.median{unpack(run.times, SETTLED)}
+   assert(#times > SETTLED and not printed:find 'Falling back', 'char-rnn did not run:\n' .. printed)
+   run.first, run.seconds = times[1], measure.median{unpack(times, SETTLED)}
    return run
 end
 
 local function checkLosses(name, run, reference)
-   local function early(losses) return torch.DoubleTensor{unpack(losses, 1, 5)} end
+   local function early(losses) return torch.DoubleTensor{unpack(losses, 1, SETTLED)} end
    measure.check(name, early(run.losses), early(reference.losses), 1e-4)
 end
 
@@ -45,37 +47,47 @@ local function inTurns(options, variants)
    return runs
 end
 
-local function benchCharRnn(options, add)
-   local onDevice, onGpu = ('-opencl 1 -gpuid %d '):format(cltorch.getDevice() - 1), not options.small or nil
+local function benchFirstBatch(options, add, onDevice)
    local empty = os.tmpname()
    local uncached = ('CLTORCH_CACHE_DIR=@/a CUDA_CACHE_PATH=@/b POCL_CACHE_DIR=@/c'):gsub('@', empty .. '.d')
-   local cold, warm = charRnn(options, onDevice .. BRIEF, uncached), charRnn(options, onDevice .. BRIEF, uncached)
-   os.execute(('rm -rf %s %s.d'):format(empty, empty))
-   for _, case in ipairs{{'no kernel cached', cold, 5}, {'kernels cached', warm, 1}} do
-      local name, run, budget = unpack(case)
-      add{name = 'char-rnn, first batch, ' .. name, seconds = run.first, target = 1,
-         peers = {{'budget', onGpu and budget}}}
+   for _, name in ipairs{'no kernel cached', 'kernels cached'} do
+      add{name = 'char-rnn, first batch, ' .. name, seconds = charRnn(options, onDevice .. BRIEF, uncached).first}
    end
+   os.execute(('rm -rf %s %s.d'):format(empty, empty))
+end
 
-   -- The standalone host has no CPU layers, so it has no floor, and is checked against a run without fusion.
-   local hasCpu = not torch._standalone or nil
+local function benchCharRnn(options, add)
+   local onDevice, onGpu = ('-opencl 1 -gpuid %d '):format(cltorch.getDevice() - 1), not options.small or nil
+   benchFirstBatch(options, add, onDevice)
+
+   -- The floor and the CPU's time are Torch7's. Without it, the losses are checked against a plain run on the device.
+   local inTorch7 = not torch._standalone or nil
    local runs = inTurns(options, {
       small = {onDevice},
+      standalone = inTorch7 and {onDevice, 'env -u TORCH7_PREFIX -u LUA_INIT'},
       large = onGpu and {onDevice .. LARGE},
-      floor = hasCpu and {FLOOR, ONE_THREAD},
+      floor = inTorch7 and {FLOOR, ONE_THREAD},
    })
-   local reference = charRnn(options, (hasCpu and '-gpuid -1 ' or onDevice) .. BRIEF, 'CLTORCH_FUSE=0')
-   -- Torch7's threads can get in one another's way, so its better time counts.
-   local cpuSeconds = hasCpu and math.min(reference.seconds, charRnn(options, '-gpuid -1', ONE_THREAD).seconds)
-   checkLosses('char-rnn', runs.small, reference)
-   local floor, cpu = {'script floor', hasCpu and runs.floor.seconds}, {"Torch7's CPU", cpuSeconds}
-   add{name = 'char-rnn, small', seconds = runs.small.seconds, peak = runs.small.peak,
-      peers = onGpu and {floor, cpu} or {cpu, floor}, target = onGpu and 1 / 1.35 or 1.3}
+   local reference = charRnn(options, (inTorch7 and '-gpuid -1 ' or onDevice) .. BRIEF, PLAINLY .. ' ' .. ONE_THREAD)
+   local floor = {'script floor', inTorch7 and runs.floor.seconds}
+   local cpu = {"Torch7's CPU", inTorch7 and reference.seconds}
+   local graphs = pytorch(options, 'graph', {{2, 128, 50, 50, 65}, {3, 512, 256, 50, 65}})
+
+   local function addRun(name, run, peers, target)
+      name = ('char-rnn, %s (%d launches)'):format(name, run.launches)
+      add{name = name, seconds = run.seconds, peak = run.peak, peers = peers, target = target}
+   end
+   local peers = onGpu and {floor, {'CUDA graph', graphs[1]}, cpu} or {cpu, floor}
+   for _, row in ipairs{{'small', runs.small, 0.7}, inTorch7 and {'small, standalone host', runs.standalone, 0.6}} do
+      checkLosses('char-rnn', row[2], reference)
+      addRun(row[1], row[2], peers, onGpu and 1 / row[3] or 1.3)
+   end
+   addRun('small, replay off', charRnn(options, onDevice, 'CLTORCH_REPLAY=0'), {peers[1]})
+   for _, model in ipairs{'gru', 'rnn'} do addRun('-model ' .. model, charRnn(options, onDevice .. '-model ' .. model)) end
    if not onGpu then return end
 
-   local unfused = charRnn(options, onDevice .. LARGE .. ' -train_frac 0.15', 'CLTORCH_FUSE=0')
-   checkLosses('char-rnn, large', runs.large, unfused)
-   add{name = 'char-rnn, large', seconds = runs.large.seconds, peak = runs.large.peak, peers = {floor}, target = 0.5}
+   checkLosses('char-rnn, large', runs.large, charRnn(options, onDevice .. LARGE .. ' -train_frac 0.22', PLAINLY))
+   addRun('large', runs.large, {{'CUDA graph', graphs[2]}, floor}, 1)
 end
 
 local function benchTorchRnn(options, add)
@@ -115,7 +127,7 @@ local function benchTorchRnn(options, add)
    end
    measure.resetPeak()
    add{name = "torch-rnn's model, one Adam step", seconds = measure.seconds(step, 1), peak = measure.peak(), target = 1,
-      peers = {{'budget', not options.small and 25e-3}, {"Torch7's CPU", cpuStep and measure.median(cpuTimes)}}}
+      peers = {{'budget', not options.small and 12e-3}, {"Torch7's CPU", cpuStep and measure.median(cpuTimes)}}}
 end
 
 return function(options, add)

@@ -8,7 +8,7 @@ local pytorch = require 'bench.peers.pytorch'
 local MODELS = {
    {name = 'small', 2, 128, 50, 50, 65, target = 1},
    {name = 'small, 10 x the batch', 2, 128, 500, 50, 65},
-   {name = 'small, 10 x the steps', 2, 128, 50, 500, 65},
+   {name = 'small, 10 x the steps', 2, 128, 50, 500, 65, target = 1},
    {name = 'large', 3, 512, 256, 50, 65, target = 1 / 1.6},
 }
 

@@ -2,16 +2,21 @@
 -- every gModule this way, and clnn does so in Torch7 for those on the device, in order to replay them.
 --
 -- A pass does the work of one `method` in `count` steps, of which the one numbered `last` gives its result. It has:
---   run(network, i, values)   runs step i and gives its result, which is then values[i];
---   sources[i]                the keys of `values` that step i reads: earlier steps, and the pass's own arguments;
---   moduleAt(network, i)      the module that step i calls, if any;
---   fields(network, i, visit) calls visit(table, key, isShallow) for the field that holds that module, and for each
---                             other that the step uses; `isShallow` if it does not look inside the field's value;
---   alwaysRuns[i]             whether the step must not be replayed;
---   order                     1 for the forward pass, 2 for one that follows it, and 3 for one that follows both.
+--   run(network, i, values)  runs step i and gives its result, which is then values[i];
+--   sources[i]               the keys of `values` that step i reads: earlier steps, and the pass's own arguments;
+--   moduleAt(network, i)     the module that step i calls, if any;
+--   alwaysRuns[i]            whether the step must not be replayed;
+--   onlyAccumulates          whether a step does nothing but call its node's module's accGradParameters;
+--   order                    1 for the forward pass, 2 for one that follows it, and 3 for one that follows both;
+--   fields(network, i, visit, isFedFromOutside)
+--                            calls visit(table, key, isShallow) for each field on which a replay of step i depends.
+--                            `isShallow` means that what is inside the field's value does not matter, and
+--                            `isFedFromOutside` that one of the step's sources is not replayed together with it.
 --
 -- Between passes, tensors are kept where Torch7's nngraph keeps them: in the lists `input` and `gradOutput` of a
 -- node's data, and in its `gradOutputBuffer`. So either can carry on from the other.
+
+local newTable = require 'table.new'
 
 local graph = {}
 
@@ -38,12 +43,9 @@ local function countOf(value)
    return type(value) == 'table' and #value or 'a ' .. torch.type(value)
 end
 
-local function newPass(order, nodes, fieldsOf)
+local function newPass(order, nodes)
    local pass = {order = order, count = #nodes, nodes = nodes, sources = {}, alwaysRuns = {}}
    function pass.moduleAt(_, i) return nodes[i].data.module end
-   function pass.fields(_, i, visit)
-      for _, field in ipairs(fieldsOf(nodes[i].data)) do visit(nodes[i].data, field) end
-   end
    return pass
 end
 
@@ -55,12 +57,17 @@ end
 
 local function forwardPass(network)
    local nodes, entry = network.forwardnodes, network.innode.data
-   local pass, positionOf = newPass(1, nodes, function() return {'module', 'selectindex', 'input'} end), positions(nodes)
+   local pass, positionOf = newPass(1, nodes), positions(nodes)
    for i, node in ipairs(nodes) do
       pass.sources[i] = {}
       for j, source in ipairs(node.data.mapindex) do pass.sources[i][j] = positionOf[source] end
    end
    pass.alwaysRuns[positionOf[entry]], pass.last = true, positionOf[network.outnode.data]
+
+   function pass.fields(_, i, visit, isFedFromOutside)
+      visit(nodes[i].data, 'module')
+      if isFedFromOutside then visit(nodes[i].data, 'input') end
+   end
 
    function pass.run(self, i, values)
       local data, sources = nodes[i].data, pass.sources[i]
@@ -95,25 +102,36 @@ local function sum(total, first, second)
    return truncate(total, #first)
 end
 
-local function backwardFields(data)
-   return {'module', 'gradOutput', 'gradOutputBuffer', data.module and 'input' or nil}
-end
-
 local function backwardPass(network)
    local nodes, exit = network.backwardnodes, network.outnode.data
-   local pass, positionOf = newPass(2, nodes, backwardFields), positions(nodes)
-   -- For each of a step's sources, which item of its gradInput comes here, or false if all of it does.
+   local pass, positionOf = newPass(2, nodes), positions(nodes)
+   -- For each of a step's sources, which item of it is the step's own, or false if all of it is.
    local slots = {}
    for i, node in ipairs(nodes) do pass.sources[i], slots[i] = {node.data == exit and 'gradOutput' or nil}, {} end
+   -- The items of a table of gradOutputs are values of their own, since a script often passes a new table each time.
+   local itemKeys = {}
    for i, node in ipairs(nodes) do
+      local hasSeveral = #node.data.mapindex > 1
       for j, data in ipairs(node.data.mapindex) do
-         table.insert(pass.sources[positionOf[data]], i)
-         table.insert(slots[positionOf[data]], #node.data.mapindex > 1 and j)
+         local itemKey = node.data == exit and hasSeveral and 'gradOutput' .. j
+         if itemKey then itemKeys[j] = itemKey end
+         table.insert(pass.sources[positionOf[data]], itemKey or i)
+         table.insert(slots[positionOf[data]], hasSeveral and not itemKey and j)
       end
    end
-   pass.last = positionOf[network.innode.data]
+   pass.alwaysRuns[positionOf[exit]], pass.last = true, positionOf[network.innode.data]
    -- The caller gets a new table of gradInputs each time.
-   for _, source in ipairs(pass.sources[pass.last]) do pass.alwaysRuns[source] = nodes[source].data.nSplitOutputs end
+   for _, source in ipairs(pass.sources[pass.last]) do
+      if nodes[source] and nodes[source].data.nSplitOutputs then pass.alwaysRuns[source] = true end
+   end
+
+   function pass.fields(_, i, visit, isFedFromOutside)
+      local data = nodes[i].data
+      visit(data, 'module')
+      if data.module then visit(data, 'input') end
+      if isFedFromOutside then visit(data, 'gradOutput') end
+      if pass.sources[i][2] then visit(data, 'gradOutputBuffer') end
+   end
 
    local function gather(i, values)
       local sources, list, count = pass.sources[i], listIn(nodes[i].data, 'gradOutput'), 0
@@ -140,6 +158,7 @@ local function backwardPass(network)
          gradient = sum(data.gradOutputBuffer, gradient, list[j])
          data.gradOutputBuffer = gradient
       end
+      for j = 1, data == exit and #itemKeys or 0 do values[itemKeys[j]] = gradient[j] end
       if data.module then return data.module:updateGradInput(inputOf(data), gradient) end
       return gradient
    end
@@ -149,8 +168,16 @@ end
 -- Calls accGradParameters, or another `method` like it, on every module.
 local function accumulatingPass(network, method)
    local nodes = network.backwardnodes
-   local pass, sources = newPass(3, nodes, backwardFields), {'scale'}
+   local pass, sources = newPass(3, nodes), {'scale'}
    for i = 1, #nodes do pass.sources[i] = sources end
+   pass.onlyAccumulates = method == 'accGradParameters'
+
+   function pass.fields(_, i, visit)
+      local data = nodes[i].data
+      if not data.module then return visit(data, 'module') end
+      for _, field in ipairs{'module', 'input', 'gradOutput', 'gradOutputBuffer'} do visit(data, field) end
+   end
+
    function pass.run(_, i, values)
       local data = nodes[i].data
       local module, list = data.module, data.gradOutput
@@ -174,6 +201,13 @@ function graph.pass(network, method)
       plan[method].method = method
    end
    return plan[method]
+end
+
+--- The table of values for one run of a pass, with the pass's arguments in it.
+function graph.newValues(pass, input, gradOutput, scale)
+   local values = newTable(pass.count, 8)
+   values.input, values.gradOutput, values.scale = input, gradOutput, scale
+   return values
 end
 
 --- Runs the steps from `first` to `last` of any pass.

@@ -2,6 +2,7 @@
 -- it waits, surveys a first run, surveys a second, and replays. If replays keep failing it waits again, for longer.
 
 local graph = require 'cltorch.graph'
+local stock = require 'clnn.replay.stock'
 local Stretch = require 'clnn.replay.Stretch'
 local survey = require 'clnn.replay.survey'
 
@@ -53,6 +54,7 @@ local function divide(network, pass, canReplay)
 end
 
 function Runner:surveyingSecond(network, values)
+   self.generation = stock.generation()
    local parts = divide(network, self.pass, survey.second(network, self.pass, values, self.prints))
    if not parts then return self:backOff() end
    self.state, self.prints, self.parts, self.credit = self.replaying, nil, parts, MOST_CREDIT
@@ -64,16 +66,18 @@ function Runner:surveyingSecond(network, values)
 end
 
 function Runner:replaying(network, values)
-   local parts, hasRecorded = self.parts, false
+   local parts, generation, hasRecorded = self.parts, stock.generation(), false
+   local hasSameMethods = generation == self.generation
    for i = 1, #parts do
       local part = parts[i]
       if not part.replay then
          graph.runSteps(network, self.pass, values, part.first, part.last)
-      elseif not part:replay(values) then
+      elseif not (hasSameMethods and part:replay(values)) then
          part:record(network, values)
          hasRecorded = true
       end
    end
+   self.generation = generation
    self.credit = math.min(self.credit + (hasRecorded and -COST_OF_RECORDING or 1), MOST_CREDIT)
    if self.credit <= 0 then self:backOff() end
 end

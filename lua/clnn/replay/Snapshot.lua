@@ -25,16 +25,6 @@ local function addField(self, holder, key)
    return value
 end
 
-local function addClass(self, class, found)
-   local methods = stock.methodsOf(class)
-   if not methods then return false end
-   if not found[class] then
-      for _, name in ipairs(methods) do addField(self, class, name) end
-   end
-   found[class] = true
-   return true
-end
-
 -- Adds all that can be reached from a value. Gives false if there is something that cannot be watched.
 local function addValue(self, value, found)
    local kind, class = type(value), getmetatable(value)
@@ -51,7 +41,7 @@ local function addValue(self, value, found)
       return true
    elseif kind == 'userdata' then
       return torch.isTensor(value) and value:nElement() == 0
-   elseif class and not addClass(self, class, found) then
+   elseif class and not stock.isClass(class) then
       return false
    end
 
@@ -89,9 +79,18 @@ function Snapshot.take(network, pass, values, first, last)
       if not isShallow then watch(value) end
    end
    for i = first, last do
-      pass.fields(network, i, watchField)
+      local module, isFedFromOutside = pass.moduleAt(network, i), false
       for _, source in ipairs(pass.sources[i]) do
-         if type(source) ~= 'number' or source < first then watch(values[source]) end
+         if type(source) ~= 'number' or source < first then
+            isFedFromOutside = true
+            watch(values[source])
+         end
+      end
+      if module and pass.onlyAccumulates and stock.hasNothingToAccumulate(module) then
+         addField(self, pass.nodes[i].data, 'module')
+         addField(self, module, 'accGradParameters')
+      else
+         pass.fields(network, i, watchField, isFedFromOutside)
       end
    end
    if isWatched then return self, found.tensors end

@@ -43,28 +43,31 @@ local function hasStockMethods(className, methods)
    return true
 end
 
+local function runMethod(passOf, network, method, ...)
+   local pass = passOf(network, method)
+   return replay(network, pass, graph.newValues(pass, ...))
+end
+
 -- Methods for a class whose `passOf(network, method)` gives its passes.
 local function methodsFor(passOf)
-   local function run(network, method, values) return replay(network, passOf(network, method), values) end
    return {
       updateOutput = function(self, input)
-         self.output = run(self, 'updateOutput', {input = input})
+         self.output = runMethod(passOf, self, 'updateOutput', input)
          return self.output
       end,
       updateGradInput = function(self, input, gradOutput)
-         self.gradInput = run(self, 'updateGradInput', {input = input, gradOutput = gradOutput})
+         self.gradInput = runMethod(passOf, self, 'updateGradInput', input, gradOutput)
          return self.gradInput
       end,
       accGradParameters = function(self, input, gradOutput, scale)
-         run(self, 'accGradParameters', {input = input, gradOutput = gradOutput, scale = scale or 1})
+         runMethod(passOf, self, 'accGradParameters', input, gradOutput, scale or 1)
       end,
    }
 end
 
 local sequential = methodsFor(sequence.pass)
 function sequential.backward(self, input, gradOutput, scale)
-   local values = {input = input, gradOutput = gradOutput, scale = scale or 1}
-   self.gradInput = replay(self, sequence.pass(self, 'backward'), values)
+   self.gradInput = runMethod(sequence.pass, self, 'backward', input, gradOutput, scale or 1)
    return self.gradInput
 end
 

@@ -66,16 +66,38 @@ end
 
 for class in pairs(CLASSES) do CLASSES[class] = methodNames(class) end
 
-local verdicts = setmetatable({}, {__mode = 'k'})
+-- Of the classes that have been asked about: whether each is stock, and the class, name and value of each method.
+local verdicts, watched, generation = {}, {}, 0
 
---- The names of the methods that a replay of this class depends on, or nil if it cannot be replayed.
-function stock.methodsOf(class)
-   for _, name in ipairs(CLASSES[class] or {}) do
-      local method = class[name] or error
-      if verdicts[method] == nil then verdicts[method] = stock.isMethod(method) end
-      if not verdicts[method] then return nil end
+--- Whether modules of a class can be replayed. The answer holds until `stock.generation` changes.
+function stock.isClass(class)
+   if verdicts[class] == nil and CLASSES[class] then
+      verdicts[class] = true
+      for _, name in ipairs(CLASSES[class]) do
+         table.insert(watched, {class, name, class[name]})
+         verdicts[class] = verdicts[class] and stock.isMethod(class[name])
+      end
    end
-   return CLASSES[class]
+   return verdicts[class]
+end
+
+--- A number that changes whenever a method of one of those classes does.
+function stock.generation()
+   for i = 1, #watched do
+      local method = watched[i]
+      if method[1][method[2]] ~= method[3] then
+         verdicts, watched, generation = {}, {}, generation + 1
+         break
+      end
+   end
+   return generation
+end
+
+local doNothing = stock.isMethod(nn.Module.accGradParameters) and nn.Module.accGradParameters
+
+--- Whether a module's accGradParameters does nothing.
+function stock.hasNothingToAccumulate(module)
+   return module.accGradParameters == doNothing
 end
 
 return stock

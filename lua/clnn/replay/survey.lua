@@ -30,7 +30,7 @@ local function fingerprint(network, pass, i, values)
    end
    for _, source in ipairs(pass.sources[i]) do walk(values[source], add) end
    seen.sourceCount = seen.count
-   pass.fields(network, i, function(holder, key) walk(holder[key], add) end)
+   pass.fields(network, i, function(holder, key) walk(holder[key], add) end, true)
    return seen
 end
 

@@ -81,11 +81,12 @@ local function drawFault(self, node)
    annotations.graphAttributes = plain
 end
 
-local function run(self, method, values)
+local function run(self, method, input, gradOutput, scale)
    if method ~= 'updateOutput' and not self.innode.data.input then
       error('nn.gModule: backward needs a forward pass first', 0)
    end
    local pass = passes.pass(self, method)
+   local values = passes.newValues(pass, input, gradOutput, scale)
    local ok, result = pcall(passes.run, self, pass, values)
    if ok then return result end
    local node = pass.nodes[values.current or 1]
@@ -102,22 +103,22 @@ end
 
 function gModule:updateOutput(input)
    checkCount('inputs', input, self.nInputs or 1)
-   self.output = run(self, 'updateOutput', {input = input})
+   self.output = run(self, 'updateOutput', input)
    return self.output
 end
 
 function gModule:updateGradInput(_, gradOutput)
    checkCount('gradOutputs', gradOutput, #self.outnode.children)
-   self.gradInput = run(self, 'updateGradInput', {gradOutput = gradOutput})
+   self.gradInput = run(self, 'updateGradInput', nil, gradOutput)
    return self.gradInput
 end
 
 function gModule:accGradParameters(_, _, scale)
-   run(self, 'accGradParameters', {scale = scale or 1})
+   run(self, 'accGradParameters', nil, nil, scale or 1)
 end
 
 function gModule:accUpdateGradParameters(_, _, learningRate)
-   run(self, 'accUpdateGradParameters', {scale = learningRate})
+   run(self, 'accUpdateGradParameters', nil, nil, learningRate)
 end
 
 -- Drops the tensors that the last passes, here or in Torch7, left on the nodes.
