@@ -31,7 +31,7 @@ local function download()
    local file = cache .. '/cltorch/resnet18.a1_in1k/model.safetensors'
    if paths.filep(file) then return file end
    io.stderr:write('Downloading ', URL, '\n')
-   local draft = file .. '.part'
+   local draft = ('%s.%d.part'):format(file, torch.seed(torch.Generator()))
    local status = os.execute(quote{'curl', '-fsSL', '--connect-timeout', '30', '--create-dirs', '-o', draft, URL})
    if status ~= true and status ~= 0 then stop 'the download failed: fetch the file yourself, and pass -weights' end
    assert(os.rename(draft, file))

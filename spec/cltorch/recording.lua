@@ -80,7 +80,7 @@ function recording.entries()
       end}
    end
    for _, call in ipairs(require 'cltorch.test.operations') do
-      add(evaluate.describe(call), function() return evaluate.onHost(call) end)
+      if not call.needsIntegers then add(evaluate.describe(call), function() return evaluate.onHost(call) end) end
    end
    for expression in EXPRESSIONS:gmatch '[^\n]+' do
       local run = assert(loadstring('local I, L, B, C, F = ...; return {' .. expression .. '}'))

@@ -1,5 +1,6 @@
 -- Torch's .t7 layout for tensors and storages. A device's storage is written as the host's of its element type is.
 
+local ffi = require 'ffi'
 local elements = require 'cltorch.elements'
 
 -- A device's values pass through the host in pieces of this many.
@@ -21,6 +22,20 @@ local function eachPiece(storage, element, file, move)
    end
 end
 
+-- Torch7's files have no methods for halves. They are their 16 bits in a binary file, and floats in an ascii one.
+local function writeHalves(file, halves)
+   if not file:isBinary() then return file:writeFloat(torch.FloatStorage(halves:size()):copy(halves)) end
+   local bits = torch.ShortStorage(halves:size())
+   ffi.copy(bits:data(), halves:data(), 2 * halves:size())
+   file:writeShort(bits)
+end
+
+local function readHalves(file, halves)
+   if not file:isBinary() then return halves:copy(file:readFloat(halves:size())) end
+   local bits = file:readShort(halves:size())
+   ffi.copy(halves:data(), bits:data(), 2 * bits:size())
+end
+
 return function(Tensor, Storage, prefix)
    local element = elements.named[prefix]
    local readValues, writeValues = 'read' .. element.host, 'write' .. element.host
@@ -30,7 +45,8 @@ return function(Tensor, Storage, prefix)
       if prefix == element.host then return file[writeValues](file, self) end
       eachPiece(self, element, file, function(buffer, onHost, onDevice)
          onHost:copy(onDevice)
-         file[writeValues](file, buffer)
+         local write = file[writeValues] or writeHalves
+         write(file, buffer)
       end)
    end
 
@@ -41,7 +57,8 @@ return function(Tensor, Storage, prefix)
       if size == 0 then return end
       if prefix == element.host then return file[readValues](file, self) end
       eachPiece(self, element, file, function(buffer, onHost, onDevice)
-         file[readValues](file, buffer)
+         local read = file[readValues] or readHalves
+         read(file, buffer)
          onDevice:copy(onHost)
       end)
    end

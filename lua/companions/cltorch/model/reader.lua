@@ -111,6 +111,11 @@ function Reader:instance(object)
    return (FORMATS[className] or self.fields)(self, object, className)
 end
 
+function Reader:endsWithNewline()
+   self.file:seek(self.length)
+   return self.file:readChar(1):string():find '%s' ~= nil
+end
+
 function Reader:value()
    local tag = self:take 'Int'
    if tag == NIL then return nil end
@@ -120,7 +125,12 @@ function Reader:value()
    if tag < 0 or tag > LAST_FUNCTION then corrupt('%d is not the tag of a value', tag) end
 
    local index = tag ~= UNINDEXED_FUNCTION and self:take 'Int'
-   if self.seen[index] then return self.seen[index] end
+   if self.seen[index] then
+      if self.isAscii and self.file:position() > self.length and not self:endsWithNewline() then
+         error('the file is truncated', 0) -- the first digits of a new object's number name an earlier one
+      end
+      return self.seen[index]
+   end
    local object = {}
    if index then self.seen[index] = object end
    if tag == TABLE then
