@@ -1,12 +1,13 @@
 // Multiplies two tiles on NVIDIA's tensor cores: each warp keeps PART_M by PART_N sums. MMA is the number of
 // instructions spent on one product: 1 rounds the operands to TF32, and 3 keeps the accuracy of float by splitting
-// each into a TF32 head and a tail. With HALF_TILES the operands are halves, and stay so.
+// each into a TF32 head and a tail. 2 multiplies heads by tails in one instruction on bfloat16, which adds an error of
+// about 4e-7: no more than that of adding up a long sum in floats. With HALF_TILES the operands are halves, and stay so.
 #if MMA
 
 enum { WARPS_N = TILE_N / PART_N, DOWN = PART_M / 16, ACROSS = PART_N / 8, BAND_PITCH = TILE_N + 8 };
 
 // The steps of 8 along k that are taken together.
-enum { CHAIN = MMA == 3 ? 2 : 1 };
+enum { CHAIN = MMA > 1 ? 2 : 1 };
 
 typedef struct { float at[DOWN][ACROSS][4]; } Sums;
 
@@ -46,13 +47,15 @@ INLINE void multiply(Sums *sums, local const ushort *a, local const ushort *b) {
 
 #else
 
-// An infinity gets a NaN for a tail; the kernel works such sums out again.
-INLINE void split(float x, uint *head, uint *tail) {
+// An infinity gets a NaN for a tail; the kernel works such sums out again. With MMA 2, `tail` holds the tail beside the
+// whole, in the opposite order for each side.
+INLINE void split(float x, bool is_left, uint *head, uint *tail) {
 #if MMA == 1
   *head = nearest_tf32(x);
 #else
   *head = (as_uint(x) + 0x1000) & 0xffffe000;
-  *tail = as_uint(x - as_float(*head));
+  const float rest = x - as_float(*head);
+  *tail = MMA == 3 ? as_uint(rest) : is_left ? bfloat16_pair(rest, x) : bfloat16_pair(x, rest);
 #endif
 }
 
@@ -64,13 +67,13 @@ INLINE void multiply(Sums *sums, local const float *a, local const float *b) {
     UNROLL for (int s = 0; s < CHAIN; s++)
       UNROLL for (int j = 0; j < ACROSS; j++)
         UNROLL for (int e = 0; e < 2; e++)
-          split(b[8 * j * B_ROW_PITCH + (k + 8 * s + 4 * e) * B_K_PITCH], &b_head[s][j][e], &b_tail[s][j][e]);
+          split(b[8 * j * B_ROW_PITCH + (k + 8 * s + 4 * e) * B_K_PITCH], false, &b_head[s][j][e], &b_tail[s][j][e]);
     UNROLL for (int i = 0; i < DOWN; i++) {
       uint a_head[CHAIN][4], a_tail[CHAIN][4];
       UNROLL for (int s = 0; s < CHAIN; s++)
         UNROLL for (int e = 0; e < 4; e++)
-          split(a[(16 * i + e % 2 * 8) * A_ROW_PITCH + (k + 8 * s + e / 2 * 4) * A_K_PITCH], &a_head[s][e],
-                &a_tail[s][e]);
+          split(a[(16 * i + e % 2 * 8) * A_ROW_PITCH + (k + 8 * s + e / 2 * 4) * A_K_PITCH], true,
+                &a_head[s][e], &a_tail[s][e]);
 #if MMA == 1
       UNROLL for (int s = 0; s < CHAIN; s++)
         UNROLL for (int j = 0; j < ACROSS; j++) mma(sums->at[i][j], a_head[s], b_head[s][j]);
@@ -81,8 +84,12 @@ INLINE void multiply(Sums *sums, local const float *a, local const float *b) {
       UNROLL for (int j = 0; j < ACROSS; j++)
         UNROLL for (int e = 0; e < 4; e++) few[j][e] = 0.0f;
       UNROLL for (int s = 0; s < CHAIN; s++) {
+#if MMA == 2
+        UNROLL for (int j = 0; j < ACROSS; j++) mma_bfloat16(few[j], a_tail[s], b_tail[s][j]);
+#else
         UNROLL for (int j = 0; j < ACROSS; j++) mma(few[j], a_tail[s], b_head[s][j]);
         UNROLL for (int j = 0; j < ACROSS; j++) mma(few[j], a_head[s], b_tail[s][j]);
+#endif
       }
       UNROLL for (int s = 0; s < CHAIN; s++)
         UNROLL for (int j = 0; j < ACROSS; j++) mma(few[j], a_head[s], b_head[s][j]);

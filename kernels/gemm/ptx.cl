@@ -36,6 +36,20 @@ INLINE void mma_halves(float *sum, const uint *a, uint b0, uint b1) {
                : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
 }
 
+INLINE uint bfloat16_pair(float first, float second) {
+  uint pair;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
+  return pair;
+}
+
+// The same for pairs of bfloat16.
+INLINE void mma_bfloat16(float *sum, const uint *a, const uint *b) {
+  asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
+               "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
+               : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
+               : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+}
+
 // Spreads four matrices of 8 by 8 halves over a warp. Each work-item says where one of their 32 rows is.
 INLINE void load_matrices(uint *to, local const ushort *row, bool transposes) {
   const uint address = (uint)(size_t)row;

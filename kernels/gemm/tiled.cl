@@ -13,7 +13,7 @@ enum {
 // A tile that does not divide evenly among its work-items fails to build.
 typedef char DividesEvenly[(TOGETHER == 0) + BAND % PART_M + A_LEFT_OVER + B_LEFT_OVER == 0 ? 1 : -1];
 
-#if MMA == 3
+#if MMA > 1
 // One element of the product, term by term, for the sums in which split operands met an infinity or a NaN.
 INLINE number plain_sum(global const input_t *a, uint a_start, global const input_t *b, uint b_start, const Product p,
                        const Block block, uint row, uint column) {
@@ -100,7 +100,7 @@ INLINE void multiply_block(PRODUCT_PARAMETERS, uint index, local number *tiles, 
             sum[i] += own[(slice * BAND + i * WRITERS_M) * BAND_PITCH];
           any += sum[i];
         }
-#if MMA == 3
+#if MMA > 1
         if (!isfinite(any)) {
           ROLLED for (uint i = 0; i < TOGETHER * WRITERS_M && top + i < end; i += WRITERS_M)
             if (!isfinite(own[i * BAND_PITCH]))

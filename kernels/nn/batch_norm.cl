@@ -1,9 +1,9 @@
-// The sums of batch normalisation. Each channel's elements are cut into parts, and a team sums one part. Needs team.cl.
+// The sums of batch normalisation. Each channel's elements are cut into parts, and each part is summed as a row. Needs row_reduce.cl.
 
 // A channel is `lines` runs of `length` elements that lie `step` apart. A part is up to `span` of each of `depth` lines.
 typedef struct { uint channels, channel_stride, lines, line_stride, length, step, depth, span, parts, width; } Planes;
 
-// Neighbouring teams take neighbouring channels. `slot` is the part's place in a channels x parts matrix.
+// Neighbouring rows are of neighbouring channels. `slot` is the part's place in a channels x parts matrix.
 #define LOCATE_PART \
   uint channel = row % p.channels, part = row / p.channels, segments = (p.length + p.span - 1) / p.span; \
   uint from = part % segments * p.span, span = min(p.span, p.length - from); \
@@ -23,18 +23,19 @@ number corrected(number squares, number distance, number count) {
 
 // Gives each part's count, mean, and squared distance from that mean.
 kernel void part_moments(IN(x), OUT(partials), const Planes p) {
-  JOIN_TEAMS(p.width)
+  ROW_EXCHANGE;
+  SHARE_ROWS(p.width)
   EACH_ROW(p.channels * p.parts) {
     LOCATE_PART
     T sums = 0, distances = 0, squares = 0;
     EACH_OF_PART sums += LIVE(LOAD(x));
-    number count = depth * span, estimate = TEAM_SUM(sums) / count;
+    number count = depth * span, estimate = ROW_SUM(sums) / count;
     EACH_OF_PART {
       T centred = LIVE(LOAD(x) - estimate);
       distances += centred;
       squares += centred * centred;
     }
-    number distance = TEAM_SUM(distances), spread = TEAM_SUM(squares);
+    number distance = ROW_SUM(distances), spread = ROW_SUM(squares);
     if (is_live && member == 0) {
       WRITE(PARTIAL(0, slot), count);
       WRITE(PARTIAL(1, slot), estimate + distance / count);
@@ -50,17 +51,18 @@ kernel void part_moments(IN(x), OUT(partials), const Planes p) {
 // Joins the parts of each channel, and moves the running averages.
 kernel void channel_moments(IN(partials), OUT(saved_mean), OUT(saved_scale), OUT(running_mean), OUT(running_variance),
                             const Planes p, uint width, number momentum, number eps) {
-  JOIN_TEAMS(width)
+  ROW_EXCHANGE;
+  SHARE_ROWS(width)
   EACH_ROW(p.channels) {
     T sums = 0, distances = 0, squares = 0;
     EACH_STEP(p.parts) sums += LIVE(OF_PARTS(0) * OF_PARTS(1));
-    number count = p.lines * p.length, estimate = TEAM_SUM(sums) / count;
+    number count = p.lines * p.length, estimate = ROW_SUM(sums) / count;
     EACH_STEP(p.parts) {
       T counts = OF_PARTS(0), apart = OF_PARTS(1) - estimate;
       distances += LIVE(counts * apart);
       squares += LIVE(OF_PARTS(2) + counts * apart * apart);
     }
-    number distance = TEAM_SUM(distances), mean = estimate + distance / count, spread = corrected(TEAM_SUM(squares), distance, count);
+    number distance = ROW_SUM(distances), mean = estimate + distance / count, spread = corrected(ROW_SUM(squares), distance, count);
     if (is_live && member == 0) {
       WRITE(AT(saved_mean) + row, mean);
       WRITE(AT(saved_scale) + row, spread == 0.0f && eps == 0.0f ? 0.0f : 1.0f / sqrt(spread / count + eps));
@@ -72,7 +74,8 @@ kernel void channel_moments(IN(partials), OUT(saved_mean), OUT(saved_scale), OUT
 
 // Gives each part's sum of the gradient, and of its product with the centred input.
 kernel void part_projections(IN(x), IN(dy), IN(means), OUT(partials), const Planes p) {
-  JOIN_TEAMS(p.width)
+  ROW_EXCHANGE;
+  SHARE_ROWS(p.width)
   EACH_ROW(p.channels * p.parts) {
     LOCATE_PART
     number mean = READ(AT(means) + channel);
@@ -82,7 +85,7 @@ kernel void part_projections(IN(x), IN(dy), IN(means), OUT(partials), const Plan
       sums += LIVE(gradient);
       products += LIVE(gradient * (LOAD(x) - mean));
     }
-    number sum = TEAM_SUM(sums), product = TEAM_SUM(products);
+    number sum = ROW_SUM(sums), product = ROW_SUM(products);
     if (is_live && member == 0) {
       WRITE(PARTIAL(0, slot), sum);
       WRITE(PARTIAL(1, slot), product);

@@ -1,9 +1,10 @@
 // The hinge losses over several classes, for dense samples x classes scores. Each kernel gives a value for every score:
-// its share of the loss, or the loss's derivative by it. Needs team.cl.
+// its share of the loss, or the loss's derivative by it. Needs row_reduce.cl.
 
 kernel void multi_margin(IN(scores), INDICES_IN(targets), IN(weights), OUT(result), uint samples, uint classes, uint width,
                          uint weighted, uint squares, uint is_gradient, number margin, number scale, FAULTS) {
-  JOIN_TEAMS(width)
+  ROW_EXCHANGE;
+  SHARE_ROWS(width)
   EACH_ROW(samples) {
     int chosen = is_live ? CHECKED_INDEX(AT(targets)[row], classes) : -1;
     number bar = chosen < 0 ? 0.0f : margin - AT(scores)[row * classes + chosen];
@@ -18,7 +19,7 @@ kernel void multi_margin(IN(scores), INDICES_IN(targets), IN(weights), OUT(resul
         partial += LANE_NUMBERS == other % LANES ? (T)(weight * share) : (T)0;
       }
     }
-    number others = TEAM_SUM(partial);
+    number others = ROW_SUM(partial);
     if (chosen >= 0 && member == 0) AT(result)[row * classes + chosen] = is_gradient ? -others : 0.0f;
   }
 }

@@ -1,4 +1,4 @@
-// SoftMax and LogSoftMax over the middle dimension of dense outer x classes x inner tensors. Needs team.cl.
+// SoftMax and LogSoftMax over the middle dimension of dense outer x classes x inner tensors. Needs row_reduce.cl.
 
 typedef struct { uint rows, classes, inner, width, is_log; } Rows;
 
@@ -6,7 +6,7 @@ typedef struct { uint rows, classes, inner, width, is_log; } Rows;
 #define LOAD(name) load_lanes(AT(name) + start + at * job.inner, job.inner, n)
 #define STORE(name, value) store_lanes(AT(name) + start + at * job.inner, job.inner, n, value)
 
-// A member of a team may have hundreds of steps, and a GPU would wait for memory at each. So this is EACH_STEP with the
+// A member of a row may have hundreds of steps, and a GPU would wait for memory at each. So this is EACH_STEP with the
 // loads of several steps made first: `body` sees them as `a` and `b`.
 #define AHEAD (CPU_STYLE ? 1 : 8)
 #define STEPS_AHEAD(work) \
@@ -21,26 +21,32 @@ typedef struct { uint rows, classes, inner, width, is_log; } Rows;
     STEPS_AHEAD(T a = every_a[i]; T b = every_b[i]; body) \
   }
 
-kernel void softmax(IN(x), OUT(y), const Rows job) {
-  JOIN_TEAMS(job.width)
+#define SOFTMAX_PARAMETERS IN(x), OUT(y), const Rows job
+#define SOFTMAX softmax_rows(x_base, x_offset, y_base, y_offset, job, exchange)
+
+void softmax_rows(SOFTMAX_PARAMETERS, local number *exchange) {
+  SHARE_ROWS(job.width)
   EACH_ROW(job.rows) {
     uint start = ROW_START;
     T highest = -INFINITY, partial = 0;
     EACH_CLASS(LOAD(x), 0, highest = fmax(highest, a))
-    number peak = TEAM_MAX(highest);
+    number peak = ROW_MAX(highest);
     EACH_CLASS(LOAD(x), peak, partial += LIVE(exp(a - b)))
-    number total = TEAM_SUM(partial), shift = log(total);
+    number total = ROW_SUM(partial), shift = log(total);
     EACH_CLASS(LOAD(x), peak, STORE(y, job.is_log ? a - b - shift : exp(a - b) / total))
   }
 }
 
-kernel void softmax_gradient(IN(y), IN(dy), OUT(dx), const Rows job) {
-  JOIN_TEAMS(job.width)
+#define SOFTMAX_GRADIENT_PARAMETERS IN(y), IN(dy), OUT(dx), const Rows job
+#define SOFTMAX_GRADIENT softmax_gradient_rows(y_base, y_offset, dy_base, dy_offset, dx_base, dx_offset, job, exchange)
+
+void softmax_gradient_rows(SOFTMAX_GRADIENT_PARAMETERS, local number *exchange) {
+  SHARE_ROWS(job.width)
   EACH_ROW(job.rows) {
     uint start = ROW_START;
     T partial = 0;
     EACH_CLASS(LOAD(dy), job.is_log ? (T)1 : LOAD(y), partial += LIVE(a * b))
-    number total = TEAM_SUM(partial);
+    number total = ROW_SUM(partial);
     EACH_CLASS(LOAD(dy), LOAD(y), STORE(dx, job.is_log ? a - exp(b) * total : b * (a - total)))
   }
 }

@@ -64,3 +64,24 @@ describe('the queue', function()
       end
    end)
 end)
+
+describe('a read', function()
+   it('that overtakes unrelated products gives the latest values', function()
+      local m, r = torch.ClTensor(1024, 1024):fill(1), torch.ClTensor(1024, 1024)
+      local early, late, large = torch.ClTensor(3):fill(1), torch.ClTensor(3):fill(1), torch.ClTensor(1e5):fill(1)
+      for round = 1, 3 do
+         early:add(1)
+         large:add(1)
+         for _ = 1, 3 do r:mm(m, m) end
+         late:add(r[1]:sub(1, 3))
+         assert.same({1 + round, 1 + round, 1 + 1024 * round}, {early[1], large:float():max(), late[1]})
+      end
+   end)
+
+   it('still reports an earlier bad index', function()
+      local m, picked = torch.ClTensor(1024, 1024):fill(1), torch.ClTensor()
+      picked:index(m, 1, torch.ClTensor{1}:add(5000))
+      for _ = 1, 3 do m:mm(m, m) end
+      assert.error_matches(function() return picked[1][1] end, '5001 is out of range')
+   end)
+end)

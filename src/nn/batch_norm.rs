@@ -1,19 +1,19 @@
 //! Batch normalisation. Kernels make the sums; the rest is element-wise, and so fuses with the next layer.
 
+use super::row_grid::{RowGrid, row_family};
 use super::shapes::{around, check_sizes, conformed, dense};
-use super::team::{Teams, team_family};
 use crate::error::{Result, ensure};
 use crate::op::{Expr, Family, Fold, Kernel, Reduce};
 use crate::runtime;
 use crate::tensor::{Tensor, View};
 
-static BATCH_NORM: Family = team_family!(new "batch normalisation": "batch_norm.cl");
+static BATCH_NORM: Family = row_family!(new "batch normalisation": "batch_norm.cl");
 
 /// How each channel is cut into parts: see the struct of this name in the kernels.
 struct Planes {
     words: [u32; 10],
     parts: usize,
-    teams: Teams,
+    rows: RowGrid,
 }
 
 impl Planes {
@@ -31,9 +31,9 @@ impl Planes {
         let span = length.div_ceil(length.div_ceil(longest));
         let depth = (Self::LARGEST_PART / span).min(8);
         let parts = lines.div_ceil(depth) * length.div_ceil(span);
-        let teams = Teams::new(input, channels * parts, span, step)?;
-        let words = [channels, plane, lines, line_stride, length, step, depth, span, parts, teams.width];
-        Ok(Self { words: words.map(|word| word as u32), parts, teams })
+        let rows = RowGrid::new(input, channels * parts, span, step)?;
+        let words = [channels, plane, lines, line_stride, length, step, depth, span, parts, rows.width];
+        Ok(Self { words: words.map(|word| word as u32), parts, rows })
     }
 }
 
@@ -99,12 +99,12 @@ impl BatchNorm {
 
         let planes = Planes::new(input)?;
         let partials = input.accumulators(&[3, channels, planes.parts])?;
-        let parts = Kernel::new(BATCH_NORM.program(), "part_moments", planes.teams.grid);
+        let parts = Kernel::new(BATCH_NORM.program(), "part_moments", planes.rows.grid);
         runtime::launch(parts.input(input).output(&partials).words(planes.words))?;
-        let teams = Teams::new(input, channels, planes.parts, 1)?;
-        let join = Kernel::new(BATCH_NORM.program(), "channel_moments", teams.grid).input(&partials);
+        let rows = RowGrid::new(input, channels, planes.parts, 1)?;
+        let join = Kernel::new(BATCH_NORM.program(), "channel_moments", rows.grid).input(&partials);
         let join = join.output(&mean).output(&scale).update(vectors[2]).update(vectors[3]);
-        runtime::launch(join.words(planes.words).uint(teams.width).number(momentum).number(self.eps))
+        runtime::launch(join.words(planes.words).uint(rows.width).number(momentum).number(self.eps))
     }
 
     pub fn forward(&self, output: &Tensor, bias: Option<View>, saved: [&Tensor; 2], momentum: f64) -> Result<()> {
@@ -124,7 +124,7 @@ impl BatchNorm {
         let (planes, [channels]) = (Planes::new(&self.input)?, self.channels());
         let (partials, sums) =
             (mean.accumulators(&[2, channels, planes.parts])?, mean.accumulators(&[2, channels, 1])?);
-        let kernel = Kernel::new(BATCH_NORM.program(), "part_projections", planes.teams.grid).input(&self.input);
+        let kernel = Kernel::new(BATCH_NORM.program(), "part_projections", planes.rows.grid).input(&self.input);
         runtime::launch(kernel.input(gradient).input(mean).output(&partials).words(planes.words))?;
         runtime::run(Reduce::new(Fold::Sum, &sums, &partials)?)?;
         Ok([sums.select(0, 0)?, sums.select(0, 1)?])

@@ -1,15 +1,17 @@
 //! ClassNLLCriterion and its spatial form: one launch each way.
 
+use super::row_grid::RowGrid;
 use super::shapes::{around, dense, first_if_unbatched};
 use super::softmax::CLASSIFIER;
-use super::team::Teams;
 use crate::error::{Result, ensure};
-use crate::op::{Access, Fold, Kernel, Reduce, TypeOf};
+use crate::op::{Access, Fold, Joint, Kernel, Reduce, TypeOf};
 use crate::runtime;
 use crate::tensor::{Tensor, View};
 
 /// More samples than this are summed in parts.
 const CHUNK: usize = 8192;
+
+static WITH_SOFTMAX: Joint = Joint { second: "softmax_gradient", entry: "likelihood_softmax_gradient" };
 
 pub struct Likelihood {
     /// Starts the message about a target that is out of range.
@@ -59,11 +61,11 @@ impl Likelihood {
         let [loss, total] = Tensor::results([loss, total_weight], [&[1]; 2], &scores)?;
         ensure!(!loss.overlaps(&total), "the output and the total weight must be different tensors");
         let (count, parts) = (samples.targets.len(), samples.targets.len().div_ceil(CHUNK));
-        let teams = Teams::new(&scores, parts, 4 * count.min(CHUNK), 1)?;
+        let spread = RowGrid::new(&scores, parts, 4 * count.min(CHUNK), 1)?;
         let launch = |loss: &View, total: &View| {
-            let kernel = Kernel::new(CLASSIFIER.program(), "likelihood", teams.grid).input(&scores);
+            let kernel = Kernel::new(CLASSIFIER.program(), "likelihood", spread.grid).input(&scores);
             let kernel = kernel.indices(&samples.targets).input(samples.weights.as_ref()).output(loss).output(total);
-            runtime::launch(kernel.words(samples.job).uint(parts).uint(CHUNK).uint(teams.width).faults(samples.site))
+            runtime::launch(kernel.words(samples.job).uint(parts).uint(CHUNK).uint(spread.width).faults(samples.site))
         };
         if parts == 1 {
             return launch(&loss, &total);
@@ -80,13 +82,16 @@ impl Likelihood {
     pub fn backward(&self, grad_input: &Tensor, total_weight: &View) -> Result<()> {
         let (samples, total) = (self.samples()?, dense("the total weight", total_weight, &[1])?);
         let total = total.converted(self.input.dtype().widened())?;
-        let teams = Teams::new(&total, samples.targets.len(), samples.classes, samples.inner)?;
+        let spread = RowGrid::new(&total, samples.targets.len(), samples.classes, samples.inner)?;
         let inputs: Vec<&View> = [&samples.targets, &total].into_iter().chain(&samples.weights).collect();
         grad_input.result_like(&self.input)?.write_densely(false, &inputs, |gradient| {
-            let kernel = Kernel::new(CLASSIFIER.program(), "likelihood_gradient", teams.grid).indices(&samples.targets);
+            let kernel =
+                Kernel::new(CLASSIFIER.program(), "likelihood_gradient", spread.grid).indices(&samples.targets);
             let kernel =
                 kernel.input(samples.weights.as_ref()).tensor(&total, Access::Read, TypeOf::Itself).output(gradient);
-            runtime::launch(kernel.words(samples.job).uint(teams.width).faults(samples.site))
+            runtime::launch(
+                kernel.words(samples.job).uint(spread.width).faults(samples.site).joining(Some(&WITH_SOFTMAX)),
+            )
         })
     }
 }

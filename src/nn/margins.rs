@@ -1,14 +1,14 @@
 //! MultiMarginCriterion and MultiLabelMarginCriterion.
 
 use super::criteria::total;
+use super::row_grid::{RowGrid, row_family};
 use super::shapes::{dense, first_if_unbatched};
-use super::team::{Teams, team_family};
 use crate::error::{Result, ensure};
 use crate::op::{Family, Grid, Kernel};
 use crate::runtime;
 use crate::tensor::{Tensor, View};
 
-static MARGINS: Family = team_family!(without_halves "margins": "margins.cl");
+static MARGINS: Family = row_family!(without_halves "margins": "margins.cl");
 
 pub enum Hinge<'a> {
     /// One right class for each sample.
@@ -50,11 +50,11 @@ impl Margins<'_> {
                 ensure!(*power == 1.0 || *power == 2.0, "p must be 1 or 2, not {power}");
                 let targets = dense("the target", &first_if_unbatched(&self.target, input)?, &[samples])?;
                 let weights = weights.as_ref().map(|weights| dense("the weights", weights, &[classes])).transpose()?;
-                let teams = Teams::new(input, samples, classes, 1)?;
+                let spread = RowGrid::new(input, samples, classes, 1)?;
                 let kernel =
-                    Kernel::new(MARGINS.program(), "multi_margin", teams.grid).input(&scores).indices(&targets);
+                    Kernel::new(MARGINS.program(), "multi_margin", spread.grid).input(&scores).indices(&targets);
                 let kernel =
-                    kernel.input(weights.as_ref()).output(&result).uint(samples).uint(classes).uint(teams.width);
+                    kernel.input(weights.as_ref()).output(&result).uint(samples).uint(classes).uint(spread.width);
                 let kernel =
                     kernel.uint(weights.is_some().into()).uint((*power == 2.0).into()).uint(is_gradient.into());
                 runtime::launch(kernel.number(*margin).number(scale).faults("nn.MultiMarginCriterion: target"))?;

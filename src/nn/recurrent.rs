@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::codegen::{Profile, Style};
+use crate::codegen::{GpuFamily, Profile, Style};
 use crate::error::{Result, ensure, invalid};
 use crate::op::{Family, Gemm, Grid, Kernel, Program};
 use crate::runtime::{device, launch, multiply};
@@ -13,6 +13,8 @@ static CELLS: Family =
 
 /// The most columns of recurrent weights that a work-group has local memory for.
 const WIDEST: usize = 1024;
+/// How much of the weights a work-item keeps in registers, on NVIDIA's GPUs, where it may have 1,020 bytes of them.
+const HELD_BYTES: usize = 640;
 /// A compute unit reads this many weights from its cache in about the time of the two launches that a step would take.
 const MOST_WEIGHTS_A_STEP: usize = 256 << 10;
 
@@ -48,7 +50,7 @@ fn expect<'a>(name: &str, view: impl Into<Option<&'a View>>, sizes: &[usize]) ->
 }
 
 /// What a [`Sequence`] has been checked to be.
-struct Shape {
+struct Checked {
     batch: usize,
     steps: usize,
     hidden: usize,
@@ -57,7 +59,7 @@ struct Shape {
     program: Arc<Program>,
 }
 
-impl Shape {
+impl Checked {
     fn width(&self) -> usize {
         self.gates * self.hidden
     }
@@ -86,7 +88,7 @@ fn aligned(matrix: &View) -> Result<View> {
 }
 
 impl Sequence {
-    fn shape(&self) -> Result<Shape> {
+    fn check(&self) -> Result<Checked> {
         let (&[batch, steps, hidden], &[depth, width]) = (self.output.sizes(), self.weights.sizes()) else {
             return Err(invalid!("expected a 3D output and 2D weights"));
         };
@@ -100,56 +102,60 @@ impl Sequence {
         for state in self.h0.iter().chain(&self.c0) {
             expect("an initial state", state, &[batch, hidden])?;
         }
-        let program = CELLS.with(&[("GATES", gates as i64), ("WIDEST", WIDEST as i64)]);
-        Ok(Shape { batch, steps, hidden, gates, profile: &device(self.output.place())?.profile, program })
+        let profile = &device(self.output.place())?.profile;
+        let held_bytes = if profile.family == GpuFamily::Nvidia { HELD_BYTES } else { 0 };
+        let defines = [("GATES", gates), ("WIDEST", WIDEST), ("HELD_BYTES", held_bytes)];
+        let program = CELLS.with(&defines.map(|(name, value)| (name, value as i64)));
+        Ok(Checked { batch, steps, hidden, gates, profile, program })
     }
 
     /// A launch with the parameters that all four kernels start with.
-    fn kernel(&self, shape: &Shape, entry: &'static str, grid: Grid, has_carry: bool) -> Kernel {
+    fn kernel(&self, checked: &Checked, entry: &'static str, grid: Grid, has_carry: bool) -> Kernel {
         let present = |state: &Option<View>| usize::from(state.is_some());
-        let words = [shape.batch, shape.steps, shape.hidden, present(&self.h0), present(&self.c0), has_carry.into()];
-        Kernel::new(shape.program.clone(), entry, grid)
+        let words =
+            [checked.batch, checked.steps, checked.hidden, present(&self.h0), present(&self.c0), has_carry.into()];
+        Kernel::new(checked.program.clone(), entry, grid)
             .words(words.map(|word| word as u32))
             .input(&self.h0)
             .input(&self.c0)
     }
 
     pub fn forward(&self) -> Result<()> {
-        let shape = self.shape()?;
-        if shape.runs_in_one_launch() {
-            let kernel = self.kernel(&shape, "forward_sequence", shape.whole_grid(), false).update(&self.gates);
+        let checked = self.check()?;
+        if checked.runs_in_one_launch() {
+            let kernel = self.kernel(&checked, "forward_sequence", checked.whole_grid(), false).update(&self.gates);
             return launch(kernel.output(&self.output).output(&self.memory).input(&aligned(&self.weights)?));
         }
-        let product = self.output.scratch(&[shape.batch, shape.width()])?;
-        for step in 0..shape.steps {
+        let product = self.output.scratch(&[checked.batch, checked.width()])?;
+        for step in 0..checked.steps {
             let before = if step == 0 { self.h0.clone() } else { Some(self.output.select(1, step - 1)?) };
             if let Some(before) = &before {
                 multiply(Gemm::new(&product, 1.0, before, &self.weights)?)?;
             }
-            let kernel = self.kernel(&shape, "forward_step", shape.step_grid(), false).update(&self.gates);
+            let kernel = self.kernel(&checked, "forward_step", checked.step_grid(), false).update(&self.gates);
             launch(kernel.update(&self.output).update(&self.memory).input(before.and(Some(&product))).uint(step))?;
         }
         Ok(())
     }
 
     pub fn backward(&self, gradients: &Gradients) -> Result<()> {
-        let shape = self.shape()?;
-        let Shape { batch, steps, hidden, .. } = shape;
+        let checked = self.check()?;
+        let Checked { batch, steps, hidden, .. } = checked;
         let grad_output = gradients.output.contiguous()?;
-        let recurrent = if shape.gates == 3 { gradients.recurrent.as_ref() } else { Some(&gradients.gates) };
+        let recurrent = if checked.gates == 3 { gradients.recurrent.as_ref() } else { Some(&gradients.gates) };
         expect("gradOutput", &grad_output, self.output.sizes())?;
         expect("the gradient of the gates", &gradients.gates, self.gates.sizes())?;
         expect("the gradient of the recurrent product", recurrent, self.gates.sizes())?;
         expect("the carried gradient", &gradients.carry, &[batch, hidden])?;
 
         let kernel = |entry, grid| {
-            let reads = self.kernel(&shape, entry, grid, gradients.has_carry);
+            let reads = self.kernel(&checked, entry, grid, gradients.has_carry);
             let reads = reads.input(&self.gates).input(&self.output).input(&self.memory);
             reads.input(&grad_output).update(&gradients.gates).update(&gradients.recurrent).update(&gradients.carry)
         };
         let transposed = self.weights.transpose(0, 1)?.duplicate()?;
-        if shape.runs_in_one_launch() {
-            return launch(kernel("backward_sequence", shape.whole_grid()).input(&transposed));
+        if checked.runs_in_one_launch() {
+            return launch(kernel("backward_sequence", checked.whole_grid()).input(&transposed));
         }
         let product = self.output.scratch(&[batch, hidden])?;
         for step in (0..steps).rev() {
@@ -157,7 +163,7 @@ impl Sequence {
             if let Some(after) = after {
                 multiply(Gemm::new(&product, 1.0, &after.select(1, step + 1)?, &transposed)?)?;
             }
-            launch(kernel("backward_step", shape.step_grid()).input(after.and(Some(&product))).uint(step))?;
+            launch(kernel("backward_step", checked.step_grid()).input(after.and(Some(&product))).uint(step))?;
         }
         Ok(())
     }

@@ -79,6 +79,12 @@ pub enum Grid {
 /// Moving an element through memory takes about as long as this many multiply-adds, which are the unit of work.
 pub const WORK_OF_AN_ELEMENT: f64 = 16.0;
 
+/// A kernel that does the work of two others of its program, one after the other, and takes the parameters of both.
+pub struct Joint {
+    pub second: &'static str,
+    pub entry: &'static str,
+}
+
 /// `T` stands for a tensor: a view, or in a plan the place to find one.
 #[derive(Clone)]
 pub struct Kernel<T = View> {
@@ -88,6 +94,9 @@ pub struct Kernel<T = View> {
     pub arguments: Vec<Argument<T>>,
     /// An estimate, in multiply-adds.
     pub work: f64,
+    /// What may replace it together with the launch after it, if that reads its first result. The joint runs on the
+    /// grid of this launch, so the second kernel must be right on any grid.
+    joint: Option<&'static Joint>,
     /// The types of the first input, output and index tensor.
     first_types: [Option<DType>; 3],
 }
@@ -112,7 +121,7 @@ impl<T> Kernel<T> {
 
     /// The same launch, with something else standing for each tensor.
     pub fn map_tensors<U, E>(self, mut change: impl FnMut(T, Access, TypeOf) -> Result<U, E>) -> Result<Kernel<U>, E> {
-        let Self { program, entry, grid, arguments, work, first_types } = self;
+        let Self { program, entry, grid, arguments, work, joint, first_types } = self;
         let changed = |argument| {
             Ok(match argument {
                 Argument::Tensor(tensor, access, sort) => Argument::Tensor(change(tensor, access, sort)?, access, sort),
@@ -123,7 +132,7 @@ impl<T> Kernel<T> {
             })
         };
         let arguments = arguments.into_iter().map(changed).collect::<Result<_, E>>()?;
-        Ok(Kernel { program, entry, grid, arguments, work, first_types })
+        Ok(Kernel { program, entry, grid, arguments, work, joint, first_types })
     }
 }
 
@@ -132,7 +141,7 @@ impl<T> Kernel<T> {
 impl Kernel {
     pub fn new(program: Arc<Program>, entry: impl Into<Cow<'static, str>>, grid: Grid) -> Self {
         let arguments = Vec::with_capacity(8);
-        Self { program, entry: entry.into(), grid, arguments, work: 0.0, first_types: [None; 3] }
+        Self { program, entry: entry.into(), grid, arguments, work: 0.0, joint: None, first_types: [None; 3] }
     }
 
     fn argument(mut self, argument: Argument<View>) -> Self {
@@ -202,6 +211,42 @@ impl Kernel {
     /// Sets the estimate of its work, where the sizes of its tensors say too little.
     pub fn costing(self, work: f64) -> Self {
         Self { work, ..self }
+    }
+
+    pub fn joining(self, joint: Option<&'static Joint>) -> Self {
+        Self { joint, ..self }
+    }
+
+    pub fn awaits_partner(&self) -> bool {
+        self.joint.is_some()
+    }
+
+    /// Whether one launch can replace this one and `second`: it reads this one's result, and no other memory that
+    /// either of them writes is used by the other.
+    pub fn pairs_with(&self, second: &Self) -> bool {
+        if self.joint.is_none_or(|joint| joint.second != second.entry) {
+            return false;
+        }
+        let Some((result, _)) = self.tensors().find(|(_, access)| *access != Access::Read) else { return false };
+        let is_handed_over =
+            |view: &View, access| access == Access::Read && view.is(result) && view.sizes() == result.sizes();
+        let conflicts = |(view, access): (&View, Access)| {
+            self.tensors()
+                .any(|(own, own_access)| (access, own_access) != (Access::Read, Access::Read) && own.overlaps(view))
+        };
+        let (own, other) = (self.signature(), second.signature());
+        (own.input, own.output) == (other.input, other.output)
+            && second.tensors().any(|(view, access)| is_handed_over(view, access))
+            && !second.tensors().filter(|&(view, access)| !is_handed_over(view, access)).any(conflicts)
+    }
+
+    /// Becomes the joint of `first` and itself.
+    pub fn join_after(&mut self, mut first: Self) {
+        first.arguments.append(&mut self.arguments);
+        first.entry = first.joint.take().map_or(first.entry, |joint| joint.entry.into());
+        first.work += self.work;
+        first.first_types = [0, 1, 2].map(|sort| first.first_types[sort].or(self.first_types[sort]));
+        *self = first;
     }
 
     pub fn tensors(&self) -> impl Iterator<Item = (&View, Access)> {

@@ -3,11 +3,12 @@
 use super::api::{Failure, Owned, Status, create, serialise_calls};
 use super::catalog;
 use super::info::{Address, DeviceInfo};
+use super::milestones::Milestones;
 use super::pace::Pace;
 use super::pinned::{Mapped, PINNED_BYTES, Pinned, PinnedPool};
 use super::pool::{Buffer, MemoryUsage, Pool, size_class};
 use super::program::{Arg, Kernel, Program};
-use super::queue::{Dispatch, Place, Queue, Source, bytes_of};
+use super::queue::{BufferOffset, Dispatch, Queue, Source, bytes_of};
 use super::recorder::{Switch, Track, timed, trace};
 use super::watchdog::Watchdog;
 use crate::environment::setting;
@@ -26,6 +27,7 @@ pub struct Device {
     info: &'static DeviceInfo,
     /// Locked after the pool, when both are.
     queue: Mutex<Queue>,
+    milestones: Milestones,
     pool: Pool,
     pinned: PinnedPool,
     pace: Arc<Pace>,
@@ -58,6 +60,7 @@ impl Device {
             index,
             info,
             queue,
+            milestones: Milestones::default(),
             pool,
             pinned: PinnedPool::default(),
             pace,
@@ -123,9 +126,9 @@ impl Device {
         Ok(memory)
     }
 
-    /// Host memory for a transfer of this size, if pinned memory would be quicker and some can be had.
+    /// A mapped buffer for a transfer of this size, if that would be quicker than new memory and one can be had.
     pub fn pinned(&self, bytes: usize) -> Option<Pinned> {
-        if self.info.integrated { None } else { self.pinned.take(bytes, || self.map_buffer()) }
+        if self.info.is_simulator() { None } else { self.pinned.take(bytes, || self.map_buffer()) }
     }
 
     /// Mapping waits for its queue, so it has one of its own.
@@ -268,11 +271,31 @@ impl Device {
             trace(self.index, "copy to host", size_of_val(*data));
             reads.push((place(buffer, *offset, data.len())?, &mut **data));
         }
+        self.milestones.clear();
         // All but the last are copied once more.
         reads.sort_by_key(|(_, data)| data.len());
         // CL_OUT_OF_RESOURCES is no reason to try again here: it is how drivers report that an earlier kernel failed.
         let read = |queue: &mut Queue| queue.read(&mut reads);
         timed(Track::Host, "wait and copy to host", "", || self.submit("reading data", Failure::is_out_of_memory, read))
+    }
+
+    /// Notes that every task up to `last_task` is in the queue by now. It overwrites four bytes of `spare`.
+    pub fn add_milestone(&self, last_task: u64, spare: &Buffer) {
+        if let Some(milestone) = self.queue.lock().milestone(last_task, (spare.handle(), 0)) {
+            self.milestones.add(milestone);
+        }
+    }
+
+    /// Downloads what `writer` was the last task to write, without waiting for the work after the next milestone.
+    /// False if there is none, or if anything goes wrong: an ordinary read then says what.
+    pub fn read_early(&self, writer: u64, buffer: &Buffer, offset: usize, data: &mut [u8]) -> bool {
+        let (Some(milestone), Ok(from)) = (self.milestones.after(writer), place(buffer, offset, data.len())) else {
+            return false;
+        };
+        let Address { api, device, .. } = self.info.address;
+        trace(self.index, "copy to host", data.len());
+        let read = || self.milestones.read((api, self.context.handle, device), &milestone, from, data);
+        timed(Track::Host, "wait and copy to host", "", read).is_ok()
     }
 
     /// Has the device start on what is queued.
@@ -286,6 +309,7 @@ impl Device {
     }
 
     fn wait(&self, what: &str) -> Result<()> {
+        self.milestones.clear();
         self.run(what, Queue::finish)
     }
 
@@ -304,7 +328,7 @@ fn incomplete(error: Error) -> Error {
     Error::new(Kind::Incomplete, error.to_string())
 }
 
-fn place(buffer: &Buffer, offset: usize, bytes: usize) -> Result<Place> {
+fn place(buffer: &Buffer, offset: usize, bytes: usize) -> Result<BufferOffset> {
     let room = buffer.capacity();
     ensure!(offset.saturating_add(bytes) <= room, "{bytes} bytes from {offset} do not fit a buffer of {room}");
     Ok((buffer.handle(), offset))

@@ -8,6 +8,7 @@ mod device;
 mod diagnosis;
 mod fork;
 mod info;
+mod milestones;
 mod pace;
 mod pinned;
 mod pool;

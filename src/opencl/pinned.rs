@@ -1,4 +1,5 @@
 //! Pinned host memory, which a card with memory of its own reads and writes many times as fast as ordinary memory.
+//! A device that shares the host's memory gains too, as these buffers are mapped once and used again.
 
 use std::ptr::NonNull;
 use std::sync::Arc;

@@ -2,6 +2,7 @@
 
 use super::api::{Api, Failure, Handle, Owned, Status, call, check, create, query};
 use super::info::{Address, DeviceInfo};
+use super::milestones::Milestone;
 use super::pace::Pace;
 use super::recorder::{self, Switch};
 use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS};
@@ -45,9 +46,9 @@ struct Stretch {
 /// An upload, the last launch of a stretch, or any command while profiling. Only these are polled or waited for,
 /// which is slow.
 struct Followed {
-    event: Owned,
+    event: Arc<Owned>,
     /// The events of the launches since the last followed command, to be checked once this one has ended.
-    earlier: Vec<Owned>,
+    earlier: Vec<Arc<Owned>>,
     /// What the driver may still be reading.
     source: Option<Source>,
     stretch: Stretch,
@@ -55,8 +56,8 @@ struct Followed {
     profiled: Option<(Box<str>, Duration)>,
 }
 
-/// A place in a buffer, in bytes.
-pub type Place = (Handle, usize);
+/// A buffer, and an offset into it in bytes.
+pub type BufferOffset = (Handle, usize);
 
 pub struct Queue {
     api: &'static Api,
@@ -73,7 +74,7 @@ pub struct Queue {
     /// Whether every launch has an event.
     checks_launches: bool,
     /// Those since the last followed command.
-    unchecked: Vec<Owned>,
+    unchecked: Vec<Arc<Owned>>,
     upload_bytes: usize,
     /// Those that end in a followed command, and the launches since the last of them.
     stretches: VecDeque<Stretch>,
@@ -90,7 +91,7 @@ pub fn bytes_of(source: &Source) -> &[u8] {
 }
 
 /// A queue keeps its context alive.
-fn create_queue(api: &Api, context: Handle, device: Handle, profiling: bool) -> Status<Owned> {
+pub(super) fn create_queue(api: &Api, context: Handle, device: Handle, profiling: bool) -> Status<Owned> {
     let properties = if profiling { CL_QUEUE_PROFILING_ENABLE } else { 0 };
     // SAFETY: the context was made for this device. The new reference goes to `Owned`.
     unsafe {
@@ -155,7 +156,7 @@ impl Queue {
         let mut event = Handle::NULL;
         command(self.queue.handle, &mut event)?;
         // SAFETY: the command succeeded, so it left a new reference to its event.
-        let event = unsafe { Owned::new(event, self.api.clReleaseEvent) };
+        let event = Arc::new(unsafe { Owned::new(event, self.api.clReleaseEvent) });
         if !is_followed {
             self.unchecked.push(event);
             return Ok(());
@@ -222,7 +223,7 @@ impl Queue {
         unsafe { query!(self.api, clGetEventInfo(event.handle, CL_EVENT_COMMAND_EXECUTION_STATUS)) }
     }
 
-    fn first_failure(&self, launches: &[Owned]) -> Status<Option<Failure>> {
+    fn first_failure(&self, launches: &[Arc<Owned>]) -> Status<Option<Failure>> {
         for event in launches {
             let code = self.state(event)?;
             if code < CL_COMPLETE {
@@ -296,7 +297,7 @@ impl Queue {
     }
 
     /// Takes `source`, which is not empty, if it succeeds.
-    pub fn write(&mut self, (memory, offset): Place, source: &mut Option<Source>) -> Status {
+    pub fn write(&mut self, (memory, offset): BufferOffset, source: &mut Option<Source>) -> Status {
         let data = source.as_ref().map_or(&[][..], bytes_of);
         let (api, size, bytes) = (self.api, data.len(), data.as_ptr().cast());
         // SAFETY: `enqueue` keeps the bytes where they are until the command has ended.
@@ -305,9 +306,17 @@ impl Queue {
         })
     }
 
+    /// Marks the end of what is queued so far, by writing a word to `spare`. `None` where that would mislead.
+    pub fn milestone(&mut self, last_task: u64, spare: BufferOffset) -> Option<Milestone> {
+        (!self.profiling && self.write(spare, &mut Some(Box::new([0; 4]))).is_ok() && self.flush().is_ok())
+            .then_some(())?;
+        let events = self.followed.iter().flat_map(|command| command.earlier.iter().chain([&command.event]));
+        Some(Milestone { last_task, event: self.followed.back()?.event.clone(), earlier: events.cloned().collect() })
+    }
+
     /// # Safety
     /// Unless it waits, `data` must stay alive and untouched until the command has ended.
-    unsafe fn enqueue_read(&mut self, (memory, offset): Place, data: &mut [u8], blocking: u32) -> Status {
+    unsafe fn enqueue_read(&mut self, (memory, offset): BufferOffset, data: &mut [u8], blocking: u32) -> Status {
         let (api, size, bytes) = (self.api, size_of_val(data), data.as_mut_ptr().cast());
         // SAFETY: the caller's promise.
         self.enqueue("copy to host", &mut None, None, |queue, event| unsafe {
@@ -316,7 +325,7 @@ impl Queue {
     }
 
     /// Fills destinations that are not empty, and waits once, for the last.
-    pub fn read(&mut self, parts: &mut [(Place, &mut [u8])]) -> Status {
+    pub fn read(&mut self, parts: &mut [(BufferOffset, &mut [u8])]) -> Status {
         let Some(((last_place, last), others)) = parts.split_last_mut() else { return Ok(()) };
         // If the wait fails there is no knowing when the driver will write the others, so they go to memory that can
         // be abandoned.

@@ -39,6 +39,10 @@ pub struct Executor {
     refused_general: FxHashSet<u128>,
     has_refused_tiles: bool,
     has_refused_bundles: bool,
+    /// The work that has been submitted since the last milestone or read.
+    unmarked_work: f64,
+    /// What milestones write to.
+    spare: opencl::Buffer,
 }
 
 impl Executor {
@@ -53,7 +57,20 @@ impl Executor {
             refused_general: FxHashSet::default(),
             has_refused_tiles: false,
             has_refused_bundles: false,
+            unmarked_work: 0.0,
+            spare: driver.allocate(4)?,
         })
+    }
+
+    /// Places a milestone before a run if the device would otherwise go too long without one. While there may be an
+    /// error to report, reads must go the ordinary way.
+    pub fn add_milestone_before(&mut self, device: &Device, last_task: u64, work: f64) {
+        self.unmarked_work += work;
+        let is_due = self.unmarked_work >= device.driver.pace().slice() / 4.0;
+        if is_due && device.has_threads && !self.faults.is_armed && !self.tracks_losses {
+            device.driver.add_milestone(last_task, &self.spare);
+            self.unmarked_work = work;
+        }
     }
 
     pub fn run(&mut self, device: &'static Device, tasks: Vec<Task>) {
@@ -237,6 +254,7 @@ impl Executor {
         if let Some(error) = self.failure.take() {
             return Err(error);
         }
+        self.unmarked_work = 0.0;
         let mut report = Report::default();
         let mut parts = SmallVec::<[_; 2]>::new();
         if self.faults.is_armed {

@@ -18,9 +18,8 @@ pub fn version(view: &View) -> u64 {
     view.block().version.load(Relaxed)
 }
 
-/// Call it under the lock of the device's queue.
-pub fn note_write(view: &View, task: &Task) {
-    let version = version(view) + 1;
+/// `version` is the task's number in the device's queue. Call it under the lock of that queue.
+pub fn note_write(view: &View, task: &Task, version: u64) {
     view.block().version.store(version, Relaxed);
     if let Task::Upload { from, .. } = task
         && view.len() <= MIRRORED_ELEMENTS

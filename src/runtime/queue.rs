@@ -23,6 +23,7 @@ use crate::schedule::{Task, may_be_bundled};
 const SHORT_RUN: usize = 12;
 const CHAIN: usize = 4;
 /// A run that has this many tasks, writes this many elements or does this many multiply-adds ends after its next kernel.
+/// A kernel with that much work also starts a run, so that a read of what came before need not wait for it.
 const LONG_RUN: usize = 48;
 const HEAVY_RUN: usize = 1 << 22;
 const HEAVY_WORK: f64 = 1e9;
@@ -43,11 +44,15 @@ struct Run {
     /// An estimate, in multiply-adds.
     work: f64,
     host_bytes: usize,
+    /// The number of the last task before it.
+    follows: u64,
 }
 
 #[derive(Default)]
 struct Runs {
     recording: Run,
+    /// How many tasks there have been.
+    count: u64,
     elements_written: usize,
     /// How many maps the recording ends in.
     chain: usize,
@@ -86,7 +91,7 @@ impl Queue {
 
     fn end_run(&self, runs: &mut Runs) {
         if !runs.recording.tasks.is_empty() {
-            let run = std::mem::take(&mut runs.recording);
+            let run = std::mem::replace(&mut runs.recording, Run { follows: runs.count, ..Run::default() });
             runs.waiting_work += run.work;
             runs.waiting_bytes += run.host_bytes;
             runs.waiting.push_back(run);
@@ -95,26 +100,35 @@ impl Queue {
         }
     }
 
-    fn push(&self, task: Task, pace: &Pace) -> Progress {
+    fn push(&self, mut task: Task, pace: &Pace) -> Progress {
         let mut runs = self.runs.lock();
+        if let Task::Kernel(second) = &mut task
+            && let Some(Task::Kernel(first)) = runs.recording.tasks.pop_if(|last| last.pairs_with(second))
+        {
+            runs.recording.work -= first.work;
+            second.join_after(first);
+        }
+        let (task_work, awaits_partner) =
+            (task.work(), matches!(&task, Task::Kernel(kernel) if kernel.awaits_partner()));
         let is_map = matches!(task, Task::Map(_));
         let is_bundled = self.has_bundles && (!is_map || runs.is_bundling) && may_be_bundled(&task);
         let is_short = runs.recording.tasks.len() < SHORT_RUN;
         let ends_bundle = runs.is_bundling && !is_short;
         let ends_chain = !is_map && runs.chain >= CHAIN && (self.may_poll || !is_short);
-        let ends_before = !is_bundled && (ends_bundle || ends_chain);
+        let ends_before = !is_bundled && (ends_bundle || ends_chain) || !is_map && task_work >= HEAVY_WORK;
         if ends_before {
             self.end_run(&mut runs);
         }
+        runs.count += 1;
         task.each_operand(|view, access| {
             if access != Access::Read {
                 runs.elements_written += view.len();
-                mirror::note_write(view, &task);
+                mirror::note_write(view, &task, runs.count);
             }
         });
         runs.is_bundling = is_bundled;
         runs.chain = if is_map { runs.chain + 1 } else { 0 };
-        runs.recording.work += task.work();
+        runs.recording.work += task_work;
         runs.recording.host_bytes += task.host_bytes();
         runs.recording.tasks.push(task);
         // Only what the tasks are decides where a run ends, so that a loop is cut at the same places in each pass.
@@ -124,8 +138,8 @@ impl Queue {
             || work >= HEAVY_WORK
             || runs.recording.host_bytes >= HEAVY_BYTES;
         let is_lone = self.may_poll && length == 1;
-        let ends_after =
-            ((is_long || is_lone) && !is_map && !is_bundled) || length >= LONGEST_RUN || work >= HEAVIEST_WORK;
+        let may_end = !is_map && !is_bundled && !awaits_partner;
+        let ends_after = ((is_long || is_lone) && may_end) || length >= LONGEST_RUN || work >= HEAVIEST_WORK;
         if ends_after {
             self.end_run(&mut runs);
         }
@@ -138,13 +152,13 @@ impl Queue {
         if is_full { Progress::BacklogFull } else { Progress::RunEnded }
     }
 
-    fn next_run(&self) -> Option<Vec<Task>> {
+    fn next_run(&self) -> Option<Run> {
         let mut runs = self.runs.lock();
         let run = runs.waiting.pop_front()?;
         runs.waiting_work = if runs.waiting.is_empty() { 0.0 } else { runs.waiting_work - run.work };
         runs.waiting_bytes -= run.host_bytes;
         self.waiting.store(runs.waiting.len(), Ordering::Relaxed);
-        Some(run.tasks)
+        Some(run)
     }
 
     /// Tries until there is a result, for as long as polling is worth it.
@@ -205,7 +219,8 @@ impl Device {
     fn submit_waiting(&'static self) -> MutexGuard<'static, Executor> {
         let mut executor = self.queue.poll(|| self.executor.try_lock()).unwrap_or_else(|| self.executor.lock());
         while let Some(run) = self.queue.next_run() {
-            executor.run(self, run);
+            executor.add_milestone_before(self, run.follows, run.work);
+            executor.run(self, run.tasks);
         }
         executor
     }

@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 
 use super::memory::{allocation, transfer_buffer};
 use super::mirror::{self, MIRRORED_ELEMENTS};
-use super::{device, recorder, scratch};
+use super::stats::{Counter, tally};
+use super::{Device, device, recorder, scratch};
 use crate::cpu::{self, Cells, Cursor};
 use crate::error::{Result, ensure};
 use crate::schedule::Task;
@@ -104,16 +105,37 @@ fn receive(from: &View, to: &mut Cursor) -> Result<()> {
     }
     let dense = from.contiguous()?;
     if let Some(destination) = to.in_place(dense.len(), dense.dtype()) {
-        return device.submit_all().read(device, Some((&dense, destination)));
+        return read(device, &dense, destination);
     }
     pieces(&dense).try_for_each(|piece| {
         let piece = piece?;
         // SAFETY: the elements are used only once the driver has written them all.
         let buffer = unsafe { transfer_buffer(device, piece.dtype(), piece.len()) }?;
-        device.submit_all().read(device, Some((&piece, Cells::of(&buffer)?)))?;
+        read(device, &piece, Cells::of(&buffer)?)?;
         to.write(Cells::of(&buffer)?);
         Ok(())
     })
+}
+
+/// Copies the bytes of a contiguous view to as many on the host. It waits for little more than what writes them.
+fn read(device: &'static Device, view: &View, to: Cells) -> Result<()> {
+    let read_early = || {
+        let (buffer, offset) = (&allocation(view).buffer, view.offset() * view.dtype().bytes());
+        // SAFETY: this thread does nothing else until the read has ended, and other threads order their own accesses
+        // to a tensor that they share.
+        let has_read = device.driver.read_early(mirror::version(view), buffer, offset, unsafe { to.bytes_mut() });
+        has_read.then(|| tally(Counter::Readbacks))
+    };
+    if read_early().is_some() {
+        return Ok(());
+    }
+    // Submitting may place the milestone that is needed.
+    let mut executor = device.submit_all();
+    if read_early().is_some() {
+        let _ = device.driver.flush();
+        return Ok(());
+    }
+    executor.read(device, Some((view, to)))
 }
 
 /// The same elements in a host copy of a small block.
@@ -125,7 +147,7 @@ fn mirrored(view: &View) -> Result<View> {
     let (version, whole) = (mirror::version(view), view.with(Layout::dense(&[view.block().len], 0)?)?);
     // SAFETY: the elements are used only once the driver has written them all.
     let copy = unsafe { transfer_buffer(device, view.dtype(), whole.len()) }?;
-    device.submit_all().read(device, Some((&whole, Cells::of(&copy)?)))?;
+    read(device, &whole, Cells::of(&copy)?)?;
     mirror::remember(view, version, &copy);
     copy.with(view.layout().clone())
 }

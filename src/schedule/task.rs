@@ -67,6 +67,10 @@ impl Task {
         }
     }
 
+    pub fn pairs_with(&self, second: &Kernel) -> bool {
+        matches!(self, Self::Kernel(first) if first.pairs_with(second))
+    }
+
     /// The host memory that it holds.
     pub fn host_bytes(&self) -> usize {
         if let Self::Upload { from, .. } = self { from.len() * from.dtype().bytes() } else { 0 }

@@ -28,7 +28,7 @@ impl fmt::Display for Place {
 /// The fields that every call needs come first, beside the reference count.
 #[repr(C)]
 pub struct Block {
-    /// Counts the writes recorded for a device, so that a copy of the values can be known to be current.
+    /// On a device, the number of the last queued task that writes it. It tells whether a copy of the values is current.
     pub version: AtomicU64,
     /// In elements.
     pub len: usize,

@@ -282,10 +282,11 @@ fn split_operands_are_within_twice_the_portable_error() -> Result<()> {
     Ok(())
 }
 
-/// Every candidate that the device allows, with those for tensor cores in TF32 as well.
+/// Every candidate that the device allows, with the other forms of those for tensor cores.
 fn all_tiles() -> Result<Vec<Tile>> {
     let tiles = [candidates(&planned(Style::Gpu, 256)?, ""), candidates(&planned(Style::Cpu, 256)?, "")].concat();
-    let rounded = tiles.iter().filter(|tile| tile.core == Core::Split).map(|&tile| Tile { core: Core::Tf32, ..tile });
+    let variants = |&tile: &Tile| [Core::Tf32, Core::LongSplit].map(|core| Tile { core, ..tile });
+    let rounded = tiles.iter().filter(|tile| tile.core == Core::Split).flat_map(variants);
     Ok(tiles.iter().copied().chain(rounded).chain([LAST_RESORT]).collect())
 }
 

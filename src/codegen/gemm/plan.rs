@@ -89,6 +89,9 @@ const MOST_PARTIAL_SUMS: usize = 1 << 24;
 /// With fewer terms, the error of splitting operands would stand out beside that of adding up.
 const LEAST_TENSOR_DEPTH: usize = 32;
 
+/// From this many terms, adding up in floats has a larger error than [`Core::LongSplit`] adds.
+const LONG_SUM: usize = 1024;
+
 impl Sizes {
     pub fn work(self) -> f32 {
         (self.batches * self.m * self.n) as f32 * self.k as f32
@@ -119,6 +122,7 @@ impl Plan {
         let adapted = |preset: &Preset| match (sizes.dtype, mode) {
             (DType::Half, _) => preset.in_halves(),
             (_, MathMode::Tf32) => preset.in_tf32(),
+            _ if sizes.k >= LONG_SUM => preset.for_long_sums(),
             _ => *preset,
         };
         // Light products all go to the first kind, since another program would take longer to build than they to run.
@@ -217,7 +221,7 @@ mod tests {
 
     #[test]
     fn tensor_cores_are_the_default_only_where_they_are_faster() {
-        for (capability, expected) in [((9, 0), Core::Split), ((8, 6), Core::Portable), ((7, 5), Core::Portable)] {
+        for (capability, expected) in [((9, 0), Core::LongSplit), ((8, 6), Core::Portable), ((7, 5), Core::Portable)] {
             let profile = card(&format!("{capability:?}"), 256, 48, Some(capability));
             assert_eq!(choose(&profile, [4096; 3]).tile.core, expected);
         }

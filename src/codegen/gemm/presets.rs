@@ -166,6 +166,12 @@ impl Preset {
         if self.tile.core == Split { rounded } else { self }
     }
 
+    /// Two thirds of the tensor cores' work.
+    pub fn for_long_sums(self) -> Self {
+        let shortened = Self { tile: Tile { core: Core::LongSplit, ..self.tile }, rate: 1.2 * self.rate };
+        if self.tile.core == Split { shortened } else { self }
+    }
+
     /// Twice as deep a tile fits in the same local memory.
     pub fn in_halves(self) -> Self {
         let gain = 3.0 + (self.tile.m * self.tile.n) as f32 / 8192.0;

@@ -44,6 +44,8 @@ pub enum Core {
     Portable,
     /// NVIDIA's tensor cores at the accuracy of float.
     Split,
+    /// The same with two instructions in place of three, for sums so long that its small error is lost in theirs.
+    LongSplit,
     /// NVIDIA's tensor cores on operands rounded to TF32.
     Tf32,
     /// NVIDIA's tensor cores on halves.
@@ -69,17 +71,31 @@ impl fmt::Display for Tile {
     }
 }
 
-/// How a work-group reads one operand. kernels/gemm/loader.cl explains the fields.
+/// How a work-group reads one operand. kernels/gemm/loader.cl explains the fields, and has the same codes.
 struct Loader {
-    order: usize,
+    order: Order,
     spread: usize,
     vector: usize,
-    access: usize,
+    access: LoadAccess,
+}
+
+#[derive(Clone, Copy)]
+enum Order {
+    AlongRows = 0,
+    AlongK = 1,
+    Either = 2,
+}
+
+#[derive(Clone, Copy)]
+enum LoadAccess {
+    Strided = 0,
+    Gathered = 1,
+    Clipped = 2,
 }
 
 impl Tile {
     pub fn uses_tensor_cores(&self) -> bool {
-        matches!(self.core, Core::Split | Core::Tf32 | Core::Half)
+        matches!(self.core, Core::Split | Core::LongSplit | Core::Tf32 | Core::Half)
     }
 
     pub fn threads(&self) -> usize {
@@ -87,7 +103,7 @@ impl Tile {
         match self.core {
             Core::Blocked => 1,
             Core::General | Core::Portable => parts * self.slices,
-            Core::Split | Core::Tf32 | Core::Half => parts * 32,
+            Core::Split | Core::LongSplit | Core::Tf32 | Core::Half => parts * 32,
         }
     }
 
@@ -130,14 +146,19 @@ impl Tile {
     fn loader(&self, matrix: &Matrix, rows: usize, batches: usize, addressing: Addressing) -> Loader {
         let threads = self.threads();
         if self.core == Core::General {
-            let access = if addressing == Addressing::Plain { 0 } else { 2 };
-            return Loader { order: 2, spread: threads.isqrt(), vector: 1, access };
+            let access = if addressing == Addressing::Plain { LoadAccess::Strided } else { LoadAccess::Clipped };
+            return Loader { order: Order::Either, spread: threads.isqrt(), vector: 1, access };
         }
         let along_k = matrix.columns.waste() < matrix.rows.waste();
         let vector = if matrix.comes_in_fours(along_k, batches) && rows * self.k >= 4 * threads { 4 } else { 1 };
         let spread = if along_k { (self.k / vector).min(32) } else { threads / (rows / vector).min(threads) };
-        let access = usize::from(!matrix.is_plain()) + usize::from(matrix.is_clipped());
-        Loader { order: along_k.into(), spread: spread.max(threads / rows), vector, access }
+        let access = match (matrix.is_plain(), matrix.is_clipped()) {
+            (true, _) => LoadAccess::Strided,
+            (false, false) => LoadAccess::Gathered,
+            (false, true) => LoadAccess::Clipped,
+        };
+        let order = if along_k { Order::AlongK } else { Order::AlongRows };
+        Loader { order, spread: spread.max(threads / rows), vector, access }
     }
 
     pub fn program(&self, a: &Matrix, b: &Matrix, batches: usize, addressing: Addressing) -> Arc<Program> {
@@ -159,6 +180,7 @@ impl Tile {
             Core::Blocked => return BLOCKED.with(&defines),
             Core::General | Core::Portable => 0,
             Core::Split => 3,
+            Core::LongSplit => 2,
             Core::Tf32 | Core::Half => 1,
         };
         define(
@@ -170,7 +192,7 @@ impl Tile {
             (["B_ORDER", "B_SPREAD", "B_VECTOR", "B_ACCESS"], b, self.n),
         ] {
             let Loader { order, spread, vector, access } = self.loader(matrix, rows, batches, addressing);
-            define(&names, &[order, spread, vector, access]);
+            define(&names, &[order as usize, spread, vector, access as usize]);
         }
         TILED.with(&defines)
     }
