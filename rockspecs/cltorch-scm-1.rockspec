@@ -18,7 +18,7 @@ build = {
    type = "command",
    build_command = "sh rockspecs/build compile cltorch",
    install_command = 'sh rockspecs/build library cltorch_native "$(LIBDIR)"'
-      .. ' && cp -R lua/cltorch lua/standalone "$(LUADIR)"',
+      .. ' && cp -R lua/clcore lua/cltorch lua/standalone "$(LUADIR)"',
    install = {
       lua = { ["cltorch.commands.doctor"] = "bin/cltorch-doctor" },
       bin = { ["cltorch-doctor"] = "rockspecs/launcher" },
@@ -30,6 +30,7 @@ build = {
          -- LuaRocks sets CC to MinGW's compiler, which cargo would then use for any target.
          build_command = [[set "CC=" && cargo build --release --locked --package cltorch --target-dir target]],
          install_command = [[copy target\release\cltorch_native.dll "$(LIBDIR)"]]
+            .. [[ && xcopy /e /i lua\clcore "$(LUADIR)\clcore"]]
             .. [[ && xcopy /e /i lua\cltorch "$(LUADIR)\cltorch" && xcopy /e /i lua\standalone "$(LUADIR)\standalone"]],
       },
    },

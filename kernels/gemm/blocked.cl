@@ -20,13 +20,13 @@ INLINE void pack(number *to, uint pitch, global const input_t *data, uint start,
   bool adjacent[TILE_K / 8];
   const uint eights = (lanes.count + 7) / 8;
   ROLLED for (uint lane = 0; lane < 8 * eights; lane++) {
-    const Place at = place(lanes.axis, lanes.first + min(lane, lanes.count - 1));
+    const Address at = address(lanes.axis, lanes.first + min(lane, lanes.count - 1));
     offsets[lane] = start + origin(x, batch) + at.offset;
     positions[lane] = at.position + POSITION(x.low, 0);
     adjacent[lane / 8] = lane % 8 == 0 || (adjacent[lane / 8] && offsets[lane] == offsets[lane - 1] + 1);
   }
   ROLLED for (size_t line = 0; line < lines.count; line++) {
-    const Place down = place(lines.axis, lines.first + line);
+    const Address down = address(lines.axis, lines.first + line);
     ROLLED for (size_t i = 0; i < eights; i++) {
       const Position8 low = ((Position8 *)positions)[i] + down.position;
       const int8 wanted = convert_int8(OUTSIDE(x, low) == 0);
@@ -105,11 +105,11 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAM
     const uint added_start = again ? out_start : c_start + origin(p.c, block.batch);
     const Matrix from = again ? p.out : p.c;
     const number scale = again ? 1 : beta;
-    Place out_rows[TILE_M];
+    Address out_rows[TILE_M];
     uint added_rows[TILE_M];
     ROLLED for (uint row = 0; row < rows; row++) {
-      out_rows[row] = place(p.out.row, block.row + row);
-      added_rows[row] = added_start + place(from.row, block.row + row).offset;
+      out_rows[row] = address(p.out.row, block.row + row);
+      added_rows[row] = added_start + address(from.row, block.row + row).offset;
     }
 
     ROLLED for (uint column = block.column; column < column_end; column += PANEL) {
@@ -119,12 +119,12 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAM
       }
       const Range b_rows = {p.b.row, column, width}, b_columns = {p.b.column, k, depth};
       pack((number *)right, PANEL, b, b_start, p.b, block.batch, b_columns, b_rows);
-      Place out_columns[PANEL];
+      Address out_columns[PANEL];
       uint added_columns[PANEL];
       bool whole = width == PANEL && !is_clipped(p.out), added_adjacent = true, added_same = true;
       ROLLED for (uint j = 0; j < width; j++) {
-        out_columns[j] = place(p.out.column, column + j);
-        added_columns[j] = place(from.column, column + j).offset;
+        out_columns[j] = address(p.out.column, column + j);
+        added_columns[j] = address(from.column, column + j).offset;
         whole &= out_columns[j].offset == out_columns[0].offset + j;
         added_adjacent &= added_columns[j] == added_columns[0] + j;
         added_same &= added_columns[j] == added_columns[0];

@@ -55,7 +55,7 @@ typedef struct {
 } SIDE(Loader);
 
 // `places` has room for the tile's rows and for two stages of its columns.
-INLINE void SIDE(begin)(SIDE(Loader) *self, const Matrix x, uint start, uint first, uint rows, local Place *places) {
+INLINE void SIDE(begin)(SIDE(Loader) *self, const Matrix x, uint start, uint first, uint rows, local Address *places) {
   const uint id = get_local_id(0), across = THREADS / SIDE(SPREAD);
   const bool along_k = SIDE(ORDER) == EITHER ? x.column.stride[0] < x.row.stride[0] : SIDE(ORDER) == ALONG_K;
   self->row = (along_k ? id / SIDE(SPREAD) : id % across) * SIDE(ROW_RUN);
@@ -66,7 +66,7 @@ INLINE void SIDE(begin)(SIDE(Loader) *self, const Matrix x, uint start, uint fir
 #else
   // Rows past the end repeat the last one; nothing is stored for them.
   ROLLED for (uint row = id; row < SIDE(ROWS); row += THREADS) {
-    Place at = place(x.row, min(first + row, rows - SIDE(ROW_RUN)));
+    Address at = address(x.row, min(first + row, rows - SIDE(ROW_RUN)));
     at.offset += start;
     places[row] = at;
   }
@@ -74,11 +74,11 @@ INLINE void SIDE(begin)(SIDE(Loader) *self, const Matrix x, uint start, uint fir
 }
 
 // Works out where the columns from `k` on lie, a barrier ahead of the fetch that needs them.
-INLINE void SIDE(locate)(const Matrix x, uint k, uint k_end, uint stage, local Place *places) {
+INLINE void SIDE(locate)(const Matrix x, uint k, uint k_end, uint stage, local Address *places) {
 #if SIDE(ACCESS) != STRIDED
   const uint column = ((uint)get_local_id(0) + SIDE(LOCATORS)) % THREADS;
   if (column < TILE_K) {
-    Place at = place(x.column, min(k + column, k_end - 1));
+    Address at = address(x.column, min(k + column, k_end - 1));
     if (k + column >= k_end) at.position += NOWHERE;
     places[SIDE(ROWS) + stage * TILE_K + column] = at;
   }
@@ -87,10 +87,10 @@ INLINE void SIDE(locate)(const Matrix x, uint k, uint k_end, uint stage, local P
 
 // Starts reading the tile whose first column is `k`. What lies outside the operand reads as zero.
 INLINE void SIDE(fetch)(SIDE(Loader) *self, global const input_t *data, const Matrix x, uint k, uint k_end, uint stage,
-                        local const Place *places, local Staged *tile) {
+                        local const Address *places, local Staged *tile) {
   const uint k_left = sub_sat(k_end - k, self->k);
 #if SIDE(ACCESS) != STRIDED
-  Place rows[SIDE(ROW_READS)], columns[SIDE(K_READS)];
+  Address rows[SIDE(ROW_READS)], columns[SIDE(K_READS)];
   UNROLL for (int i = 0; i < SIDE(ROW_READS); i++) rows[i] = places[self->row + i * SIDE(ROW_STEP)];
   UNROLL for (int j = 0; j < SIDE(K_READS); j++)
     columns[j] = places[SIDE(ROWS) + stage * TILE_K + self->k + j * SIDE(K_STEP)];

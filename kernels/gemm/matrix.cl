@@ -36,10 +36,10 @@ typedef uint8 Position8;
 // Each step is two words. They are one flat array, since some drivers miscount a nested one in an argument.
 typedef struct { uint stride[4], step[4 * 2], magic[3], shift[3]; } Axis;
 typedef struct { uint batch; Axis row, column; uint origin, low[2], extents[2], guards[2]; } Matrix;
-typedef struct __attribute__((aligned(8))) { uint offset; Position position; } Place;
+typedef struct __attribute__((aligned(8))) { uint offset; Position position; } Address;
 
-INLINE Place place(const Axis axis, uint index) {
-  Place at = {index * axis.stride[0], index * POSITION(axis.step, 0)};
+INLINE Address address(const Axis axis, uint index) {
+  Address at = {index * axis.stride[0], index * POSITION(axis.step, 0)};
   UNROLL for (int digit = 0; digit < 3; digit++) {
     const uint quotient = (mul_hi(index, axis.magic[digit]) + index) >> axis.shift[digit];
     at.offset += quotient * axis.stride[digit + 1];
@@ -51,7 +51,7 @@ INLINE Place place(const Axis axis, uint index) {
 // Not zero where a position, to which `low` has been added, is out of range.
 #define OUTSIDE(x, raised) ((~(raised) | ((raised) - POSITION(x.extents, 0))) & POSITION(x.guards, 0))
 
-INLINE bool inside(const Matrix x, Place row, Place column) {
+INLINE bool inside(const Matrix x, Address row, Address column) {
   return OUTSIDE(x, row.position + POSITION(x.low, 0) + column.position) == 0;
 }
 
@@ -63,14 +63,14 @@ INLINE uint origin(const Matrix x, uint batch) { return x.origin + batch * x.bat
 
 typedef struct { uint stride[1]; } Axis;
 typedef struct { uint batch; Axis row, column; } Matrix;
-typedef struct { uint offset; } Place;
+typedef struct { uint offset; } Address;
 
-INLINE Place place(const Axis axis, uint index) {
-  const Place at = {index * axis.stride[0]};
+INLINE Address address(const Axis axis, uint index) {
+  const Address at = {index * axis.stride[0]};
   return at;
 }
 
-INLINE bool inside(const Matrix x, Place row, Place column) { return true; }
+INLINE bool inside(const Matrix x, Address row, Address column) { return true; }
 
 INLINE bool is_clipped(const Matrix x) { return false; }
 
@@ -102,6 +102,6 @@ INLINE Block block_of(const Product p, uint index) {
   return block;
 }
 
-INLINE number element(global const input_t *data, uint start, const Matrix x, Place row, Place column) {
+INLINE number element(global const input_t *data, uint start, const Matrix x, Address row, Address column) {
   return inside(x, row, column) ? READ(data + (start + row.offset + column.offset)) : 0;
 }

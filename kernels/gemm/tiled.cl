@@ -17,11 +17,11 @@ typedef char DividesEvenly[(TOGETHER == 0) + BAND % PART_M + A_LEFT_OVER + B_LEF
 // One element of the product, term by term, for the sums in which split operands met an infinity or a NaN.
 INLINE number plain_sum(global const input_t *a, uint a_start, global const input_t *b, uint b_start, const Product p,
                        const Block block, uint row, uint column) {
-  const Place a_row = place(p.a.row, row), b_row = place(p.b.row, column);
+  const Address a_row = address(p.a.row, row), b_row = address(p.b.row, column);
   number sum = 0;
   ROLLED for (uint k = block.k; k < block.k_end && !isnan(sum); k++)
-    sum += element(a, a_start, p.a, a_row, place(p.a.column, k)) *
-           element(b, b_start, p.b, b_row, place(p.b.column, k));
+    sum += element(a, a_start, p.a, a_row, address(p.a.column, k)) *
+           element(b, b_start, p.b, b_row, address(p.b.column, k));
   return sum;
 }
 #endif
@@ -30,8 +30,8 @@ enum { TILES_SIZE = GREATER(2 * STAGE * sizeof(Staged) / sizeof(number), SLICES 
 #define TILES(name) local number name[TILES_SIZE] __attribute__((aligned(sizeof(number4))))
 
 // Computes block number `index`. The last three are tables in local memory, which only WINDOWED uses.
-INLINE void multiply_block(PRODUCT_PARAMETERS, uint index, local number *tiles, local Place *a_places,
-                           local Place *b_places, local uint *c_rows) {
+INLINE void multiply_block(PRODUCT_PARAMETERS, uint index, local number *tiles, local Address *a_places,
+                           local Address *b_places, local uint *c_rows) {
   const uint id = get_local_id(0);
   const Block block = block_of(p, index);
   a_start += origin(p.a, block.batch);
@@ -72,14 +72,14 @@ INLINE void multiply_block(PRODUCT_PARAMETERS, uint index, local number *tiles, 
   const uint rows = min(p.m - block.row, (uint)TILE_M), columns = min(p.n - block.column, (uint)TILE_N);
 #if WINDOWED
   ROLLED for (uint row = id; row < rows; row += THREADS) {
-    a_places[row] = place(p.out.row, block.row + row);
-    c_rows[row] = place(p.c.row, block.row + row).offset;
+    a_places[row] = address(p.out.row, block.row + row);
+    c_rows[row] = address(p.c.row, block.row + row).offset;
   }
 #define OUT_ROW(index) a_places[index]
 #define C_ROW(index) c_rows[index]
 #else
-#define OUT_ROW(index) place(p.out.row, block.row + (index))
-#define C_ROW(index) place(p.c.row, block.row + (index)).offset
+#define OUT_ROW(index) address(p.out.row, block.row + (index))
+#define C_ROW(index) address(p.c.row, block.row + (index)).offset
 #endif
 
   ROLLED for (uint first = 0; first < TILE_M; first += BAND) {
@@ -87,8 +87,8 @@ INLINE void multiply_block(PRODUCT_PARAMETERS, uint index, local number *tiles, 
     barrier(CLK_LOCAL_MEM_FENCE);
     const uint end = min(first + BAND, rows);
     ROLLED for (uint column = id % WRITERS_N; column < columns; column += WRITERS_N) {
-      const Place out_column = place(p.out.column, block.column + column);
-      const uint c_column = c_start + place(p.c.column, block.column + column).offset;
+      const Address out_column = address(p.out.column, block.column + column);
+      const uint c_column = c_start + address(p.c.column, block.column + column).offset;
       ROLLED for (uint top = first + id / WRITERS_N; top < end; top += TOGETHER * WRITERS_M) {
         local number *own = tiles + (top - first) * BAND_PITCH + column;
         number added[TOGETHER], sum[TOGETHER], any = 0;
@@ -122,8 +122,8 @@ INLINE void multiply_block(PRODUCT_PARAMETERS, uint index, local number *tiles, 
 
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void product(PRODUCT_PARAMETERS) {
   TILES(tiles);
-  local Place a_places[WINDOWED ? TILE_M + 2 * TILE_K : 1] __attribute__((aligned(16)));
-  local Place b_places[WINDOWED ? TILE_N + 2 * TILE_K : 1] __attribute__((aligned(16)));
+  local Address a_places[WINDOWED ? TILE_M + 2 * TILE_K : 1] __attribute__((aligned(16)));
+  local Address b_places[WINDOWED ? TILE_N + 2 * TILE_K : 1] __attribute__((aligned(16)));
   local uint c_rows[WINDOWED ? TILE_M : 1];
   multiply_block(out, out_start, a, a_start, b, b_start, c, c_start, alpha, beta, p, GROUP_NUMBER(THREADS), tiles,
                  a_places, b_places, c_rows);

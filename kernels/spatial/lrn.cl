@@ -1,6 +1,6 @@
 // Local response normalisation across planes. A work-item takes one pixel of eight planes, whose windows share loads.
 
-typedef struct { uint items, area, runs; int planes, before, after; } Shape;
+typedef struct { uint items, area, runs; int planes, before, after; } Sizes;
 
 // Sets `sums`, for each plane from `first`, to the sum of `term` from `before` planes below it to `after` above.
 #define SUM_WINDOWS(before, after, term)                                                    \
@@ -33,14 +33,14 @@ void store_planes(global number *start, uint area, int count, number8 values) {
 number8 power(number8 base, number exponent) { return exp(exponent * log(base)); }
 
 // `alpha` is already divided by the size of the window.
-kernel void forward(Shape s, number alpha, number beta, number k, IN(input), OUT(output), OUT(scale)) {
+kernel void forward(Sizes s, number alpha, number beta, number k, IN(input), OUT(output), OUT(scale)) {
   SUM_WINDOWS(s.before, s.after, AT(input)[i] * AT(input)[i]);
   number8 scales = k + alpha * sums;
   STORE(output, LOAD(input) * power(scales, -beta));
   STORE(scale, scales);
 }
 
-kernel void backward(Shape s, number alpha, number beta, IN(input), IN(output), IN(scale), IN(grad_output),
+kernel void backward(Sizes s, number alpha, number beta, IN(input), IN(output), IN(scale), IN(grad_output),
                      OUT(grad_input)) {
   SUM_WINDOWS(s.after, s.before, AT(grad_output)[i] * AT(output)[i] / AT(scale)[i]);
   STORE(grad_input, LOAD(grad_output) * power(LOAD(scale), -beta) - 2.0f * alpha * beta * LOAD(input) * sums);

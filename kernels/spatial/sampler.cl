@@ -1,11 +1,11 @@
 // Bilinear sampling at the points of a grid, on which -1 and 1 are the image's edge pixels. Outside it is zero.
 
-typedef struct { uint planes, points; int height, width; } Shape;
+typedef struct { uint planes, points; int height, width; } Sizes;
 
 // The top left of the four pixels around a point, and how far past it the point lies.
 typedef struct { int x, y; number right, down; } Cell;
 
-Cell cell(Shape s, global const number *grid, uint sample, uint point) {
+Cell cell(Sizes s, global const number *grid, uint sample, uint point) {
   number2 at = (vload2(sample * s.points + point, grid) + 1.0f) * 0.5f * (number2)(s.width - 1, s.height - 1);
   // Far and undefined points go just outside, where they can be converted to integers.
   at = fmin(fmax(at, (number2)-2), (number2)(s.width + 1, s.height + 1));
@@ -24,7 +24,7 @@ Cell cell(Shape s, global const number *grid, uint sample, uint point) {
       body;                                                                                      \
     }
 
-kernel void forward(uint items, Shape s, IN(grid), IN(input), OUT(output)) {
+kernel void forward(uint items, Sizes s, IN(grid), IN(input), OUT(output)) {
   uint i = get_global_id(0), plane = i / s.points;
   if (i >= items) return;
   Cell c = cell(s, AT(grid), plane / s.planes, i % s.points);
@@ -34,7 +34,7 @@ kernel void forward(uint items, Shape s, IN(grid), IN(input), OUT(output)) {
 }
 
 // Any point may touch any pixel, so one item adds up a whole plane, which starts as zeros.
-kernel void grad_input(uint items, Shape s, IN(grid), IN(grad_output), OUT(result)) {
+kernel void grad_input(uint items, Sizes s, IN(grid), IN(grad_output), OUT(result)) {
   uint plane = get_global_id(0);
   if (plane >= items) return;
   for (uint point = 0; point < s.points; point++) {
@@ -43,7 +43,7 @@ kernel void grad_input(uint items, Shape s, IN(grid), IN(grad_output), OUT(resul
   }
 }
 
-kernel void grad_grid(uint items, Shape s, IN(grid), IN(input), IN(grad_output), OUT(result)) {
+kernel void grad_grid(uint items, Sizes s, IN(grid), IN(input), IN(grad_output), OUT(result)) {
   uint i = get_global_id(0), sample = i / s.points, point = i % s.points;
   if (i >= items) return;
   Cell c = cell(s, AT(grid), sample, point);

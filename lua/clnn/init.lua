@@ -6,7 +6,7 @@ require 'clnn.thnn'
 
 clnn = {}
 
-for element, Tensor in require('cltorch.elements').classes 'device' do
+for element, Tensor in require('clcore.elements').classes 'device' do
    if element.isFloating then
       local function convert(self, tensorCache)
          self:type(Tensor.__typename, tensorCache)

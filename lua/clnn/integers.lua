@@ -1,7 +1,7 @@
 -- Integers on the device may stand for floats. A criterion, and each of these modules, makes its buffers in the type of
 -- its input, where they would lose their fractions, so it is given floats instead.
 
-local ofDeviceTensor = require('cltorch.elements').ofDeviceTensor
+local ofDeviceTensor = require('clcore.elements').ofDeviceTensor
 local override = require 'clnn.override'
 
 local function holdsIntegers(value)

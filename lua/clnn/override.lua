@@ -1,7 +1,7 @@
 -- Replaces methods of stock nn classes for device tensors only. Nothing is stored in the modules, so loaded ones are
 -- served too, and one that has gone back to the CPU runs the stock code.
 
-local ofDeviceTensor = require('cltorch.elements').ofDeviceTensor
+local ofDeviceTensor = require('clcore.elements').ofDeviceTensor
 
 local override = {
    replaced = setmetatable({}, {__mode = 'k'}), -- for each method installed here, the one that it replaced

@@ -2,7 +2,7 @@
 
 local THNN = require('cltorch_native').THNN
 local kernels = require('nn.THNN').kernels
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 local random = require 'cltorch.random'
 
 local function missing(_, name)

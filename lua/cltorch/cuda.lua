@@ -2,7 +2,7 @@
 -- The tensors remain cltorch's, and give their Cl names when asked for their type.
 
 require 'cltorch'
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 if package.loaded.cutorch or torch.getmetatable 'torch.CudaTensor' then
    error('cltorch.cuda cannot stand in for cutorch, as the real one is loaded; plain cltorch works beside it', 0)

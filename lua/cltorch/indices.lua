@@ -1,7 +1,7 @@
 -- Lets Torch7's host tensors take the indices and masks that are on the device, as the standalone host's do. Left to
 -- itself, Torch7 answers `host[deviceMask]` with nil.
 
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 local isOnDevice = elements.isOnDevice
 

@@ -10,7 +10,7 @@ local native = require 'cltorch_native'
 
 cltorch = native.cltorch
 
-require('cltorch.classes').defineForDevice()
+require('clcore.classes').defineForDevice()
 require('cltorch.interop').connect()
 -- Torch passes its `torch.*` functions on to the class of their tensors, but only those that it knows.
 for name, implementation in pairs(torch.getmetatable('torch.ClTensor').torch) do

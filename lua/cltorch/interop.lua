@@ -1,6 +1,6 @@
 -- Connects the device's classes with the others: `:cl()`, `:clHalf()` and the like, and `copy` from the device.
 
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 local whenLoaded = require 'cltorch.whenLoaded'
 
 local interop = {}

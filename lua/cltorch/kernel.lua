@@ -81,8 +81,8 @@ function ClKernel:__init(definition)
    if (definition.src or '') == '' then fail "'src', the body of the kernel, is missing" end
    self.name, self.source = checkedName(definition.name or 'user_kernel'), definition.src
    self.rendered = render(self.name, self.parameters, definition)
-   local built, problem = pcall(internal.compileKernel, self.name, self.rendered)
-   if not built then fail('%s', (problem:gsub('^cltorch%.compileKernel: ', ''))) end
+   local problem = internal.compileKernel(self.name, self.rendered)
+   if problem then fail('%s', problem) end
 end
 
 function ClKernel:run(arguments, options)

@@ -1,7 +1,7 @@
 -- optim.rprop makes its masks on the host for anything but a CudaTensor, and would read five of them back each step.
 -- It makes its state only if there is none, so for ClTensors the state is made here first.
 
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 local function prepare(state, gradient, stepsize)
    for _, name in ipairs{'delta', 'stepsize', 'sign', 'psign', 'nsign', 'zsign', 'dminmax'} do

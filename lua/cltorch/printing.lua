@@ -1,6 +1,6 @@
 -- A tensor or storage on the device prints as the host prints its values, under its own name.
 
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 local function tensorText(tensor)
    if tensor:dim() == 0 and tensor:storage() and tensor:storage():size() == 1 then

@@ -3,10 +3,10 @@
 -- Under mpirun the rank has a part in that too.
 
 local ffi = require 'ffi'
-local aliasMethod = require 'cltorch.aliasMethod'
-local bulkRandom = require 'cltorch.bulkRandom'
-local elements = require 'cltorch.elements'
-local internal = require('cltorch_native').internal
+local aliasMethod = require 'clcore.aliasMethod'
+local bulkRandom = require 'clcore.bulkRandom'
+local elements = require 'clcore.elements'
+local native = require 'cltorch_native'
 local rank = require('cltorch.mpi.launcher').rank
 
 local random = {}
@@ -21,8 +21,8 @@ local function currentState()
 end
 
 local function keyOf(state, draw)
-   local key = internal.randomKey(state.seed, draw)
-   return rank == 0 and key or internal.randomKey(key, rank)
+   local key = native.internal.randomKey(state.seed, draw)
+   return rank == 0 and key or native.internal.randomKey(key, rank)
 end
 
 local notedKeys
@@ -61,7 +61,7 @@ end
 function random.withRankStream(work)
    if not states.host then
       local generator = torch.Generator()
-      torch.manualSeed(generator, internal.randomKey(commonSeed, rank) % 2 ^ 32)
+      torch.manualSeed(generator, native.internal.randomKey(commonSeed, rank) % 2 ^ 32)
       states.host = torch.getRNGState(generator)
    end
    local common = torch.getRNGState()
@@ -140,21 +140,14 @@ local function isGenerator(value)
    return torch.typename(value) == 'torch.Generator'
 end
 
--- The key is not one of the caller's arguments, so a message must not list it.
-local function withoutKey(ok, result)
-   if ok then return result end
-   result = result:gsub('^cltorch', 'ClTensor'):gsub('key: number, ', '')
-   error(result:gsub('(arguments:? %(?)[%d.e]+,? ?', '%1'), 0)
-end
-
 -- A torch.Generator, in front or after the result, supplies the key in place of the device's state.
 local function keyed(name)
-   local draw = internal[name]
+   local draw = native.keyed[name]
    return function(...)
       local first, second = ...
-      if isGenerator(first) then return withoutKey(pcall(draw, torch.random(first), select(2, ...))) end
-      if isGenerator(second) then return withoutKey(pcall(draw, torch.random(second), first, select(3, ...))) end
-      return withoutKey(pcall(draw, random.key(), ...))
+      if isGenerator(first) then return draw(torch.random(first), select(2, ...)) end
+      if isGenerator(second) then return draw(torch.random(second), first, select(3, ...)) end
+      return draw(random.key(), ...)
    end
 end
 

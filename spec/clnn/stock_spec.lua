@@ -19,7 +19,7 @@ describe('stock nn', function()
    -- One for each way in which these modules are built: of maps, products, masks and indices, and as containers.
    for _, name in ipairs{'SoftSign', 'Bilinear', 'CMaxTable', 'Max', 'PartialLinear', 'Concat'} do
       it(name .. ' runs in halves and in doubles', function()
-         local named = require('cltorch.elements').named
+         local named = require('clcore.elements').named
          for _, element in ipairs{named.Half, cltorch.hasDoubles() and named.Double or nil} do
             local case = classes[name][1]
             assert.is_nil(check.run(case, records[case.key], element))
@@ -68,7 +68,7 @@ describe('stock nn', function()
          local case = class[1]
          if torch.getmetatable('nn.' .. class.name) and not class.name:find '^Cl%u' then
             local ran, problem = pcall(support.quietly, function()
-               local trial = Trial.new(case, check.builder(case), {element = require('cltorch.elements').named.Float})
+               local trial = Trial.new(case, check.builder(case), {element = require('clcore.elements').named.Float})
                trial:run()
                trial.module:double()
                assert(not torch.serialize(trial.module):find('torch.Cl', 1, true), 'it holds a ClTensor')

@@ -1,4 +1,4 @@
-//! The steps that lua/cltorch/doctor.lua takes.
+//! The steps that lua/cltorch/doctor takes.
 
 use std::io::{self, Read, Seek};
 use std::path::PathBuf;

@@ -1,5 +1,6 @@
 //! The Lua module `cltorch_native`. lua/cltorch and lua/clnn turn what it exports into Torch classes.
 
+mod advice;
 mod binding;
 mod devices;
 mod doctor;
@@ -19,7 +20,7 @@ use mlua::{Lua, Table};
 use self::binding::Registry;
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
-    let mut registry = Registry::default();
+    let mut registry = Registry::new(advice::ADVICE);
     devices::register(&mut registry);
     doctor::register(&mut registry);
     recurrent::register(&mut registry);

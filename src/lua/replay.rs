@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::binding::Scope::Internal;
 use super::binding::{Call, Registry, Value};
 use crate::error::Result;
-use crate::runtime::{Recording, recorder};
+use crate::runtime::{Recording, current_device, recorder};
 
 static RECORDINGS: Mutex<FxHashMap<usize, Arc<Recording>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(1);
@@ -25,7 +25,8 @@ pub fn register(registry: &mut Registry) {
         Ok(())
     });
     registry.add(Internal, "finishRecording", "kept:table keys:table", |call| {
-        let recording = recorder::finish(call.list(0).iter().filter_map(Value::as_tensor), keys(call)?);
+        let recording =
+            recorder::finish(call.list(0).iter().filter_map(Value::as_tensor), keys(call)?, current_device()?);
         Ok(recording.map(|recording| {
             let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
             RECORDINGS.lock().insert(number, Arc::new(recording));

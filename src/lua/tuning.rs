@@ -3,9 +3,9 @@
 use super::binding::Scope::{Internal, Module};
 use super::binding::{Call, Registry, Reply, Value};
 use crate::codegen::Style;
-use crate::codegen::gemm::{Kind, MathMode, Preset, Tile, adopt, is_tuned, presets};
+use crate::codegen::gemm::{MathMode, Preset, Tile, TileClass, is_tuned, presets};
 use crate::error::{Result, invalid};
-use crate::runtime::{self, Device};
+use crate::runtime::{self, Device, tuning_file};
 use crate::tensor::Place;
 use crate::tuning::measure;
 
@@ -16,14 +16,14 @@ pub fn register(registry: &mut Registry) {
     registry.add(Internal, "tileCandidates", "", |_| {
         let profile = &current()?.profile;
         let in_use = presets(profile);
-        let describe = |kind: &Kind, tile: Tile| {
+        let describe = |kind: &TileClass, tile: Tile| {
             Reply::Record(vec![
                 ("kind", Reply::Text(kind.name.into())),
                 ("tile", Reply::Text(tile.to_string())),
                 ("inUse", Reply::Bool(in_use.iter().any(|preset| preset.tile == tile))),
             ])
         };
-        let kinds = Kind::all(profile).iter();
+        let kinds = TileClass::all(profile).iter();
         Ok(Reply::List(kinds.flat_map(|kind| kind.candidates(profile).map(move |tile| describe(kind, tile))).collect()))
     });
     registry.add(Internal, "measureTile", "tile:string", |call| {
@@ -45,7 +45,7 @@ fn current() -> Result<&'static Device> {
 }
 
 fn candidate(device: &Device, name: &Value) -> Result<Tile> {
-    let mut tiles = Kind::all(&device.profile).iter().flat_map(|kind| kind.candidates(&device.profile));
+    let mut tiles = TileClass::all(&device.profile).iter().flat_map(|kind| kind.candidates(&device.profile));
     let is_named = |tile: &Tile| matches!(name, Value::Text(name) if *name == tile.to_string());
     tiles.find(is_named).ok_or_else(|| invalid!("expected the name of a tile that the device allows"))
 }
@@ -57,5 +57,5 @@ fn adopt_tiles(call: &Call) -> Result<Reply> {
         _ => Err(invalid!("expected a number for each tile")),
     };
     let winners = call.list(0).iter().zip(call.list(1)).map(preset).collect::<Result<Vec<_>>>()?;
-    Ok(Reply::Text(adopt(&device.profile, &winners)?.display().to_string()))
+    Ok(Reply::Text(tuning_file::save(&device.profile, &winners)?.display().to_string()))
 }

@@ -8,7 +8,7 @@ use super::pace::Pace;
 use super::pinned::{Mapped, PINNED_BYTES, Pinned, PinnedPool};
 use super::pool::{Buffer, MemoryUsage, Pool, size_class};
 use super::program::{Arg, Kernel, Program};
-use super::queue::{BufferOffset, Dispatch, Queue, Source, bytes_of};
+use super::queue::{BufferOffset, CommandQueue, Dispatch, Source, bytes_of};
 use super::recorder::{Switch, Track, timed, trace};
 use super::watchdog::Watchdog;
 use crate::environment::setting;
@@ -26,7 +26,7 @@ pub struct Device {
     index: usize,
     info: &'static DeviceInfo,
     /// Locked after the pool, when both are.
-    queue: Mutex<Queue>,
+    queue: Mutex<CommandQueue>,
     milestones: Milestones,
     pool: Pool,
     pinned: PinnedPool,
@@ -54,7 +54,7 @@ impl Device {
             Owned::new(context, api.clReleaseContext)
         };
         let pace = Arc::new(Pace::new(info));
-        let queue = Mutex::new(Queue::new(info, index, context.handle, pace.clone()).map_err(refused)?);
+        let queue = Mutex::new(CommandQueue::new(info, index, context.handle, pace.clone()).map_err(refused)?);
         log::debug!("opened device {}, {}", index + 1, info.name);
         Ok(Self {
             index,
@@ -160,7 +160,7 @@ impl Device {
         &self,
         what: &str,
         retry: fn(Failure) -> bool,
-        mut command: impl FnMut(&mut Queue) -> Status,
+        mut command: impl FnMut(&mut CommandQueue) -> Status,
     ) -> Result<()> {
         let first = command(&mut self.queue.lock());
         match first {
@@ -275,7 +275,7 @@ impl Device {
         // All but the last are copied once more.
         reads.sort_by_key(|(_, data)| data.len());
         // CL_OUT_OF_RESOURCES is no reason to try again here: it is how drivers report that an earlier kernel failed.
-        let read = |queue: &mut Queue| queue.read(&mut reads);
+        let read = |queue: &mut CommandQueue| queue.read(&mut reads);
         timed(Track::Host, "wait and copy to host", "", || self.submit("reading data", Failure::is_out_of_memory, read))
     }
 
@@ -300,7 +300,7 @@ impl Device {
 
     /// Has the device start on what is queued.
     pub fn flush(&self) -> Result<()> {
-        self.run("starting the queue", Queue::flush)
+        self.run("starting the queue", CommandQueue::flush)
     }
 
     /// Waits for all that is queued.
@@ -310,10 +310,10 @@ impl Device {
 
     fn wait(&self, what: &str) -> Result<()> {
         self.milestones.clear();
-        self.run(what, Queue::finish)
+        self.run(what, CommandQueue::finish)
     }
 
-    fn run(&self, what: &str, command: impl FnOnce(&mut Queue) -> Status) -> Result<()> {
+    fn run(&self, what: &str, command: impl FnOnce(&mut CommandQueue) -> Status) -> Result<()> {
         let status = command(&mut self.queue.lock());
         status.map_err(|failure| self.explain(what, failure))
     }

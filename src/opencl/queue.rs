@@ -59,7 +59,7 @@ struct Followed {
 /// A buffer, and an offset into it in bytes.
 pub type BufferOffset = (Handle, usize);
 
-pub struct Queue {
+pub struct CommandQueue {
     api: &'static Api,
     device: Handle,
     device_index: usize,
@@ -105,7 +105,7 @@ fn tick_nanos(info: &DeviceInfo) -> f64 {
     if is_apple_silicon && info.platform_name == "Apple" { 125.0 / 3.0 } else { 1.0 }
 }
 
-impl Queue {
+impl CommandQueue {
     pub fn new(info: &DeviceInfo, device_index: usize, context: Handle, pace: Arc<Pace>) -> Status<Self> {
         let Address { api, device, .. } = info.address;
         Ok(Self {
@@ -376,7 +376,7 @@ impl Queue {
     }
 }
 
-impl Drop for Queue {
+impl Drop for CommandQueue {
     fn drop(&mut self) {
         if self.finish().is_err() {
             // The driver may still be reading their data.

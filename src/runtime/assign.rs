@@ -1,7 +1,8 @@
 //! `out = expr` for any views: reduces the awkward cases to maps that can run at every position at once.
 
-use super::dispatch::check_operand;
-use super::{device, run, scratch};
+use super::devices::device;
+use super::dispatch::run;
+use super::memory::{check_operand, scratch};
 use crate::cpu;
 use crate::error::{Result, ensure};
 use crate::op::{Expr, Fold, Map, Reduce};

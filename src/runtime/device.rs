@@ -1,131 +1,119 @@
-//! The open devices, and which of them is current on each thread.
+//! One open device. Calls join its queue, and a second thread submits each ended run while Lua goes on. A thread that
+//! needs a result submits all that is left itself.
 
-use std::cell::Cell;
-use std::sync::OnceLock;
+use std::ops::Deref;
+use std::sync::{Once, Weak};
 
 use crossbeam_utils::CachePadded;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
-use super::builds::{Builds, compiling_thread};
-use super::contractions::Contractions;
-use super::executor::Executor;
+use super::executor::{Context, Executor, compiling_thread};
 use super::pressure::History;
-use super::queue::Queue;
-use super::settings::Settings;
-use crate::codegen::{Profile, Style};
-use crate::error::{Result, ensure, invalid};
-use crate::opencl::{self, DeviceKind};
-use crate::tensor::Place;
+use super::queue::{Progress, Queue};
+use super::recorder;
+use crate::codegen::Style;
+use crate::error::Result;
+use crate::op::Map;
+use crate::opencl::DeviceKind;
+use crate::schedule::Task;
+use crate::tensor::Block;
 
 /// A device stays open for the life of the process, and all threads share it.
 pub struct Device {
-    pub index: usize,
-    pub driver: opencl::Device,
-    pub profile: Profile,
-    pub(super) settings: Settings,
-    /// Whether builds and submissions may run in the background. Oclgrind's compiler is not safe for that.
-    pub(super) has_threads: bool,
-    pub(super) queue: Queue,
-    pub(super) executor: CachePadded<Mutex<Executor>>,
-    pub(super) builds: Builds,
-    pub(super) contractions: Contractions,
+    context: Context,
+    queue: Queue,
+    executor: CachePadded<Mutex<Executor>>,
+    submitter: Once,
     pub(super) collections: History,
+    /// The scratch memory that queued contractions hold.
+    pub(super) workspaces: Mutex<Vec<Weak<Block>>>,
 }
 
-const MOST_DEVICES: usize = 128;
-static DEVICES: [OnceLock<&'static Device>; MOST_DEVICES] = [const { OnceLock::new() }; MOST_DEVICES];
+impl Deref for Device {
+    type Target = Context;
 
-thread_local! {
-    static CURRENT: Cell<Option<usize>> = const { Cell::new(None) };
-    static SETTLE: SettleAtExit = const { SettleAtExit };
-}
-
-pub fn device(place: Place) -> Result<&'static Device> {
-    let Place::Device(index) = place else { return Err(invalid!("expected a ClTensor, not a tensor on the host")) };
-    opencl::check_not_forked()?;
-    match DEVICES.get(index).and_then(OnceLock::get) {
-        Some(device) => Ok(device),
-        None => open(index),
+    fn deref(&self) -> &Context {
+        &self.context
     }
-}
-
-/// A child of `fork` has none.
-pub fn open_devices() -> impl Iterator<Item = &'static Device> {
-    DEVICES.iter().filter_map(|slot| slot.get().copied()).filter(|_| !opencl::is_forked())
-}
-
-/// Where new tensors go. The error says why there is no device.
-pub fn current_device() -> Result<usize> {
-    if CURRENT.get().is_none() {
-        set_current_device(opencl::default_device()?)?;
-    }
-    Ok(CURRENT.get().unwrap_or_default())
-}
-
-pub fn set_current_device(index: usize) -> Result<()> {
-    check_exists(index)?;
-    SETTLE.with(|_| CURRENT.set(Some(index)));
-    Ok(())
-}
-
-fn check_exists(index: usize) -> Result<()> {
-    opencl::info(index)?;
-    ensure!(index < MOST_DEVICES, "only the first {MOST_DEVICES} devices can be used");
-    Ok(())
-}
-
-#[cold]
-fn open(index: usize) -> Result<&'static Device> {
-    open_with(index, Settings::from_environment()?, index)
-}
-
-/// Opens the driver's device `index` as `Place::Device(slot)`.
-pub(super) fn open_with(index: usize, settings: Settings, slot: usize) -> Result<&'static Device> {
-    static OPENING: Mutex<()> = Mutex::new(());
-    check_exists(index)?;
-    let _one_at_a_time = OPENING.lock();
-    if let Some(device) = DEVICES[slot].get() {
-        return Ok(device);
-    }
-    let driver = opencl::Device::open(index)?;
-    let (profile, executor) = (settings.profile(driver.info()), Mutex::new(Executor::new(&driver)?).into());
-    let (queue, (builds, collections)) =
-        (Queue::new(driver.info().kind == DeviceKind::Cpu, profile.style == Style::Gpu), Default::default());
-    let has_threads = !driver.info().name.contains("Oclgrind");
-    let contractions = Contractions::new(&profile);
-    let device = Device {
-        index: slot,
-        driver,
-        profile,
-        settings,
-        has_threads,
-        queue,
-        executor,
-        builds,
-        contractions,
-        collections,
-    };
-    SETTLE.with(|_| Ok(*DEVICES[slot].get_or_init(|| Box::leak(Box::new(device)))))
 }
 
 impl Device {
-    pub fn place(&self) -> Place {
-        Place::Device(self.index)
+    pub(super) fn new(context: Context) -> Result<Self> {
+        Ok(Self {
+            queue: Queue::new(context.driver.info().kind == DeviceKind::Cpu, context.profile.style == Style::Gpu),
+            executor: Mutex::new(Executor::new(&context.driver)?).into(),
+            submitter: Once::new(),
+            collections: History::new(),
+            workspaces: Mutex::default(),
+            context,
+        })
     }
-}
 
-/// A driver that is still compiling or running while the process takes its libraries down crashes. A thread's
-/// destructors run before that, even after `os.exit`, so this is where background work is waited for.
-struct SettleAtExit;
-
-impl Drop for SettleAtExit {
-    fn drop(&mut self) {
-        // Windows has already ended the other threads by now.
-        if cfg!(windows) || opencl::is_forked() {
+    /// Every operand must be on this device.
+    pub(super) fn record(&'static self, task: Task) {
+        recorder::note_task(self.place(), &task);
+        let progress = self.queue.push(task, self.driver.pace());
+        if !self.settings.fuse {
+            return self.submit();
+        }
+        if progress == Progress::Recording {
             return;
         }
-        // On a fresh thread, since the driver's own thread-local state may be gone from this one.
-        let settling = compiling_thread("cltorch settle").spawn(|| open_devices().for_each(Device::settle));
-        let _ = settling.map(|thread| thread.join());
+        if progress == Progress::BacklogFull || !self.has_threads {
+            return self.start_device(self.submit_waiting());
+        }
+        // Without the thread, runs are submitted when they pile up or are needed.
+        let spawn = || _ = compiling_thread("cltorch submit").spawn(|| self.submit_forever());
+        self.submitter.call_once(spawn);
+        self.queue.wake_submitter();
+    }
+
+    /// Takes the latest task back, if it is a map that `wanted` accepts.
+    pub(super) fn retract(&self, wanted: impl FnOnce(&Map) -> bool) -> Option<Map> {
+        recorder::retracting(self.place(), || self.queue.pop_map_if(wanted))
+    }
+
+    fn submit_forever(&'static self) {
+        loop {
+            self.queue.wait_for_run();
+            self.start_device(self.submit_waiting());
+        }
+    }
+
+    /// A run leaves the queue only under the executor's lock, which keeps runs in order.
+    fn submit_waiting(&'static self) -> MutexGuard<'static, Executor> {
+        let mut executor = self.queue.poll(|| self.executor.try_lock()).unwrap_or_else(|| self.executor.lock());
+        while let Some(run) = self.queue.next_run() {
+            executor.add_milestone_before(self, run.follows, run.work);
+            executor.run(self, run.tasks);
+        }
+        executor
+    }
+
+    pub(super) fn submit_all(&'static self) -> MutexGuard<'static, Executor> {
+        self.queue.cut();
+        self.submit_waiting()
+    }
+
+    /// Hands everything recorded to the driver, without waiting for it to run.
+    pub fn submit(&'static self) {
+        self.start_device(self.submit_all());
+    }
+
+    /// Has the driver start on what it was given. If it cannot, the next wait says so.
+    fn start_device(&self, _executor: MutexGuard<Executor>) {
+        let _ = self.driver.flush();
+    }
+
+    /// Waits for everything recorded, and raises what went wrong since the last read.
+    pub fn synchronize(&'static self) -> Result<()> {
+        self.submit_all().read(self, None)
+    }
+
+    /// Waits until no other thread is inside the driver on our behalf.
+    pub(super) fn settle(&'static self) {
+        let _executor = self.submit_waiting();
+        self.builds.wait_for_background();
+        let _ = self.driver.finish();
     }
 }

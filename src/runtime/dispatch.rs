@@ -1,27 +1,17 @@
 //! Sends operations other than maps to the host or to a device.
 
-use super::memory::MOST_DEVICE_ELEMENTS;
-use super::{Device, device, launch, scratch};
+use super::contractions::record_contraction;
+use super::device::Device;
+use super::devices::device;
+use super::memory::{check_operand, scratch};
+use super::staging::{device_for, held_by, launch};
+use super::transfer::copy;
 use crate::codegen::{Lower, Profile, Target};
 use crate::cpu::Compute;
 use crate::error::{Result, ensure};
 use crate::op::{Contraction, Expr, Gemm, Kernel, Map, Operands, Operation, Role};
 use crate::schedule::Task;
 use crate::tensor::{DType, Place, View};
-
-pub(super) fn check_operand(place: Place, view: &View) -> Result<()> {
-    ensure!(
-        view.place() == place,
-        "the tensors are on different devices, {place} and {}: copy one of them across first",
-        view.place()
-    );
-    ensure!(
-        place == Place::Host || view.len() <= MOST_DEVICE_ELEMENTS,
-        "a tensor of size {} has more elements than a device can walk: the limit is 2^31 - 1",
-        view.shape()
-    );
-    Ok(())
-}
 
 /// Gives the operation what [`Operation`] promises, and says where it runs.
 fn prepare(op: &mut impl Operation) -> Result<Place> {
@@ -45,6 +35,24 @@ pub fn run(mut op: impl Operation + Compute + Lower) -> Result<()> {
         Place::Host => op.compute(),
         place => op.lower(&device(place)?),
     }
+}
+
+/// As [`run`], but the host's tensors go to the device and back. `updates` says that the results are also read.
+pub fn run_on_device(mut op: impl Operation + Compute + Lower, updates: bool) -> Result<()> {
+    let mut results = Vec::new();
+    if op.operands().iter().all(|(_, view)| view.place() == Place::Host) {
+        let device = device_for(Place::Host)?;
+        for (role, view) in op.operands() {
+            let stand_in = scratch(held_by(device, view.dtype()), device.place(), view.sizes())?;
+            if role != Role::Output || updates {
+                copy(&stand_in, view)?;
+            }
+            let original = std::mem::replace(view, stand_in.clone());
+            results.extend((role == Role::Output).then_some((original, stand_in)));
+        }
+    }
+    run(op)?;
+    results.iter().try_for_each(|(result, stand_in)| copy(result, stand_in))
 }
 
 /// As [`run`], but a zero fill or a copy that has just set up the addend becomes part of the product.
@@ -85,6 +93,6 @@ impl Target for &'static Device {
     }
 
     fn contract(&self, op: Contraction) -> Result<()> {
-        self.record_contraction(op)
+        record_contraction(self, op)
     }
 }

@@ -1,36 +1,30 @@
 //! Allocation, on the host and on devices.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::mirror::Mirror;
+use super::allocation::device_memory;
+use super::device::Device;
+use super::devices::device;
 use super::pressure::{History, Pressure};
-use super::{Device, device, recorder};
+use super::recorder;
 use crate::error::{Error, Kind, Result, ensure};
-use crate::opencl::Buffer;
 use crate::tensor::{Block, DType, HostMemory, Layout, Memory, Place, View};
 
 /// Kernels index with 32 bits.
-pub const MOST_DEVICE_ELEMENTS: usize = i32::MAX as usize;
+const MOST_DEVICE_ELEMENTS: usize = i32::MAX as usize;
 
-/// What a device block holds.
-pub struct Allocation {
-    pub buffer: Buffer,
-    /// An operation that should have written it failed.
-    pub is_lost: AtomicBool,
-    pub(super) mirror: Mirror,
-}
-
-impl Allocation {
-    pub fn set_lost(&self, is_lost: bool) {
-        self.is_lost.store(is_lost, Ordering::Relaxed);
-    }
-}
-
-/// For a view of a device that has elements.
-pub fn allocation(view: &View) -> &Allocation {
-    let found = if let Memory::Device(memory) = &view.block().memory { memory.downcast_ref() } else { None };
-    found.expect("only views with elements on a device are recorded")
+pub(super) fn check_operand(place: Place, view: &View) -> Result<()> {
+    ensure!(
+        view.place() == place,
+        "the tensors are on different devices, {place} and {}: copy one of them across first",
+        view.place()
+    );
+    ensure!(
+        place == Place::Host || view.len() <= MOST_DEVICE_ELEMENTS,
+        "a tensor of size {} has more elements than a device can walk: the limit is 2^31 - 1",
+        view.shape()
+    );
+    Ok(())
 }
 
 /// A device block's values are undefined, and a host block's are zero.
@@ -61,18 +55,6 @@ pub fn allocate(dtype: DType, place: Place, len: usize) -> Result<Arc<Block>> {
     let block = Block::new(dtype, place, len, memory);
     recorder::note_allocation(&block);
     Ok(block)
-}
-
-fn device_memory(buffer: Buffer) -> Memory {
-    let (is_lost, mirror) = Default::default();
-    Memory::Device(Box::new(Allocation { buffer, is_lost, mirror }))
-}
-
-/// As [`scratch`], for a thread that is submitting work, and so can neither submit nor collect garbage.
-pub(super) fn scratch_without_collecting(device: &Device, dtype: DType, sizes: &[usize]) -> Result<View> {
-    let layout = Layout::dense(sizes, 0)?;
-    let memory = device_memory(device.driver.allocate(layout.len() * dtype.bytes())?);
-    View::new(Block::new(dtype, device.place(), layout.len(), memory), layout)
 }
 
 /// A dense view of a new block.

@@ -1,18 +1,12 @@
 //! The values of small device blocks, kept from an upload or a read so that the next read need not wait.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use parking_lot::Mutex;
-
-use super::memory::allocation;
+use super::allocation::allocation;
 use crate::schedule::Task;
-use crate::tensor::{Block, View};
+use crate::tensor::View;
 
 pub const MIRRORED_ELEMENTS: usize = 1 << 14;
-
-/// A block's values at one of its versions.
-pub type Mirror = Mutex<Option<(u64, Arc<Block>)>>;
 
 pub fn version(view: &View) -> u64 {
     view.block().version.load(Relaxed)

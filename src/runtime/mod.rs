@@ -1,33 +1,43 @@
 //! Runs operations where their operands are: at once on the host, and through a deferred queue on a device.
+//!
+//! Each group of modules uses only the groups above it.
 
-mod assign;
-mod builds;
-mod contractions;
-mod device;
-mod dispatch;
-mod executor;
-mod faults;
-mod heat;
-mod kernels;
-mod memory;
+// State that belongs to no device.
+mod allocation;
 mod mirror;
 mod pressure;
-mod queue;
 pub mod recorder;
 mod recording;
 mod settings;
-mod staging;
 mod stats;
+pub mod tuning_file;
+
+// The two halves of a device.
+mod executor;
+mod queue;
+
+// A device, the list of them, and their memory.
+mod device;
+mod devices;
+mod memory;
+
+// What the layers above call.
+mod assign;
+mod contractions;
+mod dispatch;
+mod replay;
+mod staging;
 mod transfer;
 
 #[cfg(test)]
 mod tests;
 
-pub use device::{Device, current_device, device, open_devices, set_current_device};
-pub use dispatch::{multiply, run};
+pub use device::Device;
+pub use devices::{current_device, device, open_devices, set_current_device};
+pub use dispatch::{multiply, run, run_on_device};
 pub use memory::{allocate, scratch};
 pub use pressure::{Collector, set_collector};
 pub use recording::Recording;
-pub use staging::{device_for, launch, run_on_device};
+pub use staging::{device_for, launch};
 pub use stats::{Counter, count};
 pub use transfer::{copy, download, send, upload};

@@ -1,19 +1,13 @@
-//! The deferred queue. Calls are recorded into a run; an ended run is handed to a second thread, which submits it while
-//! Lua goes on. A thread that needs a result submits all that is left itself.
+//! The queue of operations that have been called for and not yet submitted, and the rules that cut it into runs.
 
 use std::collections::VecDeque;
-use std::sync::Once;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
-use parking_lot::{Condvar, Mutex, MutexGuard};
+use parking_lot::{Condvar, Mutex};
 
-use super::Device;
-use super::builds::compiling_thread;
-use super::executor::Executor;
 use super::mirror;
-use crate::error::Result;
 use crate::op::{Access, Map};
 use crate::opencl::Pace;
 use crate::schedule::{Task, may_be_bundled};
@@ -39,13 +33,13 @@ const MOST_WAITING_BYTES: usize = 64 << 20;
 const POLLING: Duration = Duration::from_micros(500);
 
 #[derive(Default)]
-struct Run {
-    tasks: Vec<Task>,
+pub struct Run {
+    pub tasks: Vec<Task>,
     /// An estimate, in multiply-adds.
-    work: f64,
+    pub work: f64,
     host_bytes: usize,
     /// The number of the last task before it.
-    follows: u64,
+    pub follows: u64,
 }
 
 #[derive(Default)]
@@ -65,7 +59,7 @@ struct Runs {
 
 /// What a recorded task has led to.
 #[derive(PartialEq)]
-enum Progress {
+pub enum Progress {
     Recording,
     RunEnded,
     /// So much is waiting that the recording thread must help to submit it.
@@ -77,7 +71,6 @@ pub struct Queue {
     /// The length of `waiting`, for polling without the lock, and without taking its cache line from the recorder.
     waiting: CachePadded<AtomicUsize>,
     run_waits: Condvar,
-    submitter: Once,
     may_poll: bool,
     has_bundles: bool,
 }
@@ -86,7 +79,7 @@ impl Queue {
     pub fn new(device_is_cpu: bool, has_bundles: bool) -> Self {
         let may_poll = !device_is_cpu && std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 2);
         let (runs, waiting, run_waits) = Default::default();
-        Self { runs, waiting, run_waits, submitter: Once::new(), may_poll, has_bundles }
+        Self { runs, waiting, run_waits, may_poll, has_bundles }
     }
 
     fn end_run(&self, runs: &mut Runs) {
@@ -100,7 +93,7 @@ impl Queue {
         }
     }
 
-    fn push(&self, mut task: Task, pace: &Pace) -> Progress {
+    pub fn push(&self, mut task: Task, pace: &Pace) -> Progress {
         let mut runs = self.runs.lock();
         if let Task::Kernel(second) = &mut task
             && let Some(Task::Kernel(first)) = runs.recording.tasks.pop_if(|last| last.pairs_with(second))
@@ -152,7 +145,24 @@ impl Queue {
         if is_full { Progress::BacklogFull } else { Progress::RunEnded }
     }
 
-    fn next_run(&self) -> Option<Run> {
+    /// Ends the run that is being recorded, so that it can be submitted.
+    pub fn cut(&self) {
+        self.end_run(&mut self.runs.lock());
+    }
+
+    /// Takes the latest task back, if it is a map that `wanted` accepts.
+    pub fn pop_map_if(&self, wanted: impl FnOnce(&Map) -> bool) -> Option<Map> {
+        match self.runs.lock().recording.tasks.pop_if(|task| matches!(task, Task::Map(map) if wanted(map))) {
+            Some(Task::Map(map)) => Some(map),
+            _ => None,
+        }
+    }
+
+    pub fn wake_submitter(&self) {
+        self.run_waits.notify_one();
+    }
+
+    pub fn next_run(&self) -> Option<Run> {
         let mut runs = self.runs.lock();
         let run = runs.waiting.pop_front()?;
         runs.waiting_work = if runs.waiting.is_empty() { 0.0 } else { runs.waiting_work - run.work };
@@ -162,7 +172,7 @@ impl Queue {
     }
 
     /// Tries until there is a result, for as long as polling is worth it.
-    fn poll<T>(&self, attempt: impl Fn() -> Option<T>) -> Option<T> {
+    pub fn poll<T>(&self, attempt: impl Fn() -> Option<T>) -> Option<T> {
         let first = attempt();
         if first.is_some() || !self.may_poll {
             return first;
@@ -172,83 +182,9 @@ impl Queue {
         pauses.take_while(|()| start.elapsed() < POLLING).find_map(|()| attempt())
     }
 
-    fn wait_for_run(&self) {
+    pub fn wait_for_run(&self) {
         if self.poll(|| (self.waiting.load(Ordering::Relaxed) > 0).then_some(())).is_none() {
             self.run_waits.wait_while(&mut self.runs.lock(), |runs| runs.waiting.is_empty());
         }
-    }
-}
-
-impl Device {
-    /// Every operand must be on this device.
-    pub(super) fn record(&'static self, task: Task) {
-        super::recorder::note_task(self, &task);
-        let progress = self.queue.push(task, self.driver.pace());
-        if !self.settings.fuse {
-            return self.submit();
-        }
-        if progress == Progress::Recording {
-            return;
-        }
-        if progress == Progress::BacklogFull || !self.has_threads {
-            return self.start_device(self.submit_waiting());
-        }
-        // Without the thread, runs are submitted when they pile up or are needed.
-        let spawn = || _ = compiling_thread("cltorch submit").spawn(|| self.submit_forever());
-        self.queue.submitter.call_once(spawn);
-        self.queue.run_waits.notify_one();
-    }
-
-    /// Takes the latest task back, if it is a map that `wanted` accepts.
-    pub(super) fn retract(&self, wanted: impl FnOnce(&Map) -> bool) -> Option<Map> {
-        let is_wanted = |task: &mut Task| matches!(task, Task::Map(map) if wanted(map));
-        match super::recorder::retracting(self, || self.queue.runs.lock().recording.tasks.pop_if(is_wanted)) {
-            Some(Task::Map(map)) => Some(map),
-            _ => None,
-        }
-    }
-
-    fn submit_forever(&'static self) {
-        loop {
-            self.queue.wait_for_run();
-            self.start_device(self.submit_waiting());
-        }
-    }
-
-    /// A run leaves the queue only under the executor's lock, which keeps runs in order.
-    fn submit_waiting(&'static self) -> MutexGuard<'static, Executor> {
-        let mut executor = self.queue.poll(|| self.executor.try_lock()).unwrap_or_else(|| self.executor.lock());
-        while let Some(run) = self.queue.next_run() {
-            executor.add_milestone_before(self, run.follows, run.work);
-            executor.run(self, run.tasks);
-        }
-        executor
-    }
-
-    pub(super) fn submit_all(&'static self) -> MutexGuard<'static, Executor> {
-        self.queue.end_run(&mut self.queue.runs.lock());
-        self.submit_waiting()
-    }
-
-    /// Hands everything recorded to the driver, without waiting for it to run.
-    pub fn submit(&'static self) {
-        self.start_device(self.submit_all());
-    }
-
-    /// Has the driver start on what it was given. If it cannot, the next wait says so.
-    fn start_device(&self, _executor: MutexGuard<Executor>) {
-        let _ = self.driver.flush();
-    }
-
-    /// Waits for everything recorded, and raises what went wrong since the last read.
-    pub fn synchronize(&'static self) -> Result<()> {
-        self.submit_all().read(self, None)
-    }
-
-    /// Waits until no other thread is inside the driver on our behalf.
-    pub(super) fn settle(&'static self) {
-        let _executor = self.submit_waiting();
-        self.builds.wait_for_background();
-        let _ = self.driver.finish();
     }
 }

@@ -5,11 +5,10 @@ use std::sync::{Arc, Weak};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Device;
 use super::recording::{Call, Recording, Slot, Template, TensorState};
 use crate::codegen::gemm::MathMode;
 use crate::schedule::Task;
-use crate::tensor::{Block, Storage, Tensor, View};
+use crate::tensor::{Block, Place, Storage, Tensor, View};
 
 /// A replay allocates all its temporaries before it queues anything, so they must be few.
 const MOST_TEMPORARY_BYTES: usize = 8 << 20;
@@ -17,7 +16,7 @@ const MOST_TEMPORARY_BYTES: usize = 8 << 20;
 /// Objects are found by address. The weak references keep those addresses from being used again.
 #[derive(Default)]
 struct Recorder {
-    device: Option<&'static Device>,
+    place: Option<Place>,
     calls: Vec<Template>,
     /// The blocks that the calls use, in the order of their slots.
     blocks: Vec<Weak<Block>>,
@@ -93,12 +92,14 @@ pub(super) fn note_allocation(block: &Arc<Block>) {
     });
 }
 
-pub(super) fn note_task(device: &'static Device, task: &Task) {
+pub(super) fn note_task(place: Place, task: &Task) {
     with(|recorder| {
-        std::ptr::eq(*recorder.device.get_or_insert(device), device).then_some(())?;
+        if *recorder.place.get_or_insert(place) != place {
+            return None;
+        }
         let call = match task {
             Task::Map(map) => Call::Map(map.clone()),
-            Task::Contraction(queued) => Call::Contraction(queued.op.clone()),
+            Task::Contraction(queued) => Call::Contraction(queued.op.clone().into()),
             Task::Kernel(kernel) => Call::Kernel(kernel.clone()),
             Task::Upload { .. } => return None,
         };
@@ -109,10 +110,10 @@ pub(super) fn note_task(device: &'static Device, task: &Task) {
 }
 
 /// Runs `retract`, which may take the device's latest task back, unless that task is from before the recording.
-pub(super) fn retracting<T>(device: &Device, retract: impl FnOnce() -> Option<T>) -> Option<T> {
+pub(super) fn retracting<T>(place: Place, retract: impl FnOnce() -> Option<T>) -> Option<T> {
     let mut is_allowed = true;
     with(|recorder| {
-        is_allowed = !recorder.calls.is_empty() && recorder.device.is_some_and(|own| std::ptr::eq(own, device));
+        is_allowed = !recorder.calls.is_empty() && recorder.place == Some(place);
         Some(())
     });
     let task = if is_allowed { retract()? } else { return None };
@@ -122,9 +123,13 @@ pub(super) fn retracting<T>(device: &Device, retract: impl FnOnce() -> Option<T>
 
 /// The recording, if doing it again is all that the same calls would do. `kept` are the tensors that Lua can still
 /// reach, and `keys` the random keys that were drawn.
-pub fn finish<'a>(kept: impl Iterator<Item = &'a Arc<Tensor>>, keys: Vec<u64>) -> Option<Recording> {
+pub fn finish<'a>(
+    kept: impl Iterator<Item = &'a Arc<Tensor>>,
+    keys: Vec<u64>,
+    current_device: usize,
+) -> Option<Recording> {
     stop();
-    let Recorder { device, calls, blocks, old_tensors, new_tensors, new_blocks, .. } = RECORDER.take()?;
+    let Recorder { place, calls, blocks, old_tensors, new_tensors, new_blocks, .. } = RECORDER.take()?;
     let mut tensors: Vec<_> = old_tensors.into_values().collect();
     tensors.extend(kept.filter(|tensor| new_tensors.contains_key(&Arc::as_ptr(tensor))).map(TensorState::of));
     let owned: FxHashSet<_> = tensors.iter().filter_map(TensorState::block).collect();
@@ -141,8 +146,8 @@ pub fn finish<'a>(kept: impl Iterator<Item = &'a Arc<Tensor>>, keys: Vec<u64>) -
     let can_rebind =
         used_keys().all(|key| keys.contains(&key)) && keys.iter().all(|&key| used_keys().any(|used| used == key));
     let is_light = slots.iter().map(Slot::temporary_bytes).sum::<usize>() <= MOST_TEMPORARY_BYTES;
-    let (current_device, math_mode) = (super::current_device().ok()?, MathMode::current());
-    (can_rebind && is_light).then_some(Recording { device, current_device, math_mode, tensors, slots, keys, calls })
+    let math_mode = MathMode::current();
+    (can_rebind && is_light).then_some(Recording { place, current_device, math_mode, tensors, slots, keys, calls })
 }
 
 impl Recorder {

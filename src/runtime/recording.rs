@@ -5,13 +5,9 @@ use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
 
-use super::stats::{Counter, tally};
-use super::{Device, allocate, current_device};
 use crate::codegen::gemm::MathMode;
-use crate::error::{Result, ensure};
 use crate::op::{Argument, Contraction, Kernel, Map, Operation, Term};
-use crate::schedule::Task;
-use crate::tensor::{Block, DType, Layout, Storage, Tensor, View};
+use crate::tensor::{Block, DType, Layout, Place, Storage, Tensor, View};
 
 /// Which elements a tensor stood for.
 pub(super) struct TensorState {
@@ -60,7 +56,7 @@ impl Slot {
 #[derive(Clone)]
 pub(super) enum Call {
     Map(Map),
-    Contraction(Contraction),
+    Contraction(Box<Contraction>),
     Kernel(Kernel),
 }
 
@@ -76,9 +72,11 @@ impl Call {
                 }
                 return;
             }
-            Self::Contraction(Contraction::Reduce(op)) => op.operands(),
-            Self::Contraction(Contraction::Gemm(op)) => op.operands(),
-            Self::Contraction(Contraction::Convolution(op)) => op.operands(),
+            Self::Contraction(op) => match op.as_mut() {
+                Contraction::Reduce(op) => op.operands(),
+                Contraction::Gemm(op) => op.operands(),
+                Contraction::Convolution(op) => op.operands(),
+            },
         };
         operands.into_iter().for_each(|(_, view)| visit(view));
     }
@@ -92,7 +90,7 @@ pub(super) struct Template {
 
 impl Template {
     pub fn new(mut call: Call, mut slot_of: impl FnMut(&View) -> usize) -> Self {
-        thread_local!(static NOTHING: View = View::empty(DType::Float, crate::tensor::Place::Host));
+        thread_local!(static NOTHING: View = View::empty(DType::Float, Place::Host));
         let mut slots = SmallVec::new();
         call.each_view(|view| {
             slots.push(slot_of(view) as u32);
@@ -106,7 +104,7 @@ impl Template {
         terms.iter().filter_map(|term| if let Term::Random(key) = term { Some(*key) } else { None })
     }
 
-    fn bound_to(&self, blocks: &[Arc<Block>]) -> Call {
+    pub fn bound_to(&self, blocks: &[Arc<Block>]) -> Call {
         let (mut call, mut next) = (self.call.clone(), 0);
         call.each_view(|view| {
             view.rebind(blocks[self.slots[next] as usize].clone());
@@ -118,50 +116,11 @@ impl Template {
 
 pub struct Recording {
     /// `None` if nothing was queued.
-    pub(super) device: Option<&'static Device>,
+    pub(super) place: Option<Place>,
     pub(super) current_device: usize,
     pub(super) math_mode: MathMode,
     pub(super) tensors: Vec<TensorState>,
     pub(super) slots: Vec<Slot>,
     pub(super) keys: Vec<u64>,
     pub(super) calls: Vec<Template>,
-}
-
-impl Recording {
-    /// Queues the operations, with `keys` in place of the recorded random keys. If anything has changed, it does
-    /// nothing and gives false.
-    pub fn replay(&self, keys: &[u64]) -> Result<bool> {
-        ensure!(keys.len() == self.keys.len(), "expected {} random keys, not {}", self.keys.len(), keys.len());
-        let holds = current_device()? == self.current_device
-            && MathMode::current() == self.math_mode
-            && !crate::opencl::is_forked()
-            && self.tensors.iter().all(TensorState::holds);
-        if !holds {
-            return Ok(false);
-        }
-        if let Some(device) = self.device {
-            let block_for = |slot: &Slot| match slot {
-                Slot::Existing(block) => block.upgrade(),
-                Slot::Temporary(dtype, len) => allocate(*dtype, device.place(), *len).ok(),
-            };
-            let Some(blocks) = self.slots.iter().map(block_for).collect::<Option<Vec<_>>>() else { return Ok(false) };
-            self.calls.iter().try_for_each(|template| self.queue(device, template.bound_to(&blocks), keys))?;
-        }
-        tally(Counter::Replays);
-        Ok(true)
-    }
-
-    fn queue(&self, device: &'static Device, call: Call, keys: &[u64]) -> Result<()> {
-        match call {
-            Call::Map(mut map) => {
-                for key in map.expr.keys_mut() {
-                    *key = self.keys.iter().position(|old| old == key).map_or(*key, |number| keys[number]);
-                }
-                device.record(Task::Map(map));
-            }
-            Call::Contraction(op) => device.record_contraction(op)?,
-            Call::Kernel(kernel) => device.record(Task::Kernel(kernel)),
-        }
-        Ok(())
-    }
 }

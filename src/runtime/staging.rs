@@ -1,11 +1,11 @@
 //! Lets kernels work on tensors that are on the host, or of a type that they are not built for, by way of copies.
 
-use super::dispatch::check_operand;
-use super::{Device, copy, current_device, device, run, scratch};
-use crate::codegen::Lower;
-use crate::cpu::Compute;
+use super::device::Device;
+use super::devices::{current_device, device};
+use super::memory::{check_operand, scratch};
+use super::transfer::copy;
 use crate::error::Result;
-use crate::op::{Access, Argument, Kernel, Operation, Role};
+use crate::op::{Access, Argument, Kernel};
 use crate::schedule::Task;
 use crate::tensor::{DType, Layout, Place, View};
 
@@ -15,7 +15,7 @@ pub fn device_for(place: Place) -> Result<&'static Device> {
 }
 
 /// Doubles become floats on a device that has none.
-fn held_by(device: &Device, dtype: DType) -> DType {
+pub(super) fn held_by(device: &Device, dtype: DType) -> DType {
     if dtype == DType::Double && !device.profile.has_doubles { DType::Float } else { dtype }
 }
 
@@ -57,22 +57,4 @@ fn with_same_strides(view: &View, dtype: DType, place: Place, is_read: bool) -> 
         copy(&stand_in, &span)?;
     }
     stand_in.with(view.starting_at(0))
-}
-
-/// As [`run`], but the host's tensors go to the device and back. `updates` says that the results are also read.
-pub fn run_on_device(mut op: impl Operation + Compute + Lower, updates: bool) -> Result<()> {
-    let mut results = Vec::new();
-    if op.operands().iter().all(|(_, view)| view.place() == Place::Host) {
-        let device = device_for(Place::Host)?;
-        for (role, view) in op.operands() {
-            let stand_in = scratch(held_by(device, view.dtype()), device.place(), view.sizes())?;
-            if role != Role::Output || updates {
-                copy(&stand_in, view)?;
-            }
-            let original = std::mem::replace(view, stand_in.clone());
-            results.extend((role == Role::Output).then_some((original, stand_in)));
-        }
-    }
-    run(op)?;
-    results.iter().try_for_each(|(result, stand_in)| copy(result, stand_in))
 }

@@ -1,6 +1,6 @@
 //! Random runs of operations over overlapping views give the same values in every way of running them.
 
-use super::device::open_with;
+use super::devices::open_with;
 use super::settings::{Settings, Specialise};
 use super::*;
 use crate::codegen::Style;

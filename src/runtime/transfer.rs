@@ -6,10 +6,13 @@ use std::thread;
 
 use parking_lot::Mutex;
 
-use super::memory::{allocation, transfer_buffer};
+use super::allocation::allocation;
+use super::device::Device;
+use super::devices::device;
+use super::memory::{scratch, transfer_buffer};
 use super::mirror::{self, MIRRORED_ELEMENTS};
+use super::recorder;
 use super::stats::{Counter, tally};
-use super::{Device, device, recorder, scratch};
 use crate::cpu::{self, Cells, Cursor};
 use crate::error::{Result, ensure};
 use crate::schedule::Task;

@@ -4,7 +4,7 @@
 //! them written, are the same elements in the same order; a value then passes between maps in a register.
 
 use super::task::{Site, Task};
-use crate::codegen::map::{self, Fused, Value};
+use crate::codegen::map::{self, Fused, Node};
 use crate::op::{Access, Instruction, Map, Term};
 use crate::tensor::{Arithmetic, CommonShape, DType, View};
 
@@ -29,7 +29,7 @@ struct Operand<'a> {
 pub struct Group<'a> {
     shape: CommonShape,
     operands: Vec<Operand<'a>>,
-    values: Vec<Value>,
+    values: Vec<Node>,
     scalar_words: usize,
     pub scalars: Vec<(Site, Arithmetic)>,
     pub tasks: Vec<usize>,
@@ -70,11 +70,11 @@ impl<'a> Group<'a> {
                 Instruction::Push(term, arithmetic) => {
                     group.leaf(&map.expr.terms()[term], arithmetic, Site { task, term: Some(term) })
                 }
-                Instruction::Cast(from, to) => group.value(Value::Cast { from, to, input: stack.pop()? }),
+                Instruction::Cast(from, to) => group.value(Node::Cast { from, to, input: stack.pop()? }),
                 Instruction::Apply(primitive, arithmetic) => {
                     let (mut inputs, operands) = ([0; 3], stack.drain(stack.len() - primitive.arity()..));
                     inputs.iter_mut().zip(operands).for_each(|(to, from)| *to = from);
-                    group.value(Value::Apply(primitive, arithmetic, inputs))
+                    group.value(Node::Apply(primitive, arithmetic, inputs))
                 }
             };
             stack.push(value?);
@@ -103,9 +103,9 @@ impl<'a> Group<'a> {
     fn leaf(&mut self, term: &'a Term, arithmetic: Arithmetic, site: Site) -> Option<u8> {
         let value = match term {
             Term::Load(view) => return self.load(view, site),
-            Term::Position => Value::Position { operand: self.operand(None)?, arithmetic },
-            Term::Random(_) => Value::Random { operand: self.operand(None)?, word: self.scalar(site, arithmetic, 2)? },
-            _ => Value::Scalar { word: self.scalar(site, arithmetic, arithmetic.words())?, arithmetic },
+            Term::Position => Node::Position { operand: self.operand(None)?, arithmetic },
+            Term::Random(_) => Node::Random { operand: self.operand(None)?, word: self.scalar(site, arithmetic, 2)? },
+            _ => Node::Scalar { word: self.scalar(site, arithmetic, arithmetic.words())?, arithmetic },
         };
         self.value(value)
     }
@@ -113,10 +113,10 @@ impl<'a> Group<'a> {
     fn load(&mut self, view: &'a View, site: Site) -> Option<u8> {
         let (operand, dtype) = (self.operand(Some((view, site)))?, view.dtype());
         match self.operands[usize::from(operand)].stored {
-            None => self.value(Value::Load { operand }),
+            None => self.value(Node::Load { operand }),
             Some(value) if dtype == dtype.widened() => Some(value),
             // It must be what it would have been had it gone through memory.
-            Some(input) => self.value(Value::Cast { from: dtype.arithmetic(), to: dtype, input }),
+            Some(input) => self.value(Node::Cast { from: dtype.arithmetic(), to: dtype, input }),
         }
     }
 
@@ -126,7 +126,7 @@ impl<'a> Group<'a> {
         (self.scalar_words - words).try_into().ok()
     }
 
-    fn value(&mut self, value: Value) -> Option<u8> {
+    fn value(&mut self, value: Node) -> Option<u8> {
         let number = self.values.iter().position(|&known| known == value).unwrap_or_else(|| {
             self.values.push(value);
             self.values.len() - 1

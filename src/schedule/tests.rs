@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Plan, PlanCache, QueuedContraction, Step, Task, scratch_needs};
 use crate::codegen::gemm::TileChoice;
-use crate::codegen::map::Value;
+use crate::codegen::map::Node;
 use crate::codegen::{GpuFamily, Profile, Style};
 use crate::op::{Contraction, Expr, Fold, Gemm, Map, Primitive, Reduce, Signature};
 use crate::tensor::DType::{self, Byte, Double, Float, Half, Long};
@@ -55,7 +55,7 @@ fn order(tasks: &[Task]) -> Vec<Vec<usize>> {
 }
 
 /// Of a plan that is one fused group.
-fn values_and_stores(tasks: &[Task]) -> (Vec<Value>, usize) {
+fn values_and_stores(tasks: &[Task]) -> (Vec<Node>, usize) {
     let plan = plan(tasks);
     let [Step::Fused(step)] = &plan.0[..] else { panic!("expected one group, not {:?}", order(tasks)) };
     (step.kernel.fused().values.clone(), step.kernel.fused().stores.len())
@@ -83,7 +83,7 @@ fn a_shifted_read_of_a_result_waits_for_its_group() {
 fn casts_fuse_and_a_narrow_result_is_rounded_before_it_is_read() {
     let (x, half, byte, double) = (tensor(Float, &[8]), tensor(Half, &[8]), tensor(Byte, &[8]), tensor(Double, &[8]));
     let (values, stores) = values_and_stores(&[map(&half, &x), map(&byte, &half), map(&double, &byte)]);
-    let cast_to = |value: &Value| if let Value::Cast { to, .. } = value { Some(*to) } else { None };
+    let cast_to = |value: &Node| if let Node::Cast { to, .. } = value { Some(*to) } else { None };
     assert_eq!((values.iter().filter_map(cast_to).collect::<Vec<_>>(), stores), (vec![Half, Long, Byte, Double], 3));
 }
 
@@ -91,8 +91,8 @@ fn casts_fuse_and_a_narrow_result_is_rounded_before_it_is_read() {
 fn a_float_mask_leaves_long_values_as_integers() {
     let (ids, mask) = (tensor(Long, &[8]), tensor(Float, &[8]));
     let (values, _) = values_and_stores(&[map(&ids, mask.expr().choose(7.0, &ids))]);
-    assert!(matches!(values.last(), Some(Value::Apply(Primitive::Choose, Arithmetic::Integer, _))), "{values:?}");
-    assert!(values.iter().any(|value| matches!(value, Value::Apply(Primitive::NonZero, Arithmetic::Float, _))));
+    assert!(matches!(values.last(), Some(Node::Apply(Primitive::Choose, Arithmetic::Integer, _))), "{values:?}");
+    assert!(values.iter().any(|value| matches!(value, Node::Apply(Primitive::NonZero, Arithmetic::Float, _))));
 }
 
 #[test]

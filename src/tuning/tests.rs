@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::trial::{Trial, random_tensor};
-use crate::codegen::gemm::{Core, Kind, LAST_RESORT, Tile};
+use crate::codegen::gemm::{Core, LAST_RESORT, Tile, TileClass};
 use crate::codegen::{Algorithm, Profile, Style};
 use crate::cpu;
 use crate::error::Result;
@@ -20,7 +20,7 @@ fn planned(style: Style, group_limit: usize) -> Result<Trial> {
 }
 
 fn candidates(trial: &Trial, kind: &str) -> Vec<Tile> {
-    let kinds = Kind::all(&trial.profile).iter().filter(|other| other.name.starts_with(kind));
+    let kinds = TileClass::all(&trial.profile).iter().filter(|other| other.name.starts_with(kind));
     kinds.flat_map(|kind| kind.candidates(&trial.profile)).collect()
 }
 

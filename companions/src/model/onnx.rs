@@ -107,11 +107,11 @@ struct TensorType {
     #[prost(int32, tag = "1")]
     element: i32,
     #[prost(message, required, tag = "2")]
-    shape: Shape,
+    shape: TensorShape,
 }
 
 #[derive(Message)]
-struct Shape {
+struct TensorShape {
     #[prost(message, repeated, tag = "1")]
     dimensions: Vec<Dimension>,
 }
@@ -163,7 +163,7 @@ fn dimension(size: Value) -> mlua::Result<Dimension> {
 }
 
 fn value_info(table: Table) -> mlua::Result<ValueInfo> {
-    let shape = Shape { dimensions: each(&table, "sizes", dimension)? };
+    let shape = TensorShape { dimensions: each(&table, "sizes", dimension)? };
     let tensor = TensorType { element: table.get("element")?, shape };
     Ok(ValueInfo { name: table.get("name")?, kind: Type { tensor } })
 }

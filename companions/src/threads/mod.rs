@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use mlua::{BString, Lua, Table};
 
 use self::state::Thread;
-use self::sync::{Condition, Lock, Queue};
+use self::sync::{Channel, Condition, Lock};
 use crate::binding::function;
 use crate::locked;
 
@@ -24,7 +24,7 @@ struct Entry {
 
 static OBJECTS: Mutex<BTreeMap<u64, Entry>> = Mutex::new(BTreeMap::new());
 
-/// Above any queue's capacity, since `Queue(n)` takes either.
+/// Above any queue's capacity, since `threads.Queue(n)` takes either.
 const FIRST_ID: u64 = 1 << 32;
 
 const GONE: &str = "the object has been freed, or this is not the id of one of its kind";
@@ -73,10 +73,10 @@ pub fn functions(lua: &Lua) -> mlua::Result<Table> {
     table.set("wait", function(lua, |_, (id, lock)| find::<Condition>(id)?.wait(&*find(lock)?))?)?;
     table.set("signal", function(lua, |_, id| find::<Condition>(id).map(|condition| condition.signal()))?)?;
 
-    table.set("newQueue", function(lua, |_, capacity| Ok(register(Queue::new(capacity))))?)?;
-    table.set("isFull", function(lua, |_, id| Ok(find::<Queue>(id)?.is_full()))?)?;
-    let push = |_: &Lua, (id, message): (u64, BString)| find::<Queue>(id).map(|queue| queue.push(message));
+    table.set("newQueue", function(lua, |_, capacity| Ok(register(Channel::new(capacity))))?)?;
+    table.set("isFull", function(lua, |_, id| Ok(find::<Channel>(id)?.is_full()))?)?;
+    let push = |_: &Lua, (id, message): (u64, BString)| find::<Channel>(id).map(|queue| queue.push(message));
     table.set("push", function(lua, push)?)?;
-    table.set("pop", function(lua, |_, id| Ok(find::<Queue>(id)?.pop()))?)?;
+    table.set("pop", function(lua, |_, id| Ok(find::<Channel>(id)?.pop()))?)?;
     Ok(table)
 }

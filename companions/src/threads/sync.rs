@@ -62,14 +62,14 @@ impl Condition {
     }
 }
 
-pub struct Queue {
+pub struct Channel {
     capacity: usize,
     messages: Mutex<VecDeque<BString>>,
     pushed: Condvar,
     popped: Condvar,
 }
 
-impl Queue {
+impl Channel {
     pub fn new(capacity: usize) -> Self {
         Self { capacity, messages: Mutex::default(), pushed: Condvar::new(), popped: Condvar::new() }
     }

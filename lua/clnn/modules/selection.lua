@@ -1,6 +1,6 @@
 -- Modules that keep indices or masks. Stock nn makes those host tensors for anything but CUDA.
 
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 local override = require 'clnn.override'
 
 -- The stock code uses a buffer that is already there.

@@ -1,6 +1,6 @@
 -- Stock nn copies these layers' indices into LongTensors. Here they stay where they are.
 
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 local override = require 'clnn.override'
 
 local THNN, isCl = torch.ClTensor.THNN, override.isCl

@@ -1,7 +1,7 @@
 -- nn.DataParallelTable(dimension):add(module, devices) splits each batch among copies of a module on several devices.
 -- The module itself is on the first. It alone is saved and seen by `parameters`, and it receives every gradient.
 local native = require 'cltorch_native'
-local isDeviceType = require('cltorch.elements').isDeviceType
+local isDeviceType = require('clcore.elements').isDeviceType
 local batch = require 'clnn.parallel.batch'
 local buckets = require 'clnn.parallel.buckets'
 local placement = require 'clnn.parallel.placement'

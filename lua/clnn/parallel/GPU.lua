@@ -1,6 +1,6 @@
 -- nn.GPU(module, device [, outdevice]) runs a module on one device, and moves its inputs and outputs as needed.
 -- Stock nn has the class but switches CUDA devices only; the standalone host and the 2016 fork lack it.
-local isDeviceType = require('cltorch.elements').isDeviceType
+local isDeviceType = require('clcore.elements').isDeviceType
 local placement = require 'clnn.parallel.placement'
 
 local stock = torch.getmetatable('nn.GPU')

@@ -1,5 +1,5 @@
 -- Splits a batch, which may be nested tables of tensors, among devices and puts it together again.
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 local placement = require 'clnn.parallel.placement'
 
 local batch = {}

@@ -2,7 +2,7 @@
 --
 -- A bucket lists positions in a list of tensors, and has their number of elements as `count`. The functions that take
 -- `space` keep a buffer in that table, which the next call overwrites.
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 local buckets = {DEFAULT_BYTES = 8 * 2 ^ 20}
 

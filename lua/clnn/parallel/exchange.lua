@@ -1,7 +1,7 @@
 -- Passes buckets of tensors among the ranks of a job.
 local native = require 'cltorch_native'
 local collectives = require 'cltorch.mpi.collectives'
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 local mpi = require 'cltorch.mpi'
 local staging = require 'cltorch.mpi.staging'
 local buckets = require 'clnn.parallel.buckets'

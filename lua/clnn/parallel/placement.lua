@@ -1,5 +1,5 @@
 -- Moves tensors, nested tables of them, and modules between devices.
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 local placement = {}
 

@@ -1,6 +1,6 @@
 -- What the recurrent layers share. Products over all steps at once are made here; the loop over time is native.
 local native = require('cltorch_native').internal
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 local workspace = require 'clnn.recurrent.workspace'
 
 local Recurrent, parent = torch.class('nn.ClRecurrent', 'nn.Module')

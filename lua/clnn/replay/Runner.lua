@@ -1,7 +1,7 @@
 -- Runs one pass of one network, time after time, and decides when to replay it. It goes through four states:
 -- it waits, surveys a first run, surveys a second, and replays. If replays keep failing it waits again, for longer.
 
-local graph = require 'cltorch.graph'
+local graph = require 'clcore.graph'
 local stock = require 'clnn.replay.stock'
 local Stretch = require 'clnn.replay.Stretch'
 local survey = require 'clnn.replay.survey'

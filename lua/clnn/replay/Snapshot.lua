@@ -1,7 +1,7 @@
 -- A snapshot of the Lua values that some steps of a pass use, which can say quickly whether any has changed since.
 -- It keeps none of them alive. What a tensor stands for is checked by the recording itself, in src/runtime.
 
-local ofDeviceTensor = require('cltorch.elements').ofDeviceTensor
+local ofDeviceTensor = require('clcore.elements').ofDeviceTensor
 local stock = require 'clnn.replay.stock'
 
 local Snapshot = {}

@@ -1,6 +1,6 @@
 -- Consecutive steps of a pass, whose operations are recorded once and then queued again without running their Lua.
 
-local graph = require 'cltorch.graph'
+local graph = require 'clcore.graph'
 local internal = require('cltorch_native').internal
 local random = require 'cltorch.random'
 local Snapshot = require 'clnn.replay.Snapshot'

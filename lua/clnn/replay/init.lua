@@ -1,7 +1,7 @@
 -- Replay: once an nn.Sequential or nn.gModule has run a few times on the device, the operations of its stock modules
 -- are queued again from a recording, without running their Lua. docs/architecture.md says how.
 
-local graph = require 'cltorch.graph'
+local graph = require 'clcore.graph'
 local override = require 'clnn.override'
 local Runner = require 'clnn.replay.Runner'
 local sequence = require 'clnn.replay.sequence'

@@ -1,4 +1,4 @@
--- The passes of an nn.Sequential, in the form that cltorch/graph.lua describes. A step is one module.
+-- The passes of an nn.Sequential, in the form that clcore/graph.lua describes. A step is one module.
 
 local sequence = {}
 

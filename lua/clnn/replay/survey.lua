@@ -1,9 +1,9 @@
 -- Finds which steps of a pass can be replayed, by comparing two runs of it. A step cannot if its module is not a stock
 -- one, if it does more than queue operations, or if it is given other tensors each time, as when a script passes x[t].
 
-local graph = require 'cltorch.graph'
+local graph = require 'clcore.graph'
 local internal = require('cltorch_native').internal
-local ofDeviceTensor = require('cltorch.elements').ofDeviceTensor
+local ofDeviceTensor = require('clcore.elements').ofDeviceTensor
 local Stretch = require 'clnn.replay.Stretch'
 
 local survey = {}

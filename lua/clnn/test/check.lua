@@ -18,7 +18,7 @@
 --                 leave out: the run on scattered tensors, gradInput, finite differences, all to do with parameters
 
 local Trial = require 'clnn.test.trial'
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 local direct = require 'clnn.test.direct'
 local values = require 'clnn.test.values'
 

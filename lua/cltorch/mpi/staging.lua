@@ -1,6 +1,6 @@
 -- MPI reads and writes contiguous host memory. This brings any tensor there and back.
 
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 local staging = {}
 
@@ -11,7 +11,7 @@ local function classOf(name)
    return torch.getmetatable('torch.' .. name .. 'Tensor')
 end
 
---- The entry in cltorch.elements of a tensor on the host or a device, and nil for anything else.
+--- The entry in clcore.elements of a tensor on the host or a device, and nil for anything else.
 function staging.elementOf(value)
    return torch.isTensor(value) and elements.named[torch.type(value):match '^torch%.(%a+)Tensor$'] or nil
 end

@@ -1,6 +1,6 @@
 -- Runs the named cases of cltorch.test() and clnn.test(), with progress.
 
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 local runner = {}
 

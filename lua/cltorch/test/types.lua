@@ -1,7 +1,7 @@
 -- What sets one element type apart from the others. Each case is given the type's entry and its class on the device.
 
 local compare = require 'cltorch.test.compare'
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 local D = torch.DoubleTensor
 

@@ -1,5 +1,5 @@
 -- Torch's LAPACK functions, for a host that has none. Each takes DoubleTensors of suitable sizes and then all of its
--- options, and returns new tensors. cltorch.methods.lapack gives them Torch's argument forms.
+-- options, and returns new tensors. clcore.methods.lapack gives them Torch's argument forms.
 
 require 'cltorch_companions'
 

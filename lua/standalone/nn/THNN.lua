@@ -7,7 +7,7 @@ end
 
 local operations = require('cltorch_native').THNN
 
-for element, Tensor in require('cltorch.elements').classes 'host' do
+for element, Tensor in require('clcore.elements').classes 'host' do
    local function refuse(_, kernel)
       error(('nn.%s needs real numbers, and was given a %s: convert it with :float() or :double()')
          :format(kernel:match('^[^_]*'), Tensor.__typename), 0)

@@ -1,4 +1,4 @@
-local passes = require 'cltorch.graph'
+local passes = require 'clcore.graph'
 
 local gModule, parent = torch.class('nn.gModule', 'nn.Container')
 

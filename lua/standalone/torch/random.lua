@@ -1,7 +1,7 @@
 -- Random numbers and random host tensors: torch.uniform() and tensor:uniform(), rand, randperm, multinomial.
 
-local aliasMethod = require 'cltorch.aliasMethod'
-local bulkRandom = require 'cltorch.bulkRandom'
+local aliasMethod = require 'clcore.aliasMethod'
+local bulkRandom = require 'clcore.bulkRandom'
 local distributions = require 'torch.distributions'
 local nans = require 'torch.nans'
 local twister = require 'torch.twister'

@@ -1,7 +1,7 @@
 -- The host's tensor and storage classes, the default type, and the `torch.add(...)` forms of their operations.
 
 local ffi = require 'ffi'
-local classes = require 'cltorch.classes'
+local classes = require 'clcore.classes'
 local format = require 'torch.format'
 
 local function storageString(storage, text)
@@ -12,7 +12,7 @@ local function storageString(storage, text)
    return storage
 end
 
-for _, element in ipairs(require('cltorch.elements').all) do
+for _, element in ipairs(require('clcore.elements').all) do
    classes.define(element.host)
    local Tensor, Storage = torch[element.host .. 'Tensor'], torch[element.host .. 'Storage']
    Tensor.__tostring__, Tensor.isTensor = format.tensor, torch.isTensor

@@ -37,7 +37,7 @@ local function callsOf(case)
       end
    end
    local build = case.direct and function() return direct(case.direct) end or check.builder(case)
-   local floats = {element = require('cltorch.elements').named.Float}
+   local floats = {element = require('clcore.elements').named.Float}
    local ran, problem = pcall(function() Trial.new(case, build, floats):run() end)
    for name, action in pairs(originals) do THNN[name] = action end
    assert(ran, problem)

@@ -2,7 +2,7 @@
 
 local mpi = require 'cltorch.mpi'
 local checks = require 'spec.mpi.jobs.checks'
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 local rank, size = mpi.rank(), mpi.size()
 assert(size == tonumber(arg[1]) and mpi.localRank() == rank)

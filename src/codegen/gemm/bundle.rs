@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::matrix::{Addressing, Matrix};
-use super::plan::{Plan, Sizes, TileChoice};
 use super::tile::{Core, Tile};
+use super::tiling::{Sizes, TileChoice, Tiling};
 use crate::codegen::Profile;
 use crate::op::{Gemm, Program};
 use crate::tensor::{DType, View};
@@ -33,8 +33,8 @@ pub enum Operation {
 /// The tile that a product would have alone, if that is the bundle's and takes one launch.
 pub fn tile_for(gemm: &Gemm, profile: &Profile, tiles: &TileChoice) -> Option<Tile> {
     let [batches, m, n, k] = gemm.dimensions();
-    let plan = Plan::choose(profile, tiles, Sizes { batches, m, n, k, dtype: DType::Float }, Addressing::Plain);
-    (batches == 1 && plan.tile.core == Core::General && plan.depth >= k).then_some(plan.tile)
+    let tiling = Tiling::choose(profile, tiles, Sizes { batches, m, n, k, dtype: DType::Float }, Addressing::Plain);
+    (batches == 1 && tiling.tile.core == Core::General && tiling.depth >= k).then_some(tiling.tile)
 }
 
 /// The program of the products that [`tile_for`] accepts. It serves every layout, so any such product will do.

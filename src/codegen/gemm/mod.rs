@@ -3,17 +3,17 @@
 pub mod bundle;
 mod matrix;
 mod mode;
-mod plan;
 mod presets;
 mod product;
 mod tile;
+mod tiling;
 
 pub(super) use matrix::{Axis, Bound, Digit, Matrix};
 pub use mode::MathMode;
-pub use plan::{TileChoice, effort};
-pub use presets::{Kind, LAST_RESORT, Preset, adopt, is_tuned, presets};
+pub use presets::{LAST_RESORT, Preset, TileClass, is_tuned, presets, tuning_key, use_measured};
 pub(super) use product::Product;
 pub use tile::{Core, Tile};
+pub use tiling::{TileChoice, effort};
 
 use super::{Lower, Target};
 use crate::error::Result;

@@ -1,25 +1,19 @@
-//! The tiles that a device uses: one for each kind of product, from a table or from `cltorch.tune()`.
+//! The tiles that a device uses: one of each class, from a table or from `cltorch.tune()`.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::RwLock;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::matrix::Addressing;
 use super::tile::Core::{self, Blocked, General, Portable, Split, Tf32};
 use super::tile::Tile;
 use crate::codegen::{GpuFamily, Profile, Style};
-use crate::environment::cache_directory;
-use crate::error::{Result, invalid};
 use crate::tensor::DType;
 
 /// Tiles that stand in for one another. The first that the device allows and its family can afford serves
 /// until another has been measured.
-pub struct Kind {
+pub struct TileClass {
     pub name: &'static str,
     /// Multiply-adds a nanosecond on one compute unit of an H100, which on other devices is right only in proportion.
     rate: f32,
@@ -33,7 +27,7 @@ const fn tile(core: Core, [m, n, k]: [usize; 3], [part_m, part_n, slices]: [usiz
 /// Needs nothing of the device, and little private memory.
 pub const LAST_RESORT: Tile = tile(Blocked, [16, 16, 32], [4, 16, 1]);
 
-const CPU_KINDS: &[Kind] = &[Kind {
+const CPU_CLASSES: &[TileClass] = &[TileClass {
     name: "blocks",
     rate: 25.0,
     tiles: &[
@@ -47,49 +41,49 @@ const CPU_KINDS: &[Kind] = &[Kind {
 }];
 
 #[rustfmt::skip]
-const GPU_KINDS: &[Kind] = &[
-    Kind { name: "small", rate: 55.0, tiles: &[
+const GPU_CLASSES: &[TileClass] = &[
+    TileClass { name: "small", rate: 55.0, tiles: &[
         tile(General, [16, 16, 128], [4, 4, 16]),
         tile(General, [16, 16, 64], [4, 4, 16]),
         tile(General, [16, 16, 32], [4, 4, 4]),
     ] },
-    Kind { name: "thin", rate: 60.0, tiles: &[
+    TileClass { name: "thin", rate: 60.0, tiles: &[
         tile(Portable, [8, 128, 8], [4, 4, 1]),
         tile(Portable, [8, 128, 16], [4, 4, 1]),
         tile(Portable, [8, 64, 16], [4, 4, 2]),
     ] },
-    Kind { name: "narrow", rate: 122.0, tiles: &[
+    TileClass { name: "narrow", rate: 122.0, tiles: &[
         tile(Portable, [32, 128, 16], [4, 8, 1]),
         tile(Portable, [32, 128, 8], [8, 8, 1]),
         tile(Portable, [32, 128, 8], [4, 8, 1]),
         tile(Portable, [32, 64, 16], [4, 4, 1]),
     ] },
-    Kind { name: "medium", rate: 138.0, tiles: &[
+    TileClass { name: "medium", rate: 138.0, tiles: &[
         tile(Portable, [64, 64, 32], [8, 8, 4]),
         tile(Portable, [64, 64, 16], [8, 4, 1]),
         tile(Portable, [64, 64, 8], [8, 8, 1]),
         tile(Portable, [64, 64, 16], [4, 4, 1]),
     ] },
-    Kind { name: "wide", rate: 150.0, tiles: &[
+    TileClass { name: "wide", rate: 150.0, tiles: &[
         tile(Portable, [64, 128, 16], [8, 8, 1]),
         tile(Portable, [64, 128, 8], [8, 8, 1]),
         tile(Portable, [64, 128, 16], [4, 8, 1]),
     ] },
-    Kind { name: "large", rate: 160.0, tiles: &[
+    TileClass { name: "large", rate: 160.0, tiles: &[
         tile(Portable, [128, 128, 16], [8, 8, 1]),
         tile(Portable, [128, 128, 8], [8, 8, 1]),
         tile(Portable, [128, 128, 8], [16, 8, 1]),
     ] },
-    Kind { name: "tensor-narrow", rate: 165.0, tiles: &[tile(Split, [32, 128, 16], [32, 32, 1])] },
-    Kind { name: "tensor-medium", rate: 212.0, tiles: &[
+    TileClass { name: "tensor-narrow", rate: 165.0, tiles: &[tile(Split, [32, 128, 16], [32, 32, 1])] },
+    TileClass { name: "tensor-medium", rate: 212.0, tiles: &[
         tile(Split, [64, 64, 32], [32, 32, 1]),
         tile(Split, [64, 64, 16], [32, 32, 1]),
     ] },
-    Kind { name: "tensor-wide", rate: 222.0, tiles: &[
+    TileClass { name: "tensor-wide", rate: 222.0, tiles: &[
         tile(Split, [64, 128, 16], [64, 32, 1]),
         tile(Split, [64, 128, 16], [32, 64, 1]),
     ] },
-    Kind { name: "tensor-large", rate: 230.0, tiles: &[
+    TileClass { name: "tensor-large", rate: 230.0, tiles: &[
         tile(Split, [128, 128, 16], [64, 64, 1]),
         tile(Split, [128, 128, 16], [64, 32, 1]),
     ] },
@@ -104,7 +98,7 @@ pub fn wide_presets(profile: &Profile) -> &'static [Preset] {
     ];
     match profile.style {
         Style::Gpu => GPU,
-        Style::Cpu if Kind::all(profile).is_empty() => &[],
+        Style::Cpu if TileClass::all(profile).is_empty() => &[],
         Style::Cpu => CPU,
     }
 }
@@ -129,13 +123,13 @@ fn can_afford(family: GpuFamily, candidate: Tile) -> bool {
     }
 }
 
-impl Kind {
+impl TileClass {
     pub fn all(profile: &Profile) -> &'static [Self] {
         match profile.style {
-            Style::Gpu => GPU_KINDS,
+            Style::Gpu => GPU_CLASSES,
             // A GPU that is made to act as a CPU would set a block's private memory aside for every possible thread.
             Style::Cpu if profile.nvidia.is_some() => &[],
-            Style::Cpu => CPU_KINDS,
+            Style::Cpu => CPU_CLASSES,
         }
     }
 
@@ -154,7 +148,7 @@ impl Kind {
 #[derive(Clone, Copy)]
 pub struct Preset {
     pub tile: Tile,
-    /// As in [`Kind`].
+    /// As in [`TileClass`].
     pub rate: f32,
 }
 
@@ -187,71 +181,39 @@ pub fn generation() -> u32 {
     GENERATION.load(Ordering::Relaxed)
 }
 
-static KNOWN: RwLock<Vec<(Profile, Arc<[Preset]>)>> = RwLock::new(Vec::new());
+static MEASURED: RwLock<Vec<(Profile, Arc<[Preset]>)>> = RwLock::new(Vec::new());
 
-/// At most one preset of each kind, in the order of the kinds.
+/// At most one preset of each class, in the order of the classes. Measured rates do not compare with those of the
+/// table, so the two are never mixed.
 pub fn presets(profile: &Profile) -> Arc<[Preset]> {
-    if let Some((_, presets)) = KNOWN.read().iter().find(|(known, _)| identity(known) == identity(profile)) {
-        return presets.clone();
-    }
-    install(profile, &saved(profile))
+    let untuned = || TileClass::all(profile).iter().filter_map(|class| class.untuned(profile)).collect();
+    measured(profile).unwrap_or_else(untuned)
 }
 
 pub fn is_tuned(profile: &Profile) -> bool {
-    measured(profile, &saved(profile)).is_some()
+    measured(profile).is_some()
 }
 
-fn saved(profile: &Profile) -> String {
-    String::from_utf8_lossy(&path(profile).and_then(|path| fs::read(path).ok()).unwrap_or_default()).into_owned()
+fn measured(profile: &Profile) -> Option<Arc<[Preset]>> {
+    let all = MEASURED.read();
+    all.iter().find(|(known, _)| tuning_key(known) == tuning_key(profile)).map(|(_, presets)| presets.clone())
 }
 
-/// `text` has a tile's name and its rate on each line. A line that names no candidate is passed over, so a damaged
-/// file, or one from another version, cannot make a kernel that has not been tested.
-fn measured(profile: &Profile, text: &str) -> Option<Vec<Preset>> {
-    let preset = |tile: Tile| {
-        let name = tile.to_string();
-        let rate: f32 =
-            text.lines().find_map(|line| line.strip_prefix(&name)?.strip_prefix(' ')?.trim().parse().ok())?;
-        (rate.is_finite() && rate > 0.0).then_some(Preset { tile, rate })
-    };
-    let kinds = Kind::all(profile);
-    let presets: Vec<_> = kinds.iter().filter_map(|kind| kind.candidates(profile).find_map(preset)).collect();
-    presets.first().is_some_and(|first| kinds[0].tiles.contains(&first.tile)).then_some(presets)
-}
-
-/// Measured rates do not compare with those of the table, so the two are never mixed.
-fn install(profile: &Profile, text: &str) -> Arc<[Preset]> {
-    let untuned = || Kind::all(profile).iter().filter_map(|kind| kind.untuned(profile)).collect();
-    let presets: Arc<[Preset]> = measured(profile, text).unwrap_or_else(untuned).into();
-    let mut known = KNOWN.write();
-    known.retain(|(other, _)| identity(other) != identity(profile));
-    known.push((profile.clone(), presets.clone()));
-    presets
-}
-
-fn identity(profile: &Profile) -> (Style, usize, &str) {
+/// Devices with the same key share their tuning.
+pub fn tuning_key(profile: &Profile) -> (Style, usize, &str) {
     (profile.style, profile.group_limit, &profile.device)
 }
 
-fn path(profile: &Profile) -> Option<PathBuf> {
-    let key = xxh3_64(format!("{:?}", identity(profile)).as_bytes());
-    Some(cache_directory()?.join(format!("{key:016x}.tuning")))
-}
-
-/// Puts measured tiles to use, and keeps them for later runs. With none, the device goes back to the table.
-pub fn adopt(profile: &Profile, winners: &[Preset]) -> Result<PathBuf> {
-    let lines = winners.iter().map(|Preset { tile, rate }| format!("{tile} {rate}\n"));
-    let text = format!("# {}\n{}", profile.device, lines.collect::<String>());
-    install(profile, &text);
+/// Puts to use the first candidate of each class that `rate_of` has a rate for. If it has none for the first class,
+/// which serves any product, the device goes back to the table.
+pub fn use_measured(profile: &Profile, rate_of: impl Fn(Tile) -> Option<f32>) {
+    let preset = |tile| Some(Preset { tile, rate: rate_of(tile).filter(|rate| rate.is_finite() && *rate > 0.0)? });
+    let classes = TileClass::all(profile);
+    let presets: Vec<_> = classes.iter().filter_map(|class| class.candidates(profile).find_map(preset)).collect();
+    let mut all = MEASURED.write();
+    all.retain(|(other, _)| tuning_key(other) != tuning_key(profile));
+    if presets.first().is_some_and(|first| classes[0].tiles.contains(&first.tile)) {
+        all.push((profile.clone(), presets.into()));
+    }
     GENERATION.fetch_add(1, Ordering::Relaxed);
-    let path = path(profile).ok_or_else(|| invalid!("there is no cache directory; set CLTORCH_CACHE_DIR"))?;
-    let write = || -> io::Result<()> {
-        let directory = path.parent().unwrap_or(&path);
-        fs::create_dir_all(directory)?;
-        let mut file = tempfile::NamedTempFile::new_in(directory)?;
-        file.write_all(text.as_bytes())?;
-        Ok(file.persist(&path).map(drop)?)
-    };
-    write().map_err(|error| invalid!("cannot write {}: {error}", path.display()))?;
-    Ok(path)
 }

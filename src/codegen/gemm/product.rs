@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::matrix::{Addressing, Matrix, Words};
-use super::plan::{Plan, Sizes};
 use super::tile::Core;
+use super::tiling::{Sizes, Tiling};
 use crate::codegen::{Launches, Lowering};
 use crate::error::{Result, ensure};
 use crate::op::{Access, Grid, Kernel, Program, Scalar, TypeOf};
@@ -58,9 +58,9 @@ impl<'a> Product<'a> {
             "the convolution is too large: it comes to a product of {m}x{k} by {k}x{n}"
         );
         let addressing = self.matrices().into_iter().map(Addressing::of).max().unwrap_or(Addressing::Plain);
-        let plan = Plan::choose(lowering.profile, lowering.tiles, sizes, addressing);
+        let tiling = Tiling::choose(lowering.profile, lowering.tiles, sizes, addressing);
 
-        let is_specialised = !matches!(plan.tile.core, Core::Blocked | Core::General);
+        let is_specialised = !matches!(tiling.tile.core, Core::Blocked | Core::General);
         let mut room_for_copy = |matrix: &Matrix| {
             let wanted = is_specialised && matrix.reused && !matrix.is_plain();
             wanted.then(|| (lowering.scratch)(dtype, &[batches, matrix.rows.len(), k])).transpose()
@@ -69,18 +69,18 @@ impl<'a> Product<'a> {
         let tidy = copies.each_ref().map(|copy| copy.as_ref().map(Matrix::of));
         let (a, b) = (tidy[0].as_ref().unwrap_or(&self.a), tidy[1].as_ref().unwrap_or(&self.b));
         let mut builder =
-            Builder { program: plan.tile.program(a, b, batches, addressing), addressing, kernels: vec![] };
+            Builder { program: tiling.tile.program(a, b, batches, addressing), addressing, kernels: vec![] };
         for (copy, original) in tidy.iter().zip([&self.a, &self.b]) {
             if let Some(copy) = copy {
                 builder.combine(&Product::new(batches, copy.clone(), original.clone(), original.clone()), 1);
             }
         }
 
-        let (splits, down, across) = (k.div_ceil(plan.depth), m.div_ceil(plan.block.0), n.div_ceil(plan.block.1));
-        let header = [m, n, k, splits, plan.depth, plan.block.0, plan.block.1, down, across];
-        let grid = Grid::Divisible { count: batches * splits * down * across, size: plan.tile.threads() };
+        let (splits, down, across) = (k.div_ceil(tiling.depth), m.div_ceil(tiling.block.0), n.div_ceil(tiling.block.1));
+        let header = [m, n, k, splits, tiling.depth, tiling.block.0, tiling.block.1, down, across];
+        let grid = Grid::Divisible { count: batches * splits * down * across, size: tiling.tile.threads() };
         // The blocked kernel keeps its running sums in the result, where halves would round them.
-        let needs_wider_sums = dtype == DType::Half && plan.tile.core == Core::Blocked && k > plan.tile.k;
+        let needs_wider_sums = dtype == DType::Half && tiling.tile.core == Core::Blocked && k > tiling.tile.k;
         if splits == 1 && !needs_wider_sums {
             builder.multiply(grid, header, self, [a, b]);
         } else {
@@ -88,7 +88,7 @@ impl<'a> Product<'a> {
             builder.multiply(grid, header, &Product::new(batches, Matrix::of(&layers), a.clone(), b.clone()), [a, b]);
             builder.combine(&Product { a: Matrix::of(&layers), ..self.clone() }, splits);
         }
-        Ok(Launches { kernels: builder.kernels, tile: Some(plan.tile) })
+        Ok(Launches { kernels: builder.kernels, tile: Some(tiling.tile) })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::source::{cast, converted, function_name, list_macro, preamble, scalar};
-use super::{Fused, MOST_OPERANDS, MOST_VALUES, MOST_WORDS, SEGMENT, Value};
+use super::{Fused, MOST_OPERANDS, MOST_VALUES, MOST_WORDS, Node, SEGMENT};
 use crate::codegen::{GpuFamily, Profile, Style};
 use crate::op::{Primitive, Program};
 use crate::tensor::{Arithmetic, DType};
@@ -34,14 +34,14 @@ pub fn steps(fused: &Fused) -> impl Iterator<Item = u32> {
     let word_at = |word: u8| fused.scalar_word(word.into()) as u8;
     let dtype_of = |operand: u8| fused.dtypes[usize::from(operand)] as u8;
     let values = fused.values.iter().map(move |value| match *value {
-        Value::Load { operand } => [Code::Load as u8, operand, 0, dtype_of(operand)],
-        Value::Scalar { word, arithmetic } => {
+        Node::Load { operand } => [Code::Load as u8, operand, 0, dtype_of(operand)],
+        Node::Scalar { word, arithmetic } => {
             [Code::LoadScalar as u8, word_at(word), word_at(word + arithmetic.words() as u8 - 1), arithmetic as u8]
         }
-        Value::Position { operand, arithmetic } => [Code::Position as u8, operand, 0, arithmetic as u8],
-        Value::Random { operand, word } => [Code::Draw as u8, operand, word_at(word), 0],
-        Value::Cast { from, to, input } => [Code::Cast as u8, input, 0, cast_number(from, to)],
-        Value::Apply(primitive, arithmetic, [a, b, c]) => {
+        Node::Position { operand, arithmetic } => [Code::Position as u8, operand, 0, arithmetic as u8],
+        Node::Random { operand, word } => [Code::Draw as u8, operand, word_at(word), 0],
+        Node::Cast { from, to, input } => [Code::Cast as u8, input, 0, cast_number(from, to)],
+        Node::Apply(primitive, arithmetic, [a, b, c]) => {
             [Code::FirstPrimitive as u8 + function_number(primitive, arithmetic), a, b, c]
         }
     });

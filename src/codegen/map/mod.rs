@@ -10,7 +10,7 @@ use std::sync::Arc;
 use xxhash_rust::xxh3::Xxh3;
 
 use self::general::Capacity;
-use self::specialised::Shape;
+use self::specialised::Traversal;
 use super::{GpuFamily, Profile, Style};
 use crate::op::{Grid, Primitive, Program, WORK_OF_AN_ELEMENT};
 use crate::tensor::{Arithmetic, DType, Dims};
@@ -28,9 +28,10 @@ const INTERPRETING_COST: f64 = 16.0;
 
 pub const ENTRY: &str = "map";
 
-/// One value for each element. Fields number operands, scalar words and earlier values.
+/// A step of a fused expression, which gives a value for each element. Fields number operands, scalar words and
+/// earlier nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Value {
+pub enum Node {
     Load { operand: u8 },
     Scalar { word: u8, arithmetic: Arithmetic },
     Position { operand: u8, arithmetic: Arithmetic },
@@ -47,7 +48,7 @@ pub struct Fused {
     pub strides: Vec<Dims>,
     pub dtypes: Vec<DType>,
     pub scalar_words: usize,
-    pub values: Vec<Value>,
+    pub values: Vec<Node>,
     /// `(operand, value)`
     pub stores: Vec<(u8, u8)>,
 }
@@ -59,20 +60,20 @@ pub fn fits(rank: usize, operands: usize, scalar_words: usize, values: usize, st
 }
 
 impl Fused {
-    fn arithmetic_of(&self, value: &Value) -> Arithmetic {
+    fn arithmetic_of(&self, value: &Node) -> Arithmetic {
         match *value {
-            Value::Load { operand } => self.dtypes[usize::from(operand)].arithmetic(),
-            Value::Scalar { arithmetic, .. } | Value::Position { arithmetic, .. } => arithmetic,
-            Value::Apply(_, arithmetic, _) => arithmetic,
-            Value::Random { .. } => Arithmetic::Float,
-            Value::Cast { to, .. } => to.arithmetic(),
+            Node::Load { operand } => self.dtypes[usize::from(operand)].arithmetic(),
+            Node::Scalar { arithmetic, .. } | Node::Position { arithmetic, .. } => arithmetic,
+            Node::Apply(_, arithmetic, _) => arithmetic,
+            Node::Random { .. } => Arithmetic::Float,
+            Node::Cast { to, .. } => to.arithmetic(),
         }
     }
 
     /// Those that it stores, computes in or rounds to.
     fn element_types(&self) -> Vec<DType> {
-        let dtype_of = |value: &Value| match *value {
-            Value::Cast { to, .. } => to,
+        let dtype_of = |value: &Node| match *value {
+            Node::Cast { to, .. } => to,
             _ => self.arithmetic_of(value).dtype(),
         };
         let is_used = |dtype: &DType| self.dtypes.contains(dtype) || self.values.iter().any(|v| dtype_of(v) == *dtype);
@@ -82,7 +83,7 @@ impl Fused {
     fn functions(&self) -> Vec<(Primitive, Arithmetic)> {
         let mut functions = Vec::new();
         for value in &self.values {
-            if let Value::Apply(primitive, arithmetic, _) = *value {
+            if let Node::Apply(primitive, arithmetic, _) = *value {
                 functions.push((primitive, arithmetic));
             }
         }
@@ -146,7 +147,7 @@ pub struct General {
 /// A fused group made ready for one device.
 pub struct MapKernel {
     fused: Fused,
-    shape: Shape,
+    traversal: Traversal,
     words: Vec<u32>,
     pub general: General,
     /// Equal for groups that share a specialised kernel.
@@ -156,9 +157,9 @@ pub struct MapKernel {
 impl MapKernel {
     pub fn new(mut fused: Fused, profile: &Profile) -> Self {
         fused.simplify();
-        let shape = Shape::choose(&mut fused, profile);
+        let traversal = Traversal::choose(&mut fused, profile);
         let mut hasher = Xxh3::new();
-        (&shape, &fused.values, &fused.stores, &fused.dtypes).hash(&mut hasher);
+        (&traversal, &fused.values, &fused.stores, &fused.dtypes).hash(&mut hasher);
         hasher.write_usize(fused.sizes.len());
 
         let first_step = fused.scalar_word(fused.scalar_words);
@@ -175,7 +176,7 @@ impl MapKernel {
             grid: if profile.style == Style::Cpu { fused.cpu_grid() } else { Grid::Items(fused.elements()) },
             work: fused.work() * if profile.family == GpuFamily::Nvidia { 1.0 } else { INTERPRETING_COST },
         };
-        Self { general, fused, shape, words, id: hasher.digest128() }
+        Self { general, fused, traversal, words, id: hasher.digest128() }
     }
 
     pub fn fused(&self) -> &Fused {
@@ -202,11 +203,11 @@ impl MapKernel {
 
     /// It takes a buffer for each operand, and the first [`Self::specialised_words`] words.
     pub fn specialised(&self) -> Arc<Program> {
-        specialised::program(&self.fused, &self.shape)
+        specialised::program(&self.fused, &self.traversal)
     }
 
     pub fn specialised_grid(&self) -> Grid {
-        self.shape.grid(&self.fused)
+        self.traversal.grid(&self.fused)
     }
 
     pub fn specialised_words(&self) -> usize {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::source::{cast, converted, function_name, list_macro, preamble, scalar};
-use super::{Fused, SEGMENT, Value};
+use super::{Fused, Node, SEGMENT};
 use crate::codegen::{Profile, Style};
 use crate::op::{Grid, Program};
 use crate::tensor::{Arithmetic, Dims};
@@ -24,14 +24,14 @@ enum Step {
 
 /// All that the kernel's text depends on, besides the values and stores.
 #[derive(Hash)]
-pub struct Shape {
+pub struct Traversal {
     /// How each operand moves along the innermost dimension.
     steps: Vec<Step>,
     /// On a GPU: the size of a work-group, and how many elements each work-item takes.
     group: Option<(usize, usize)>,
 }
 
-impl Shape {
+impl Traversal {
     /// May reorder the outer dimensions, so that a tile can span the first two.
     pub fn choose(fused: &mut Fused, profile: &Profile) -> Self {
         let step = |strides: &Dims| [Step::Zero, Step::One].get(strides[0]).copied().unwrap_or(Step::Any);
@@ -84,21 +84,21 @@ fn loads(fused: &Fused) -> impl Iterator<Item = usize> {
     fused
         .values
         .iter()
-        .filter_map(|value| if let Value::Load { operand } = *value { Some(operand.into()) } else { None })
+        .filter_map(|value| if let Node::Load { operand } = *value { Some(operand.into()) } else { None })
 }
 
 fn compute(fused: &Fused) -> String {
     let word_at = |word: u8| fused.scalar_word(word.into());
     let values = fused.values.iter().enumerate().map(|(number, value)| {
         let text = match *value {
-            Value::Load { operand } => format!("VALUE({operand})"),
-            Value::Scalar { word, arithmetic } => {
+            Node::Load { operand } => format!("VALUE({operand})"),
+            Node::Scalar { word, arithmetic } => {
                 scalar(arithmetic, [&format!("w.at[{}]", word_at(word)), &format!("w.at[{}]", word_at(word) + 1)])
             }
-            Value::Position { operand, arithmetic } => converted(arithmetic.dtype(), &format!("POSITION({operand})")),
-            Value::Cast { from, to, input } => cast(from, to, &format!("v{input}")),
-            Value::Random { operand, word } => format!("RANDOM({}, POSITION({operand}))", word_at(word)),
-            Value::Apply(primitive, arithmetic, inputs) => {
+            Node::Position { operand, arithmetic } => converted(arithmetic.dtype(), &format!("POSITION({operand})")),
+            Node::Cast { from, to, input } => cast(from, to, &format!("v{input}")),
+            Node::Random { operand, word } => format!("RANDOM({}, POSITION({operand}))", word_at(word)),
+            Node::Apply(primitive, arithmetic, inputs) => {
                 let inputs: Vec<_> = inputs[..primitive.arity()].iter().map(|input| format!("v{input}")).collect();
                 format!("{}({})", function_name(primitive, arithmetic), inputs.join(", "))
             }
@@ -111,10 +111,10 @@ fn compute(fused: &Fused) -> String {
     format!("#define COMPUTE{}\n", values.chain(results).collect::<String>())
 }
 
-pub fn program(fused: &Fused, shape: &Shape) -> Arc<Program> {
+pub fn program(fused: &Fused, traversal: &Traversal) -> Arc<Program> {
     let rank = fused.sizes.len();
-    let (group, each) = shape.group.unwrap_or((1, 1));
-    let tile = if shape.is_tiled() { TILE } else { 0 };
+    let (group, each) = traversal.group.unwrap_or((1, 1));
+    let tile = if traversal.is_tiled() { TILE } else { 0 };
     let words = fused.scalar_word(fused.scalar_words);
     let constants =
         [("RANK", rank), ("WORDS", words), ("SEGMENT", SEGMENT), ("GROUP", group), ("EACH", each), ("TILE", tile)];
@@ -124,13 +124,13 @@ pub fn program(fused: &Fused, shape: &Shape) -> Arc<Program> {
         Step::Any | Step::Crossed => format!("#define STEP_{operand} STRIDE({operand}, 0)\n"),
     };
     let outer: String = (1..rank).map(|dim| format!(" + c[{dim}] * STRIDE(k, {dim})")).collect();
-    let is_crossed = |&operand: &usize| shape.steps[operand] == Step::Crossed;
+    let is_crossed = |&operand: &usize| traversal.steps[operand] == Step::Crossed;
     let name_type = |(operand, dtype)| format!("#define TYPE_{operand} {dtype:?}\n");
     let text = [
         &constants.map(|(name, value)| format!("#define {name} {value}\n")).concat(),
-        &shape.steps.iter().enumerate().map(step).collect::<String>(),
+        &traversal.steps.iter().enumerate().map(step).collect::<String>(),
         &format!("#define ADDRESS(k) (OFFSET(k) + c[0] * STEP_##k{outer})\n"),
-        &list_macro("EACH_OPERAND", 0..shape.steps.len()),
+        &list_macro("EACH_OPERAND", 0..traversal.steps.len()),
         &list_macro("EACH_LOAD", loads(fused).filter(|operand| !is_crossed(operand))),
         &list_macro("EACH_CROSSED_LOAD", loads(fused).filter(is_crossed)),
         &list_macro("EACH_STORE", fused.stores.iter().map(|&(operand, _)| operand.into())),

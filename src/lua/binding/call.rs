@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::Value;
-use super::form::{Binding, Form, Kind};
+use super::form::{Binding, Form, SlotType};
 use crate::cpu;
 use crate::error::{Result, ensure, invalid};
 use crate::tensor::{Class, DType, Dims, Place, Storage, Tensor, View};
@@ -55,7 +55,7 @@ impl<'a> Call<'a> {
     /// Puts the slot's name before an error about its value.
     fn named<T>(&self, key: impl Key, outcome: Result<T>) -> Result<T> {
         outcome.map_err(|error| match key.find(self.form).map(|slot| &self.form.slots[slot]) {
-            Some(slot) if slot.name != "number" && slot.kind != Kind::Sizes => invalid!("{}: {error}", slot.name),
+            Some(slot) if slot.name != "number" && slot.kind != SlotType::Sizes => invalid!("{}: {error}", slot.name),
             _ => error,
         })
     }

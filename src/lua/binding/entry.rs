@@ -9,7 +9,7 @@ use std::sync::Arc;
 use mlua::{Lua, Table, ffi};
 use smallvec::SmallVec;
 
-use super::form::{Binding, Form, Kind, Wanted};
+use super::form::{Binding, Form, SlotType, Wanted};
 use super::mixing::{self, StandIns};
 use super::read::{Stack, Values};
 use super::registry::{Body, Function};
@@ -100,12 +100,17 @@ impl Bound {
     fn name(self) -> String {
         let (class, name) = (self.class.unwrap_or(Class::CL_FLOAT).name(), &self.function.name);
         match self.function.scope {
-            Scope::Method | Scope::Maths => format!("{class}Tensor.{name}"),
+            Scope::Method | Scope::Maths | Scope::Keyed => format!("{class}Tensor.{name}"),
             Scope::Storage => format!("{class}Storage.{name}"),
             Scope::Function => format!("torch.{name}"),
             Scope::Module | Scope::Internal => format!("cltorch.{name}"),
             Scope::Thnn => format!("nn.{name}"),
         }
+    }
+
+    /// How many of the first arguments are not the user's.
+    fn hidden_arguments(self) -> usize {
+        usize::from(self.function.scope == Scope::Keyed)
     }
 
     /// The classes to try. A function that belongs to none takes that of a tensor which it is given: for a layer one
@@ -154,8 +159,10 @@ impl Bound {
         if runtime::recorder::is_on() {
             watch::arguments(&values);
         }
-        let listed =
-            |values: &[Value]| values[..given as usize].iter().map(Value::to_string).collect::<Vec<_>>().join(", ");
+        let listed = |values: &[Value]| {
+            let shown = values[..given as usize].iter().skip(self.hidden_arguments());
+            shown.map(Value::to_string).collect::<Vec<_>>().join(", ")
+        };
 
         let (mut binding, mut stand_ins) = (Binding::new(), StandIns::default());
         let Match { form, body, class } = match self.find_exact(&values, &mut binding) {
@@ -175,7 +182,8 @@ impl Bound {
         match body(&call).and_then(|reply| stand_ins.copy_back().map(|()| reply)) {
             Ok(Reply::Usual) => self.usual_reply(stack, form, &values, &passed, &binding),
             Err(error) if error.kind == error::Kind::Argument && given > 0 => {
-                let advice = if self.lacks_forward_pass(&call) { ": call forward before backward" } else { "" };
+                let advice = (self.function.advice.on_refusal)(self.function.scope, &self.function.name, &call);
+                let advice = advice.map_or(String::new(), |advice| format!(": {advice}"));
                 Err(invalid!("{error}{advice} (arguments: {})", listed(&values)))
             }
             outcome => outcome,
@@ -198,23 +206,14 @@ impl Bound {
             }
         }
         if is_split && fits(values) {
-            return "some tensors are on the device and some on the host: \
-                    call :cl() on those, or on the module or criterion that holds them"
-                .to_owned();
+            let advice = self.function.advice.on_mixed_places;
+            return format!("some tensors are on the device and some on the host: {advice}");
         }
         if is_mixed && fits(values) {
             return "the tensors have different element types: convert them to one, as with :typeAs()".to_owned();
         }
-        let forms = self.function.forms.iter().map(|(form, _)| form.describe(class));
+        let forms = self.function.forms.iter().map(|(form, _)| form.describe(class, self.hidden_arguments()));
         forms.fold("expected".to_owned(), |text, form| format!("{text}\n  ({form})"))
-    }
-
-    /// Whether a layer's backward pass was given an empty tensor where its forward pass leaves something.
-    #[cold]
-    fn lacks_forward_pass(self, call: &Call) -> bool {
-        let is_empty = |name| call.value(name).as_tensor().is_some_and(|tensor| tensor.layout().is_empty());
-        let is_backward = self.function.scope == Scope::Thnn && !self.function.name.ends_with("updateOutput");
-        is_backward && ["output", "indices", "save_mean"].into_iter().any(is_empty)
     }
 
     fn usual_reply(
@@ -249,7 +248,7 @@ impl Bound {
 /// Makes the results that were left out, and stand-ins for those that the operation cannot write itself.
 fn supply_results(class: Class, form: &Form, values: &mut Values, binding: &mut Binding) {
     for (number, slot) in form.slots.iter().enumerate() {
-        if slot.kind == Kind::Src && binding[number].is_none() {
+        if slot.kind == SlotType::Src && binding[number].is_none() {
             binding[number] = binding[0];
         }
         let is_on_our_side = |position: u16| match &values[usize::from(position)] {
@@ -259,9 +258,9 @@ fn supply_results(class: Class, form: &Form, values: &mut Values, binding: &mut 
         if slot.kind.is_result() && !binding[number].is_some_and(is_on_our_side) {
             binding[number] = Some(values.len() as u16);
             values.push(Value::Tensor(Tensor::empty(match (class, slot.kind) {
-                (_, Kind::Out) => class,
+                (_, SlotType::Out) => class,
                 (Class::Cl(_), _) => Class::CL_FLOAT,
-                (Class::Host(_), Kind::Mask) => Class::Host(DType::Byte),
+                (Class::Host(_), SlotType::Mask) => Class::Host(DType::Byte),
                 (Class::Host(_), _) => Class::Host(DType::Long),
             })));
         }

@@ -22,7 +22,7 @@ use super::Value;
 use crate::tensor::{Class, DType};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum SlotType {
     Out,
     Indices,
     Mask,
@@ -40,25 +40,25 @@ pub enum Kind {
     Any,
 }
 
-const KINDS: [(&str, Kind); 15] = [
-    ("out", Kind::Out),
-    ("indices", Kind::Indices),
-    ("mask", Kind::Mask),
-    ("src", Kind::Src),
-    ("tensor", Kind::Tensor),
-    ("storage", Kind::Storage),
-    ("peer", Kind::Peer),
-    ("operand", Kind::Operand),
-    ("longs", Kind::Longs),
-    ("sizes", Kind::Sizes),
-    ("number", Kind::Number),
-    ("bool", Kind::Bool),
-    ("string", Kind::Text),
-    ("table", Kind::Table),
-    ("any", Kind::Any),
+const KINDS: [(&str, SlotType); 15] = [
+    ("out", SlotType::Out),
+    ("indices", SlotType::Indices),
+    ("mask", SlotType::Mask),
+    ("src", SlotType::Src),
+    ("tensor", SlotType::Tensor),
+    ("storage", SlotType::Storage),
+    ("peer", SlotType::Peer),
+    ("operand", SlotType::Operand),
+    ("longs", SlotType::Longs),
+    ("sizes", SlotType::Sizes),
+    ("number", SlotType::Number),
+    ("bool", SlotType::Bool),
+    ("string", SlotType::Text),
+    ("table", SlotType::Table),
+    ("any", SlotType::Any),
 ];
 
-impl Kind {
+impl SlotType {
     pub fn is_result(self) -> bool {
         matches!(self, Self::Out | Self::Indices | Self::Mask)
     }
@@ -86,7 +86,7 @@ impl Kind {
 
 pub struct Slot {
     pub name: String,
-    pub kind: Kind,
+    pub kind: SlotType,
     is_optional: bool,
     takes_nil: bool,
 }
@@ -123,8 +123,8 @@ impl Form {
             let text = text.trim_end_matches('?').trim_end_matches("|nil");
             let (name, kind) = text.split_once(':').unwrap_or((text, text));
             let &(_, kind) = KINDS.iter().find(|known| known.0 == kind).unwrap_or_else(|| panic!("no kind '{kind}'"));
-            let is_optional = is_marked || if works_in_place { kind == Kind::Src } else { kind.is_result() };
-            Slot { name: name.to_owned(), kind, is_optional, takes_nil: takes_nil || kind == Kind::Any }
+            let is_optional = is_marked || if works_in_place { kind == SlotType::Src } else { kind.is_result() };
+            Slot { name: name.to_owned(), kind, is_optional, takes_nil: takes_nil || kind == SlotType::Any }
         };
         let slots = text.trim_end_matches("...").split_whitespace().map(slot).collect();
         Self { slots, ignores_surplus: text.ends_with("...") }
@@ -153,7 +153,7 @@ impl Form {
             None | Some(Value::Nil) if slot.takes_nil || (slot.is_optional && !slot.kind.is_result()) => {
                 return attempt(None, 1);
             }
-            Some(Value::Number(_)) if slot.kind == Kind::Sizes => {
+            Some(Value::Number(_)) if slot.kind == SlotType::Sizes => {
                 rest.iter().take_while(|value| matches!(value, Value::Number(_))).count()
             }
             value => value.is_some_and(|value| slot.kind.accepts(value, wanted)).into(),
@@ -161,20 +161,20 @@ impl Form {
         (taken > 0 && attempt(Some(next), taken)) || (slot.is_optional && attempt(None, 0))
     }
 
-    /// As an error message shows it.
-    pub fn describe(&self, class: Class) -> String {
+    /// As an error message shows it, without the first `hidden` slots.
+    pub fn describe(&self, class: Class, hidden: usize) -> String {
         let slot = |slot: &Slot| {
             let kind = match slot.kind {
-                Kind::Out | Kind::Src | Kind::Tensor | Kind::Peer => format!("{}Tensor", class.name()),
-                Kind::Indices | Kind::Mask | Kind::Operand => "any tensor".to_owned(),
-                Kind::Storage => format!("{}Storage", class.name()),
-                Kind::Longs => "LongStorage".to_owned(),
+                SlotType::Out | SlotType::Src | SlotType::Tensor | SlotType::Peer => format!("{}Tensor", class.name()),
+                SlotType::Indices | SlotType::Mask | SlotType::Operand => "any tensor".to_owned(),
+                SlotType::Storage => format!("{}Storage", class.name()),
+                SlotType::Longs => "LongStorage".to_owned(),
                 kind => KINDS[kind as usize].0.to_owned(),
             };
             let is_plain = slot.name == KINDS[slot.kind as usize].0 && !slot.kind.is_result();
             let text = if is_plain { kind } else { format!("{}: {kind}", slot.name) };
             if slot.is_optional || slot.takes_nil { format!("[{text}]") } else { text }
         };
-        self.slots.iter().map(slot).collect::<Vec<_>>().join(", ")
+        self.slots.iter().skip(hidden).map(slot).collect::<Vec<_>>().join(", ")
     }
 }

@@ -16,7 +16,7 @@ mod watch;
 pub use call::Call;
 pub use mixing::common_class;
 use mlua::{Function, Lua, Table};
-pub use registry::{Registry, Scope};
+pub use registry::{Advice, Registry, Scope};
 pub use value::{Reply, Value};
 
 use crate::runtime;
@@ -56,7 +56,9 @@ impl Tag {
 pub fn exports(lua: &Lua, registry: &'static Registry) -> mlua::Result<Table> {
     runtime::set_collector(runtime::Collector { collect: entry::collect_garbage, heap_bytes: entry::heap_bytes });
     let (exports, context) = (lua.create_table()?, lua.create_table()?);
-    for (name, scope) in [("cltorch", Scope::Module), ("internal", Scope::Internal), ("THNN", Scope::Thnn)] {
+    for (name, scope) in
+        [("cltorch", Scope::Module), ("internal", Scope::Internal), ("keyed", Scope::Keyed), ("THNN", Scope::Thnn)]
+    {
         exports.set(name, entry::functions(lua, &context, registry, scope, None)?)?;
     }
     exports.set("pointer", entry::raw_function(lua, &context, entry::pointer, None)?)?;

@@ -119,7 +119,7 @@ impl Stack {
         }
     }
 
-    /// Calls a hook of lua/cltorch/classes.lua on a value and some numbers, and gives the numbers that it returns.
+    /// Calls a hook of lua/clcore/classes.lua on a value and some numbers, and gives the numbers that it returns.
     pub fn hook(self, hook: Hook, index: c_int, numbers: &[usize]) -> Result<Dims> {
         // SAFETY: the room is checked, the call is protected, and the stack is put back as it was.
         unsafe {

@@ -22,20 +22,38 @@ pub enum Scope {
     Thnn,
     /// `native.internal.name(...)`, for the Lua half of the packages.
     Internal,
+    /// `native.keyed.name(key, ...)`: a random method. Lua supplies the key, so messages leave it out.
+    Keyed,
 }
 
 pub(super) type Body = dyn Fn(&Call) -> Result<Reply> + Send + Sync;
 
+/// Remedies that the layers above add to the binding's messages.
+#[derive(Clone, Copy)]
+pub struct Advice {
+    /// For tensors of which some are on the device and some on the host.
+    pub on_mixed_places: &'static str,
+    /// For a call that the function's body has refused.
+    pub on_refusal: fn(Scope, &str, &Call) -> Option<&'static str>,
+}
+
 pub struct Function {
+    pub advice: Advice,
     pub scope: Scope,
     pub name: String,
     pub forms: Vec<(Form, &'static Body)>,
 }
 
-#[derive(Default)]
-pub struct Registry(HashMap<(Scope, String), Function>);
+pub struct Registry {
+    functions: HashMap<(Scope, String), Function>,
+    advice: Advice,
+}
 
 impl Registry {
+    pub fn new(advice: Advice) -> Self {
+        Self { functions: HashMap::new(), advice }
+    }
+
     /// Adds a form (see [`super::form`]) to a function.
     pub fn add<R: Into<Reply>>(
         &mut self,
@@ -52,11 +70,13 @@ impl Registry {
             self.insert(Scope::Method, name.clone(), form, body);
             return self.insert(Scope::Function, name, form, body);
         }
-        let function = self.0.entry((scope, name.clone())).or_insert(Function { scope, name, forms: Vec::new() });
+        let key = (scope, name.clone());
+        let function =
+            self.functions.entry(key).or_insert(Function { advice: self.advice, scope, name, forms: Vec::new() });
         function.forms.push((Form::parse(form, scope == Scope::Method), body));
     }
 
     pub(super) fn functions(&self, scope: Scope) -> impl Iterator<Item = &Function> {
-        self.0.values().filter(move |function| function.scope == scope)
+        self.functions.values().filter(move |function| function.scope == scope)
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::error::{Result, invalid};
 use crate::lua::binding::Scope::{Internal, Method};
-use crate::lua::binding::{Call, Registry, Value};
+use crate::lua::binding::{Call, Registry, Reply, Value};
 use crate::math::custom::{self, Parameter};
 use crate::math::default_place;
 use crate::op::Program;
@@ -20,9 +20,11 @@ pub fn register(registry: &mut Registry) {
             custom::apply(&call.view(0)?, &inputs, call.text("statement").unwrap_or_default())
         });
     }
+    // Gives the reason if the kernel does not build.
     registry.add(Internal, "compileKernel", "name:string source:string", |call| {
         let program = program(call);
-        custom::compile(runtime::device(default_place(Class::CL_FLOAT)?)?, &program, &program.name)
+        let built = custom::compile(runtime::device(default_place(Class::CL_FLOAT)?)?, &program, &program.name);
+        Ok(built.map_or_else(|error| Reply::Text(error.to_string()), |_| Reply::Usual))
     });
     let form = "name:string source:string table numWorkgroups:number|nil workgroupSize:number|nil";
     registry.add(Internal, "runKernel", form, |call| {

@@ -47,7 +47,7 @@ pub fn register(registry: &mut Registry) {
         Ok(Reply::Numbers(view.sizes().into(), runtime::download(&view)?))
     });
     registry.add(Method, "__replaceNaNs", "tensor", |call| cpu::replace_nans(&call.view(0)?));
-    // The address of the first element on the host; lua/cltorch/methods/conversions.lua makes `data` of it.
+    // The address of the first element on the host; lua/clcore/methods/conversions.lua makes `data` of it.
     registry.add(Method, "__address", "tensor", |call| {
         let view = call.view(0)?;
         Ok(Some(Cells::of(&view)?.address(view.offset()).addr()).filter(|_| view.block().len > 0))

@@ -2,7 +2,8 @@
 
 use crate::cpu::twister::{Distribution, Twister};
 use crate::error::Result;
-use crate::lua::binding::{Call, Registry, Reply, Scope::Internal};
+use crate::lua::binding::Scope::{Internal, Keyed};
+use crate::lua::binding::{Call, Registry, Reply};
 use crate::math::pointwise::check_counts;
 use crate::math::random::{DISTRIBUTIONS, integers, key, multinomial, permutation};
 use crate::op::Expr;
@@ -16,17 +17,17 @@ pub fn register(registry: &mut Registry) {
     for &(name, parameters, sample) in DISTRIBUTIONS {
         let slot = |(name, default): &(&str, f64)| format!(" {name}:number{}", if default.is_nan() { "" } else { "?" });
         let form = format!("key:number tensor{}", parameters.iter().map(slot).collect::<String>());
-        registry.add(Internal, name, &form, move |call| {
+        registry.add(Keyed, name, &form, move |call| {
             let given: Vec<_> = parameters.iter().map(|&(name, default)| call.number_or(name, default)).collect();
             fill(call, sample(key_of(call)?, &given)?)
         });
     }
-    registry.add(Internal, "bernoulli", "key:number tensor p:operand", |call| {
+    registry.add(Keyed, "bernoulli", "key:number tensor p:operand", |call| {
         let (x, chances) = (call.view("tensor")?, call.view("p")?);
         check_counts(&x, &chances)?;
         fill(call, Expr::random(key_of(call)?).less(chances.moved(DType::Float, x.place())?))
     });
-    registry.add(Internal, "random", "key:number tensor first:number? second:number?", |call| {
+    registry.add(Keyed, "random", "key:number tensor first:number? second:number?", |call| {
         let (low, high) = match (call.has("first"), call.has("second")) {
             (_, true) => (call.integer("first")?, call.integer("second")?),
             (true, false) => (1, call.integer("first")?),
@@ -40,10 +41,10 @@ pub fn register(registry: &mut Registry) {
         "state:operand result:operand isNormal:bool number number",
         draw_by_twister,
     );
-    registry.add(Internal, "randperm", "key:number out count:number", |call| {
+    registry.add(Keyed, "randperm", "key:number out count:number", |call| {
         permutation(call.tensor("out"), call.count("count")?, key_of(call)?)
     });
-    registry.add(Internal, "multinomial", "key:number indices weights:tensor count:number replace:bool?", |call| {
+    registry.add(Keyed, "multinomial", "key:number indices weights:tensor count:number replace:bool?", |call| {
         let (weights, count) = (call.view("weights")?, call.count("count")?);
         multinomial(call.tensor("indices"), &weights, count, call.flag("replace"), key_of(call)?)
     });

@@ -79,7 +79,7 @@ impl Sliding {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum Spacing {
     Regular,
     Adaptive,
     /// Adaptive, with the edges rounded in single precision, as Torch's maximum pooling has them.
@@ -91,7 +91,7 @@ pub struct Windows {
     pub(super) input: Planes,
     pub(super) output: Planes,
     sliding: Sliding,
-    kind: Kind,
+    spacing: Spacing,
 }
 
 impl Windows {
@@ -110,7 +110,7 @@ impl Windows {
                 *count -= usize::from((*count - 1) * strides[d] >= input.extent()[d] + padding[d]);
             }
         }
-        Ok(Self { output: input.resized(&counts)?, input, sliding, kind: Kind::Regular })
+        Ok(Self { output: input.resized(&counts)?, input, sliding, spacing: Spacing::Regular })
     }
 
     /// The widest windows that can have given this output, for a maximum's gradient when their size is not known.
@@ -122,13 +122,13 @@ impl Windows {
             *size = (room + stride - 1).saturating_sub((output.extent()[d] - 1) * stride);
         }
         sliding.check()?;
-        Ok(Self { input, output, sliding, kind: Kind::Regular })
+        Ok(Self { input, output, sliding, spacing: Spacing::Regular })
     }
 
     /// Windows that share the input evenly between the outputs.
     pub fn adaptive(input: Planes, output: &[usize], for_maximum: bool) -> Result<Self> {
-        let kind = if for_maximum { Kind::RoundedAdaptive } else { Kind::Adaptive };
-        Self::irregular(input, output, smallvec![1; output.len()], kind)
+        let spacing = if for_maximum { Spacing::RoundedAdaptive } else { Spacing::Adaptive };
+        Self::irregular(input, output, smallvec![1; output.len()], spacing)
     }
 
     /// Windows of a fixed size, placed by a random number for each plane and dimension.
@@ -140,10 +140,10 @@ impl Windows {
             Shape(output),
             Shape(&sizes)
         );
-        Self::irregular(input, output, sizes, Kind::Fractional)
+        Self::irregular(input, output, sizes, Spacing::Fractional)
     }
 
-    fn irregular(input: Planes, output: &[usize], sizes: Dims, kind: Kind) -> Result<Self> {
+    fn irregular(input: Planes, output: &[usize], sizes: Dims, spacing: Spacing) -> Result<Self> {
         let ones: Dims = smallvec![1; sizes.len()];
         let sliding = Sliding { strides: ones.clone(), padding: smallvec![0; sizes.len()], dilation: ones, sizes };
         sliding.check()?;
@@ -153,17 +153,17 @@ impl Windows {
             Shape(input.extent()),
             Shape(output)
         );
-        Ok(Self { output: input.resized(output)?, input, sliding, kind })
+        Ok(Self { output: input.resized(output)?, input, sliding, spacing })
     }
 
     pub(super) fn is_fractional(&self) -> bool {
-        self.kind == Kind::Fractional
+        self.spacing == Spacing::Fractional
     }
 
     /// Whether there is one window, and it is the plane.
     pub(super) fn is_whole(&self) -> bool {
         let is_exact = self.sliding.sizes[..] == *self.input.extent() && self.sliding.padding.iter().all(|&p| p == 0);
-        self.output.area() == 1 && (self.kind == Kind::Adaptive || self.kind == Kind::Regular && is_exact)
+        self.output.area() == 1 && (self.spacing == Spacing::Adaptive || self.spacing == Spacing::Regular && is_exact)
     }
 
     /// A kernel of kernels/spatial/pooling.cl, with its arguments as far as the table, on the device of `near`.
@@ -172,9 +172,9 @@ impl Windows {
         let (inputs, outputs) = (three(self.input.extent(), 1), three(self.output.extent(), 1));
         let (sizes, strides, padding, dilation) =
             (three(sizes, 1), three(strides, 1), three(padding, 0), three(dilation, 1));
-        let kind = match self.kind {
-            Kind::Regular => 0,
-            Kind::Fractional if is_forward => 2,
+        let spacing = match self.spacing {
+            Spacing::Regular => 0,
+            Spacing::Fractional if is_forward => 2,
             _ => 1,
         };
 
@@ -183,11 +183,11 @@ impl Windows {
             let axis = Axis { input: inputs[d], output: outputs[d], size: sizes[d] };
             let numbers = [inputs[d], outputs[d], sizes[d], strides[d], padding[d], dilation[d], table.len() / 2];
             words.extend(numbers.map(|number| number as u32).into_iter().chain([axis.ratio().to_bits()]));
-            if kind == 1 {
-                axis.tabulate(self.kind, &mut table);
+            if spacing == 1 {
+                axis.tabulate(self.spacing, &mut table);
             }
         }
-        words.extend([kind, self.input.extent().len() as u32]);
+        words.extend([spacing, self.input.extent().len() as u32]);
         let uploaded = runtime::scratch(DType::Int, near.place(), &[table.len()])?;
         if !table.is_empty() {
             runtime::upload(&uploaded, table)?;
@@ -195,10 +195,10 @@ impl Windows {
 
         let constants =
             [("SIZE_Y", sizes[1]), ("SIZE_X", sizes[2]), ("STRIDE_Y", strides[1]), ("STRIDE_X", strides[2])];
-        let is_common = kind == 0 && dilation == [1; 3] && constants.iter().all(|pair| pair.1 <= LARGEST_CONSTANT);
+        let is_common = spacing == 0 && dilation == [1; 3] && constants.iter().all(|pair| pair.1 <= LARGEST_CONSTANT);
         let constants = constants.map(|(name, value)| (name, value as i64));
         let (source, result) = if is_forward { (&self.input, &self.output) } else { (&self.output, &self.input) };
-        let walk = Walk { source, result, is_uniform: kind != 2 };
+        let walk = Walk { source, result, is_uniform: spacing != 2 };
         Ok(walk.kernel(&POOLING, entry, if is_common { &constants } else { &[] }).words(words).tensor(
             &uploaded,
             Access::Read,
@@ -221,12 +221,12 @@ impl Axis {
     }
 
     /// Both ends grow with `o`. For fractional windows, it holds every input that one can reach.
-    fn window(&self, kind: Kind, o: usize) -> Range<usize> {
+    fn window(&self, spacing: Spacing, o: usize) -> Range<usize> {
         let Self { input, output, size } = *self;
         let rounded = |o: usize| o as f32 / output as f32 * input as f32;
-        match kind {
-            Kind::RoundedAdaptive => rounded(o) as usize..input.min(rounded(o + 1).ceil() as usize),
-            Kind::Fractional => {
+        match spacing {
+            Spacing::RoundedAdaptive => rounded(o) as usize..input.min(rounded(o + 1).ceil() as usize),
+            Spacing::Fractional => {
                 let mean = if o + 1 == output { input - size } else { (o as f32 * self.ratio()) as usize };
                 mean.saturating_sub(FRACTIONAL_SLACK)..input.min(mean + size + FRACTIONAL_SLACK)
             }
@@ -235,8 +235,8 @@ impl Axis {
     }
 
     /// Appends the start and length of each window, and then those of the windows that hold each input.
-    fn tabulate(&self, kind: Kind, table: &mut Vec<i32>) {
-        let windows: Vec<_> = (0..self.output).map(|o| self.window(kind, o)).collect();
+    fn tabulate(&self, spacing: Spacing, table: &mut Vec<i32>) {
+        let windows: Vec<_> = (0..self.output).map(|o| self.window(spacing, o)).collect();
         let covering = |i: usize| windows.partition_point(|w| w.end <= i)..windows.partition_point(|w| w.start <= i);
         let ranges = windows.iter().cloned().chain((0..self.input).map(covering));
         table.extend(ranges.flat_map(|range| [range.start as i32, range.len() as i32]));

@@ -124,7 +124,7 @@ function common.scratch(class, ...)
    end
 end
 
-common.isOnDevice = require('cltorch.elements').isOnDevice
+common.isOnDevice = require('clcore.elements').isOnDevice
 
 -- Torch keeps indices in LongTensors. They stay on the device, and beside a ClTensor they are floats too.
 local function indexType(like)

@@ -1,7 +1,7 @@
 -- Conversions to other tensor types, to Lua tables and to FFI pointers.
 
 local ffi = require 'ffi'
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 local function convert(tensor, name)
    local own = torch.typename(tensor)

@@ -78,11 +78,24 @@ pub struct Sizes {
 
 /// Each work-group takes a block of the result and `depth` terms of its sums.
 #[derive(Clone, Copy, Debug)]
-pub struct Plan {
+pub struct Tiling {
     pub tile: Tile,
     pub block: (usize, usize),
     pub depth: usize,
 }
+
+// The constants of the cost model were fitted to times measured on an H100. Only their proportions matter elsewhere.
+
+/// The launch that adds up the partial sums of a split product, in nanoseconds.
+const COMBINING_LAUNCH: f32 = 6000.0;
+/// Writing one partial sum and reading it back, in nanoseconds of one compute unit.
+const PARTIAL_SUM: f32 = 0.5;
+/// A compute unit needs several blocks to be busy, so the first one costs this much of a block more.
+const FIRST_BLOCK: f32 = 0.75;
+/// Starting a block and storing it cost as much as this many terms, and one more for each 256 results in it.
+const BLOCK_OVERHEAD: usize = 16;
+/// On a CPU, packing a row or a column of a block costs as much as computing this many results.
+const PACKING: usize = 8;
 
 /// Bounds the memory that partial sums take, in floats.
 const MOST_PARTIAL_SUMS: usize = 1 << 24;
@@ -104,8 +117,8 @@ impl Sizes {
     }
 }
 
-impl Plan {
-    /// The quickest plan with any tile that is allowed.
+impl Tiling {
+    /// The quickest tiling with any tile that is allowed.
     pub fn choose(profile: &Profile, tiles: &TileChoice, sizes: Sizes, addressing: Addressing) -> Self {
         if let Some((tile, splits)) = tiles.pinned {
             return Self::pinned(profile, sizes, tile, splits);
@@ -125,7 +138,7 @@ impl Plan {
             _ if sizes.k >= LONG_SUM => preset.for_long_sums(),
             _ => *preset,
         };
-        // Light products all go to the first kind, since another program would take longer to build than they to run.
+        // Light products all go to the first class, since another program would take longer to build than they to run.
         let is_light = sizes.work() <= (profile.compute_units << 17).max(1 << 22) as f32;
         let best = presets
             .iter()
@@ -143,7 +156,7 @@ impl Plan {
         Self { tile, block, depth: sizes.depth(splits, tile.k) }
     }
 
-    /// The best plan with one tile, and its time in nanoseconds.
+    /// The best tiling with one tile, and its time in nanoseconds.
     fn timed(profile: &Profile, sizes: Sizes, Preset { tile, rate }: Preset) -> (Self, f32) {
         if tile.core == Core::Blocked {
             return (Self::in_blocks(profile, sizes, tile), sizes.work() / rate);
@@ -154,7 +167,7 @@ impl Plan {
             let depth = sizes.depth(splits, tile.k.max(LEAST_TENSOR_DEPTH));
             let splits = sizes.k.div_ceil(depth);
             let partial_sums = (sizes.batches * sizes.m * sizes.n * splits) as f32;
-            let combining = if splits > 1 { 6000.0 + 0.5 * partial_sums / units as f32 } else { 0.0 };
+            let combining = if splits > 1 { COMBINING_LAUNCH + PARTIAL_SUM * partial_sums / units as f32 } else { 0.0 };
             let time = effort(tile, (blocks * splits).div_ceil(units), depth) / rate + combining;
             (Self { tile, block: (tile.m, tile.n), depth }, time)
         };
@@ -177,7 +190,8 @@ impl Plan {
             (m.div_ceil(down).next_multiple_of(tile.part.0), n.div_ceil(across).next_multiple_of(tile.n))
         };
         let time = |&(rows, columns): &(usize, usize)| {
-            (layers * m.div_ceil(rows) * n.div_ceil(columns)).div_ceil(units) * (rows * columns + 8 * (rows + columns))
+            (layers * m.div_ceil(rows) * n.div_ceil(columns)).div_ceil(units)
+                * (rows * columns + PACKING * (rows + columns))
         };
         let ways = [least_down, least_down + 1, 2 * least_down, 4 * least_down];
         let block = ways.into_iter().map(block).min_by_key(time).unwrap_or((tile.m, tile.n));
@@ -185,12 +199,10 @@ impl Plan {
     }
 }
 
-/// The time that a compute unit takes over `load` blocks, in multiply-adds at its full rate. It needs several to be
-/// busy, so the first costs more than the others. Starting a block and storing it cost as much as some more terms:
-/// the larger the block, the fewer others are there to hide them.
+/// The time that a compute unit takes over `load` blocks, in multiply-adds at its full rate.
 pub fn effort(tile: Tile, load: usize, depth: usize) -> f32 {
     let area = tile.m * tile.n;
-    (load as f32 + 0.75) * area as f32 * (depth + 16 + area / 256) as f32
+    (load as f32 + FIRST_BLOCK) * area as f32 * (depth + BLOCK_OVERHEAD + area / 256) as f32
 }
 
 #[cfg(test)]
@@ -214,9 +226,9 @@ mod tests {
         }
     }
 
-    fn choose(profile: &Profile, [m, n, k]: [usize; 3]) -> Plan {
+    fn choose(profile: &Profile, [m, n, k]: [usize; 3]) -> Tiling {
         let sizes = Sizes { batches: 1, m, n, k, dtype: DType::Float };
-        Plan::choose(profile, &TileChoice::current(profile), sizes, Addressing::Plain)
+        Tiling::choose(profile, &TileChoice::current(profile), sizes, Addressing::Plain)
     }
 
     #[test]
@@ -231,8 +243,8 @@ mod tests {
     fn a_recurrent_step_takes_one_launch_of_one_program() {
         let profile = card("any", 256, 48, Some((9, 0)));
         for sizes in [[50, 512, 128], [50, 512, 65], [50, 128, 512], [50, 65, 512], [512, 65, 50], [1, 512, 128]] {
-            let plan = choose(&profile, sizes);
-            assert!(plan.tile.core == Core::General && plan.depth >= sizes[2], "{sizes:?} gets {plan:?}");
+            let tiling = choose(&profile, sizes);
+            assert!(tiling.tile.core == Core::General && tiling.depth >= sizes[2], "{sizes:?} gets {tiling:?}");
         }
     }
 
@@ -240,7 +252,7 @@ mod tests {
     fn long_sums_fill_the_device_within_its_limits() {
         for (group_limit, local_kib) in [(256, 32), (128, 16), (64, 32), (1, 32)] {
             let profile = card("limited", group_limit, local_kib, None);
-            let Plan { tile, block, depth } = choose(&profile, [64, 27, 3_000_000]);
+            let Tiling { tile, block, depth } = choose(&profile, [64, 27, 3_000_000]);
             let splits = 3_000_000usize.div_ceil(depth);
             assert!(tile.threads() <= group_limit && 64 * 27 * splits <= MOST_PARTIAL_SUMS);
             assert!(64usize.div_ceil(block.0) * 27usize.div_ceil(block.1) * splits >= profile.compute_units);

@@ -3,17 +3,25 @@
 //! By the time a launch fails, the call that recorded it has returned. So the error is kept for the next read, and
 //! what the launch should have written is marked as lost, as is everything computed from that.
 
+mod builds;
+mod context;
+mod faults;
+mod kernels;
+mod specialiser;
+mod tiles;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::Ordering;
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::Device;
-use super::faults::{Faults, Report};
-use super::heat::Heat;
-use super::kernels::{Kernels, Launch};
-use super::memory::{allocation, scratch_without_collecting};
+pub use self::builds::compiling_thread;
+pub use self::context::Context;
+use self::faults::{Faults, Report};
+use self::kernels::{Kernels, Launch};
+use self::specialiser::Specialiser;
+use super::allocation::allocation;
 use super::stats::{Counter, tally};
 use crate::codegen::Lowering;
 use crate::codegen::gemm::{LAST_RESORT, bundle};
@@ -29,7 +37,7 @@ type Args<'a> = SmallVec<[Arg<'a>; MOST_OPERANDS + 1]>;
 
 pub struct Executor {
     plans: PlanCache,
-    heat: Heat,
+    specialiser: Specialiser,
     kernels: Kernels,
     faults: Faults,
     failure: Option<Error>,
@@ -49,7 +57,7 @@ impl Executor {
     pub fn new(driver: &opencl::Device) -> Result<Self> {
         Ok(Self {
             plans: PlanCache::default(),
-            heat: Heat::default(),
+            specialiser: Specialiser::default(),
             kernels: Kernels::default(),
             faults: Faults::new(driver)?,
             failure: None,
@@ -64,7 +72,7 @@ impl Executor {
 
     /// Places a milestone before a run if the device would otherwise go too long without one. While there may be an
     /// error to report, reads must go the ordinary way.
-    pub fn add_milestone_before(&mut self, device: &Device, last_task: u64, work: f64) {
+    pub fn add_milestone_before(&mut self, device: &Context, last_task: u64, work: f64) {
         self.unmarked_work += work;
         let is_due = self.unmarked_work >= device.driver.pace().slice() / 4.0;
         if is_due && device.has_threads && !self.faults.is_armed && !self.tracks_losses {
@@ -73,14 +81,14 @@ impl Executor {
         }
     }
 
-    pub fn run(&mut self, device: &'static Device, tasks: Vec<Task>) {
+    pub fn run(&mut self, device: &'static Context, tasks: Vec<Task>) {
         if catch_unwind(AssertUnwindSafe(|| self.run_planned(device, &tasks))).is_err() {
             self.fail(Error::new(Kind::Driver, "internal error while submitting work"));
             tasks.iter().for_each(|task| track_loss(task, true));
         }
     }
 
-    fn run_planned(&mut self, device: &'static Device, tasks: &[Task]) {
+    fn run_planned(&mut self, device: &'static Context, tasks: &[Task]) {
         for step in &self.plans.plan(tasks, &device.profile).0 {
             let outcome = match step {
                 Step::Fused(step) => self.launch_fused(device, step, tasks),
@@ -100,7 +108,7 @@ impl Executor {
         self.tracks_losses = true;
     }
 
-    fn launch_single(&mut self, device: &'static Device, task: &Task) -> Result<()> {
+    fn launch_single(&mut self, device: &'static Context, task: &Task) -> Result<()> {
         match task {
             Task::Kernel(kernel) => self.launch(device, kernel, |view| view, None),
             Task::Contraction(queued) => self.lower_and_launch(device, queued),
@@ -114,7 +122,7 @@ impl Executor {
     }
 
     /// The general and the specialised kernel each stand in for the other if the driver refuses it.
-    fn launch_fused(&mut self, device: &'static Device, step: &FusedStep, tasks: &[Task]) -> Result<()> {
+    fn launch_fused(&mut self, device: &'static Context, step: &FusedStep, tasks: &[Task]) -> Result<()> {
         let (map, unused) = (&step.kernel, &self.faults.buffer);
         let offsets = step.operands(tasks).map(|view| view.map_or(0, |view| view.offset()));
         let words = map.words(offsets, step.scalar_words(tasks));
@@ -128,13 +136,13 @@ impl Executor {
         };
 
         let General { program, capacity, grid, work } = map.general;
-        if let Some(own) = self.heat.choose(device, map, self.refused_general.contains(&program.id)) {
+        if let Some(own) = self.specialiser.choose(device, map, self.refused_general.contains(&program.id)) {
             match specialised(&mut self.kernels, &own) {
                 Ok(()) => return Ok(()),
                 Err(error) if error.kind == Kind::Incomplete => return Err(error),
                 Err(error) => log::warn!("{} stays on the general kernel: {error}", own.name),
             }
-            self.heat.refuse(map);
+            self.specialiser.refuse(map);
         }
         let padded = buffers().chain(std::iter::repeat_with(|| Arg::Buffer(unused))).take(capacity.operands);
         let args: Args = padded.chain([Arg::Bytes(bytemuck::cast_slice(&words[..capacity.words]))]).collect();
@@ -149,7 +157,7 @@ impl Executor {
     }
 
     /// If the driver refuses the kernel, the tasks run one by one, now and from then on.
-    fn launch_bundle(&mut self, device: &'static Device, step: &BundleStep, tasks: &[Task]) -> Result<()> {
+    fn launch_bundle(&mut self, device: &'static Context, step: &BundleStep, tasks: &[Task]) -> Result<()> {
         if !self.has_refused_bundles {
             let buffers = step.buffers(tasks).map(|view| &allocation(view).buffer);
             let padded = buffers.chain(std::iter::repeat(&self.faults.buffer)).take(bundle::MOST_BUFFERS);
@@ -174,10 +182,10 @@ impl Executor {
         Ok(())
     }
 
-    fn launch_lowered(&mut self, device: &'static Device, kernels: &[Kernel<usize>], task: &Task) -> Result<()> {
+    fn launch_lowered(&mut self, device: &'static Context, kernels: &[Kernel<usize>], task: &Task) -> Result<()> {
         let Task::Contraction(queued) = task else { unreachable!("a plan fits only tasks of its own structure") };
         let (operands, scales) = (task.operands(), Some(queued.op.scales()));
-        let is_outdated = self.has_refused_tiles && device.contractions.refused() != queued.tiles.refused;
+        let is_outdated = self.has_refused_tiles && device.tiles.refused() != queued.tiles.refused;
         if is_outdated {
             return self.lower_and_launch(device, queued);
         }
@@ -189,12 +197,12 @@ impl Executor {
 
     /// Tries one tile after another. Those that the driver refuses are remembered, once another has served.
     #[cold]
-    fn lower_and_launch(&mut self, device: &'static Device, queued: &QueuedContraction) -> Result<()> {
-        let mut tiles = queued.tiles.refusing(&device.contractions.refused());
+    fn lower_and_launch(&mut self, device: &'static Context, queued: &QueuedContraction) -> Result<()> {
+        let mut tiles = queued.tiles.refusing(&device.tiles.refused());
         let mut dtype = DType::Float;
         queued.op.each_operand(|view, _| dtype = view.dtype());
         loop {
-            let scratch = &mut |dtype, sizes: &[usize]| scratch_without_collecting(device, dtype, sizes);
+            let scratch = &mut |dtype, sizes: &[usize]| device.scratch_without_collecting(dtype, sizes);
             let launches = Lowering { profile: &device.profile, tiles: &tiles, scratch }.launches(&queued.op)?;
             let launch = |kernel| self.launch(device, kernel, |view| view, None);
             match (launches.kernels.iter().try_for_each(launch), launches.tile) {
@@ -212,14 +220,14 @@ impl Executor {
             }
         }
         self.has_refused_tiles |= !tiles.refused.is_empty();
-        device.contractions.refuse(&tiles.refused);
+        device.tiles.refuse(&tiles.refused);
         Ok(())
     }
 
     /// `view_of` finds each tensor, and `scales` replace those of the contraction that the kernel was planned for.
     fn launch<'a, T>(
         &mut self,
-        device: &Device,
+        device: &Context,
         kernel: &'a Kernel<T>,
         view_of: impl Fn(&'a T) -> &'a View,
         scales: Option<[f64; 2]>,
@@ -250,7 +258,7 @@ impl Executor {
     }
 
     /// Waits for all that was submitted, and copies the bytes of a contiguous view to as many on the host.
-    pub fn read(&mut self, device: &Device, wanted: Option<(&View, Cells)>) -> Result<()> {
+    pub fn read(&mut self, device: &Context, wanted: Option<(&View, Cells)>) -> Result<()> {
         if let Some(error) = self.failure.take() {
             return Err(error);
         }
@@ -297,7 +305,7 @@ fn track_loss(task: &Task, failed: bool) {
 }
 
 /// Whether another kernel may do where one has failed.
-fn is_refusal(device: &Device, error: &Error) -> bool {
+fn is_refusal(device: &Context, error: &Error) -> bool {
     error.kind == Kind::Driver && !device.driver.is_lost()
 }
 

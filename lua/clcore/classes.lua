@@ -2,8 +2,8 @@
 -- This runs while the standalone `torch` is still loading, so it uses the global and requires no host.
 
 local native = require 'cltorch_native'
-local bridge = require 'cltorch.bridge'
-local elements = require 'cltorch.elements'
+local bridge = require 'clcore.bridge'
+local elements = require 'clcore.elements'
 
 local classes = {}
 
@@ -11,13 +11,13 @@ native.connect(bridge.describe, bridge.resize, bridge.longStorage)
 
 -- Each adds the methods that are written in Lua, given the two metatables and what their names start with.
 local extensions = {
-   require 'cltorch.methods.indexing',
-   require 'cltorch.methods.operators',
-   require 'cltorch.methods.conversions',
-   require 'cltorch.methods.serialization',
-   require 'cltorch.methods.apply',
-   require 'cltorch.methods.lapack',
-   require 'cltorch.methods.splitting',
+   require 'clcore.methods.indexing',
+   require 'clcore.methods.operators',
+   require 'clcore.methods.conversions',
+   require 'clcore.methods.serialization',
+   require 'clcore.methods.apply',
+   require 'clcore.methods.lapack',
+   require 'clcore.methods.splitting',
 }
 
 local function newClass(name)

@@ -1,7 +1,7 @@
 -- Torch's .t7 layout for tensors and storages. A device's storage is written as the host's of its element type is.
 
 local ffi = require 'ffi'
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 -- A device's values pass through the host in pieces of this many.
 local PIECE = 2^20

@@ -7,15 +7,14 @@ use lru::LruCache;
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxBuildHasher;
 
-use super::Device;
-use super::stats::{Counter, tally};
 use crate::error::Result;
-use crate::op::{Program, Signature};
 use crate::opencl;
+use crate::runtime::stats::{Counter, tally};
 
 pub const MOST_PROGRAMS: NonZeroUsize = NonZeroUsize::new(512).unwrap();
 
-type Build = Arc<OnceLock<Result<opencl::Program>>>;
+type Compiled = Result<opencl::Program>;
+type Build = Arc<OnceLock<Compiled>>;
 
 pub struct Builds {
     programs: Mutex<LruCache<u128, Build, FxBuildHasher>>,
@@ -40,51 +39,35 @@ impl Builds {
         self.one_ended.wait_while(&mut self.background.lock(), |count| *count > 0);
     }
 
-    fn end_background(&self) {
-        *self.background.lock() -= 1;
-        self.one_ended.notify_all();
-    }
-}
-
-impl Device {
-    fn finish_build<'a>(
-        &self,
-        program: &Program,
-        signature: Signature,
-        build: &'a Build,
-    ) -> &'a Result<opencl::Program> {
-        build.get_or_init(|| self.driver.build(&program.name, &(self.profile.prelude(signature) + &program.text)))
-    }
-
-    /// Whether the background has nothing more to do for the program.
+    /// Whether the background has nothing more to do for the program with this key.
     /// A build that has not begun begins now, if a core is free.
-    pub(super) fn prepare(&'static self, program: &Arc<Program>, signature: Signature) -> bool {
-        if !self.has_threads {
-            return true;
-        }
-        let mut programs = self.builds.programs.lock();
-        if let Some(build) = programs.get(&program.key(signature)) {
+    pub fn start(&'static self, key: u128, compile: impl FnOnce() -> Compiled + Send + 'static) -> bool {
+        let mut programs = self.programs.lock();
+        if let Some(build) = programs.get(&key) {
             return build.get().is_some();
         }
-        let mut background = self.builds.background.lock();
-        if *background < self.builds.most_background {
-            let (program, build) = (program.clone(), programs.get_or_insert(program.key(signature), new_build).clone());
+        let mut background = self.background.lock();
+        if *background < self.most_background {
+            let build = programs.get_or_insert(key, new_build).clone();
             let work = move || {
-                self.finish_build(&program, signature, &build);
-                self.builds.end_background();
+                build.get_or_init(compile);
+                *self.background.lock() -= 1;
+                self.one_ended.notify_all();
             };
-            *background += usize::from(compiling_thread("cltorch build").spawn(work).is_ok());
+            if compiling_thread("cltorch build").spawn(work).is_ok() {
+                *background += 1;
+            }
         }
         false
     }
 
     /// Waits for the build. One that fails is forgotten, so that a passing fault does not last.
-    pub fn kernel(&self, program: &Program, signature: Signature, entry: &str) -> Result<opencl::Kernel> {
-        let build = self.builds.programs.lock().get_or_insert(program.key(signature), new_build).clone();
-        match self.finish_build(program, signature, &build) {
+    pub fn kernel(&self, key: u128, entry: &str, compile: impl FnOnce() -> Compiled) -> Result<opencl::Kernel> {
+        let build = self.programs.lock().get_or_insert(key, new_build).clone();
+        match build.get_or_init(compile) {
             Ok(built) => built.kernel(entry),
             Err(error) => {
-                self.builds.programs.lock().pop(&program.key(signature));
+                self.programs.lock().pop(&key);
                 Err(error.clone())
             }
         }

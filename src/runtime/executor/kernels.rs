@@ -4,13 +4,13 @@ use lru::LruCache;
 use rustc_hash::FxBuildHasher;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Device;
 use super::builds::MOST_PROGRAMS;
-use super::stats::{Counter, tally};
+use super::context::Context;
 use crate::codegen::Style;
 use crate::error::{Error, Kind, Result};
 use crate::op::{Grid, Program, Signature};
 use crate::opencl::{self, Arg, Dispatch};
+use crate::runtime::stats::{Counter, tally};
 
 pub struct Launch<'a> {
     pub program: &'a Program,
@@ -30,7 +30,7 @@ impl Default for Kernels {
 }
 
 impl Kernels {
-    pub fn launch(&mut self, device: &Device, launch: Launch, args: &[Arg]) -> Result<()> {
+    pub fn launch(&mut self, device: &Context, launch: Launch, args: &[Arg]) -> Result<()> {
         let Launch { program, signature, entry, grid, work } = launch;
         let label = || {
             if program.name.starts_with(entry) { program.name.clone() } else { format!("{}: {entry}", program.name) }

@@ -10,10 +10,10 @@ use std::sync::Arc;
 use lru::LruCache;
 use rustc_hash::FxBuildHasher;
 
-use super::Device;
-use super::settings::Specialise;
+use super::context::Context;
 use crate::codegen::map::MapKernel;
 use crate::op::{Program, Signature};
+use crate::runtime::settings::Specialise;
 
 /// Work is counted in elements, and a launch as this many more.
 const LAUNCH_WORK: usize = 1 << 12;
@@ -38,20 +38,25 @@ enum State {
     Refused,
 }
 
-pub struct Heat {
+pub struct Specialiser {
     groups: LruCache<u128, State, FxBuildHasher>,
     clock: u64,
 }
 
-impl Default for Heat {
+impl Default for Specialiser {
     fn default() -> Self {
         Self { groups: LruCache::with_hasher(MOST_GROUPS, FxBuildHasher), clock: 0 }
     }
 }
 
-impl Heat {
+impl Specialiser {
     /// Notes a launch, and gives the specialised program if that is the one to use.
-    pub fn choose(&mut self, device: &'static Device, kernel: &MapKernel, lacks_general: bool) -> Option<Arc<Program>> {
+    pub fn choose(
+        &mut self,
+        device: &'static Context,
+        kernel: &MapKernel,
+        lacks_general: bool,
+    ) -> Option<Arc<Program>> {
         self.clock += 1;
         let policy = if lacks_general { Specialise::Always } else { device.settings.specialise };
         let state = self.groups.get_or_insert_mut(kernel.id, || State::Cold { work: 0, since: self.clock });

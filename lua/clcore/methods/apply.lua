@@ -1,7 +1,7 @@
 -- `apply`, `map` and `map2` with a Lua function. They work in place on host tensors, so the function sees what it has
 -- written. A device tensor's values go to the host and back.
 
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 -- A host tensor with the same values, which the FFI can read.
 local function readable(tensor)

@@ -1,7 +1,7 @@
 -- What the native library asks of the host, through Torch's public API alone.
 
 local ffi = require 'ffi'
-local elements = require 'cltorch.elements'
+local elements = require 'clcore.elements'
 
 local bridge = {}
 
