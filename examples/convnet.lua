@@ -20,6 +20,7 @@ command:option('-epochs', 5, 'passes over the training images')
 command:option('-images', 1024, 'training images; a quarter as many again are kept for the test')
 command:option('-batch_size', 32, 'images in a step, over all ranks')
 command:option('-learning_rate', 0.01, "Adam's")
+command:option('-mixed', false, 'mixed precision: half activations, float weights and loss scaling')
 command:option('-seed', 1, 'for the images and the initial weights')
 command:option('-save', '', 'a file for the trained network, which loads without OpenCL')
 command:option('-checkpoint', '', 'a file for the state of training after each epoch; by default that of -resume')
@@ -33,6 +34,7 @@ if options.checkpoint == '' then options.checkpoint = options.resume end
 torch.manualSeed(options.seed)
 
 local SIDE = 16
+local TYPE = options.mixed and 'torch.ClHalfTensor' or 'torch.ClTensor'
 local firstImage, ownImages = mpi.share(options.batch_size)
 local weight = ownImages / options.batch_size
 
@@ -59,7 +61,7 @@ local function draw(count)
       end
       classes[image] = class
    end
-   return images:narrow(2, firstImage, ownImages):cl(), labels:narrow(2, firstImage, ownImages):cl()
+   return images:narrow(2, firstImage, ownImages):type(TYPE), labels:narrow(2, firstImage, ownImages):cl()
 end
 
 local net = nn.Sequential()
@@ -67,10 +69,29 @@ for _, planes in ipairs{{1, 16}, {16, 32}} do
    net:add(nn.SpatialConvolution(planes[1], planes[2], 3, 3, 1, 1, 1, 1))
    net:add(nn.SpatialBatchNormalization(planes[2])):add(nn.ReLU(true)):add(nn.SpatialMaxPooling(2, 2))
 end
-net:add(nn.View(-1):setNumInputDims(3)):add(nn.Linear(32 * (SIDE / 4) ^ 2, #SHAPES)):cl()
+net:add(nn.View(-1):setNumInputDims(3)):add(nn.Linear(32 * (SIDE / 4) ^ 2, #SHAPES)):type(TYPE)
 net = nn.DistributedDataParallel(net)
 local criterion = nn.CrossEntropyCriterion():cl()
-local parameters, gradients = net:getParameters()
+local netParameters, netGradients = net:getParameters()
+-- Adam's steps are too small for halves, so it works on floats. Without -mixed these are the network's own tensors.
+local parameters, gradients = netParameters:cl(), netGradients:cl()
+
+-- Small gradients would vanish in halves, so the backward pass works on a multiple of the loss. The multiple halves
+-- when the gradients overflow, and doubles after this many steps in which they have not.
+local GROWTH_STEPS = 200
+local lossScale = {factor = options.mixed and 2 ^ 12 or 1, goodSteps = 0}
+
+-- Turns the network's gradients into floats of the true size, and tells whether they can be used.
+local function unscaleGradients()
+   local isFinite = gradients:copy(netGradients):div(lossScale.factor):norm(1) < math.huge
+   lossScale.goodSteps = isFinite and lossScale.goodSteps + 1 or 0
+   if not isFinite then
+      lossScale.factor = lossScale.factor / 2
+   elseif lossScale.goodSteps % GROWTH_STEPS == 0 then
+      lossScale.factor = lossScale.factor * 2
+   end
+   return isFinite
+end
 
 -- The mean over a whole batch of a figure that each rank has for its part.
 local function overRanks(figure)
@@ -82,14 +103,16 @@ local function trainOn(images, labels, order, adam)
    net:training()
    for i = 1, images:size(1) do
       local input, target = images[order[i]], labels[order[i]]
-      optim.adam(function()
-         gradients:zero()
-         local loss = criterion:forward(net:forward(input), target)
-         -- A rank with more images counts for more in the mean of the gradients.
-         net:backward(input, criterion:backward(net.output, target), weight * mpi.size())
-         total = total + loss
-         return loss, gradients
-      end, parameters, adam)
+      netGradients:zero()
+      local scores = net:forward(input):cl()
+      local loss = criterion:forward(scores, target)
+      -- A rank with more images counts for more in the mean of the gradients.
+      net:backward(input, criterion:backward(scores, target):mul(lossScale.factor):type(TYPE), weight * mpi.size())
+      if not options.mixed or unscaleGradients() then
+         optim.adam(function() return loss, gradients end, parameters, adam)
+         netParameters:copy(parameters)
+      end
+      total = total + loss
    end
    return overRanks(total / images:size(1))
 end
@@ -120,6 +143,7 @@ end
 -- The old file is replaced only by a complete one, since the job may be killed at any moment.
 local function saveCheckpoint(name, epoch, adam)
    local checkpoint = {format = FORMAT, epoch = epoch, t = adam.t, m = adam.m:float(), v = adam.v:float(), learnt = {}}
+   checkpoint.lossScale = options.mixed and lossScale or nil
    for i, tensor in ipairs(learnt()) do checkpoint.learnt[i] = tensor:float() end
    local saved, problem = pcall(torch.save, name .. '.partial', checkpoint)
    if saved then saved, problem = os.rename(name .. '.partial', name) end
@@ -132,6 +156,8 @@ local function loadCheckpoint(name, adam)
    if not loaded then stop('cannot load %s: %s', name, checkpoint) end
    if type(checkpoint) ~= 'table' or checkpoint.format ~= FORMAT then stop('%s is no checkpoint of convnet', name) end
    for i, tensor in ipairs(learnt()) do tensor:copy(checkpoint.learnt[i]) end
+   netParameters:copy(parameters)
+   lossScale = options.mixed and checkpoint.lossScale or lossScale
    adam.t, adam.m, adam.v = checkpoint.t, checkpoint.m:cl(), checkpoint.v:cl()
    return checkpoint.epoch
 end

@@ -83,7 +83,9 @@ local function benchCharRnn(options, add)
       addRun(row[1], row[2], peers, onGpu and 1 / row[3] or 1.3)
    end
    addRun('small, replay off', charRnn(options, onDevice, 'CLTORCH_REPLAY=0'), {peers[1]})
-   for _, model in ipairs{'gru', 'rnn'} do addRun('-model ' .. model, charRnn(options, onDevice .. '-model ' .. model)) end
+   for _, model in ipairs{'gru', 'rnn'} do
+      addRun('-model ' .. model, charRnn(options, onDevice .. '-model ' .. model))
+   end
    if not onGpu then return end
 
    checkLosses('char-rnn, large', runs.large, charRnn(options, onDevice .. LARGE .. ' -train_frac 0.22', PLAINLY))

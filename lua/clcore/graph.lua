@@ -182,7 +182,9 @@ local function accumulatingPass(network, method)
       local data = nodes[i].data
       local module, list = data.module, data.gradOutput
       values.current = i
-      if module then module[method](module, inputOf(data), list[2] and data.gradOutputBuffer or list[1], values.scale) end
+      if module then
+         module[method](module, inputOf(data), list[2] and data.gradOutputBuffer or list[1], values.scale)
+      end
    end
    return pass
 end

@@ -57,9 +57,11 @@ describe('examples/char_lm.lua', function()
 end)
 
 describe('examples/convnet.lua', function()
-   it('learns its task', function()
-      local status, output = example('convnet', '-images', '512', '-epochs', '4')
-      assert.equal(0, status, output)
-      assert.is_true(tonumber(output:match('.*accuracy ([%d.]+)')) > 80, output)
-   end)
+   for precision, flag in pairs{floats = {}, ['mixed precision'] = {'-mixed'}} do
+      it('learns its task in ' .. precision, function()
+         local status, output = example('convnet', '-images', '512', '-epochs', '4', unpack(flag))
+         assert.equal(0, status, output)
+         assert.is_true(tonumber(output:match('.*accuracy ([%d.]+)')) > 80, output)
+      end)
+   end
 end)

@@ -33,7 +33,7 @@ end
 local function linear() return nn.Linear(WIDTH, WIDTH) end
 
 -- Each takes and gives a batch of WIDTH columns.
-local LAYERS = {linear, linear, nn.Tanh, nn.Sigmoid, nn.Identity, nn.SoftMax, nn.ELU, ReplaySpecCounter,
+local LAYERS = {linear, linear, nn.Tanh, nn.Sigmoid, nn.Identity, nn.SoftMax, nn.ELU, Counter.new,
    function() return chain(linear(), nn.ReLU(true)) end,
    function() return nn.Dropout(0.3) end,
    function() return nn.MulConstant(0.5) end,
@@ -182,7 +182,7 @@ describe('replay', function()
    end
 
    it("calls a script's own module between two stretches", function()
-      local counter, input = ReplaySpecCounter(), torch.ClTensor(3, WIDTH):uniform()
+      local counter, input = Counter.new(), torch.ClTensor(3, WIDTH):uniform()
       local network = warmedUp(chain(linear(), nn.Tanh(), counter, linear(), nn.Tanh()):cl(), input)
       assert.equal(2, replaysOf(function() network:forward(input) end))
       assert.equal(16, counter.calls)

@@ -84,7 +84,8 @@ if not torch._standalone then
 
       local function fits(list, count) return count == 1 or type(list) == 'table' and #list == count end
       local function isUsual(self)
-         return mayReplay(self) and (self.nInputs or 0) > 0 and not self.verbose and self.runForwardFunction == runForward
+         return mayReplay(self) and (self.nInputs or 0) > 0 and not self.verbose
+            and self.runForwardFunction == runForward
       end
       override.methods('nn.gModule', {updateOutput = methods.updateOutput}, function(self, input)
          return isUsual(self) and fits(input, self.nInputs)

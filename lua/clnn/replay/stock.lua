@@ -57,7 +57,8 @@ local function methodNames(class)
    local ancestor = class
    while CLASSES[ancestor] do
       for name, value in pairs(ancestor) do
-         if type(value) == 'function' and name ~= 'new' and not name:find '^__' and not nn.Module[name] then add(name) end
+         local isMethod = type(value) == 'function' and name ~= 'new' and not name:find '^__'
+         if isMethod and not nn.Module[name] then add(name) end
       end
       ancestor = getmetatable(ancestor)
    end

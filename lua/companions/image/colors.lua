@@ -14,6 +14,7 @@ local CONVERSIONS = {
 
 for key, takesBytes in pairs(CONVERSIONS) do
    local caller = 'image.' .. key
+   -- ([dst,] src)
    colors[key] = function(...)
       local dst, src = arguments.optionalResult(1, ...)
       local channels, height, width = arguments.picture(caller, 'src', src)
@@ -53,6 +54,7 @@ function colors.colormap(count)
    return colors.hsl2rgb(hsl):view(3, count):t():contiguous():typeAs(torch.Tensor())
 end
 
+-- ([dst,] src)
 function colors.y2jet(...)
    local caller = 'image.y2jet'
    local dst, src = arguments.optionalResult(1, ...)

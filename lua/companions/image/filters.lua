@@ -20,6 +20,7 @@ local function convolve(src, kernel, mode)
    return result:contiguous()
 end
 
+-- ([dst,] src, kernel [, mode])
 function filters.convolve(...)
    local caller = 'image.convolve'
    local dst, src, kernel, mode = arguments.optionalResult(2, ...)
@@ -30,6 +31,7 @@ function filters.convolve(...)
    return planes.deliver(dst, arguments.call(caller, convolve, source, kernel:typeAs(source), mode), src)
 end
 
+-- ([dst,] src, scales)
 function filters.gaussianpyramid(...)
    local caller = 'image.gaussianpyramid'
    local levels, src, scales = ...

@@ -34,6 +34,9 @@ local function scaleTo(dst, src, sizes, mode)
    return planes.compute('image.scale', native.scale, dst, src, sizes, mode)
 end
 
+-- (src, width, height [, mode])
+-- (src, size [, mode])
+-- (dst, src [, mode])
 function geometry.scale(...)
    local dst, src, width, height, mode = arguments.optionalResult(1, ...)
    if dst then return scaleTo(dst, src, planes.sizesOf('image.scale', dst, src), width) end
@@ -51,6 +54,8 @@ end
 -- How much of the spare width and height lies before a named crop.
 local CORNERS = {c = {0.5, 0.5}, tl = {0, 0}, tr = {1, 0}, bl = {0, 1}, br = {1, 1}}
 
+-- ([dst,] src, x1, y1, x2, y2)
+-- ([dst,] src, corner, width, height)
 function geometry.crop(...)
    local caller = 'image.crop'
    local dst, src, left, top, right, bottom = arguments.optionalResult(1, ...)
@@ -77,6 +82,7 @@ function geometry.crop(...)
    return geometry.scale(dst, part)
 end
 
+-- ([dst,] src, x, y)
 function geometry.translate(...)
    local dst, src, x, y = arguments.optionalResult(1, ...)
    local _, height, width = arguments.picture('image.translate', 'src', src)
@@ -99,6 +105,7 @@ local function flip(caller, dst, src, dim)
    return planes.deliver(dst, flipped:resize(unpack(planes.sizes(src))), src)
 end
 
+-- ([dst,] src, dim)
 function geometry.flip(...)
    local dst, src, dim = arguments.optionalResult(1, ...)
    local rank = arguments.tensor('image.flip', 'src', src):dim()
@@ -109,6 +116,7 @@ end
 
 for key, fromLast in pairs{hflip = 0, vflip = 1} do
    local caller = 'image.' .. key
+   -- ([dst,] src)
    geometry[key] = function(...)
       local dst, src = arguments.optionalResult(1, ...)
       arguments.check(caller, torch.isTensor(src) and src:dim() >= 2, 'src', 'a picture or a batch of them', src)

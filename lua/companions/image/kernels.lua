@@ -43,11 +43,13 @@ local function finish(caller, values, given)
    return planes.deliver(given.tensor, values, torch.Tensor())
 end
 
+-- (size, sigma, amplitude, normalize, width, height, sigma_horz, sigma_vert, mean_horz, mean_vert, tensor)
 function kernels.gaussian(...)
    local given = arguments.named(NAMES, ...)
    return finish('image.gaussian', halfSquaresOnPlane('image.gaussian', given, 0.25):mul(-1):exp(), given)
 end
 
+-- (size, sigma, amplitude, normalize, mean, tensor)
 function kernels.gaussian1D(...)
    local caller = 'image.gaussian1D'
    local given = arguments.named({'size', 'sigma', 'amplitude', 'normalize', 'mean', 'tensor'}, ...)
@@ -56,6 +58,7 @@ function kernels.gaussian1D(...)
 end
 
 -- As in Torch, the horizontal settings go down the rows, and the vertical ones across.
+-- (size, sigma, amplitude, normalize, width, height, sigma_horz, sigma_vert, mean_horz, mean_vert, tensor)
 function kernels.laplacian(...)
    local given = arguments.named(NAMES, ...)
    local exponent = halfSquaresOnPlane('image.laplacian', given, 0.1, true):mul(-1)

@@ -17,6 +17,7 @@ local function normalize(values, low, high, isSymmetric, saturates)
    return saturates and values:clamp(0, 1) or values
 end
 
+-- (tensor, min, max, symm, inplace, saturate, tensorOut)
 function tiling.minmax(...)
    local given = arguments.named({'tensor', 'min', 'max', 'symm', 'inplace', 'saturate', 'tensorOut'}, ...)
    local values = arguments.tensor('image.minmax', 'tensor', given.tensor)
@@ -55,6 +56,7 @@ local function tile(batch, padding, perRow)
    return grid
 end
 
+-- (input, padding, nrow, scaleeach, min, max, symmetric, saturate)
 function tiling.toDisplayTensor(...)
    local given = arguments.named(NAMES, ...)
    local padding = math.max(arguments.whole(CALLER, 'padding', given.padding or 0), 0)

@@ -10,6 +10,7 @@ local function isBilinear(caller, mode)
    return arguments.choice(caller, 'the interpolation', mode, {'simple', 'bilinear'}) == 'bilinear'
 end
 
+-- ([dst,] src, angle [, mode])
 function warps.rotate(...)
    local caller = 'image.rotate'
    local dst, src, angle, mode = arguments.optionalResult(1, ...)
@@ -26,6 +27,7 @@ local RADII = {
 
 for key, radius in pairs(RADII) do
    local caller = 'image.' .. key
+   -- ([dst,] src [, interpolation [, mode]])
    warps[key] = function(...)
       local dst, src, interpolation, mode = arguments.optionalResult(1, ...)
       local _, height, width = arguments.picture(caller, 'src', src)
@@ -50,6 +52,7 @@ local function warp(caller, dst, src, field, mode, isOffset, border, padding)
    return planes.compute(caller, native.warp, dst, src, sizes, field:float():contiguous(), mode, isOffset, padding)
 end
 
+-- ([dst,] src, field [, mode [, isOffset [, border [, padding]]]])
 function warps.warp(...)
    local dst, src, field, mode, isOffset, border, padding = arguments.optionalResult(2, ...)
    arguments.picture('image.warp', 'src', src)
@@ -58,6 +61,7 @@ function warps.warp(...)
    return warp('image.warp', dst, src, field, mode, isOffset ~= false, border, padding)
 end
 
+-- ([dst,] src, matrix [, mode [, shift [, border [, padding]]]])
 function warps.affinetransform(...)
    local caller = 'image.affinetransform'
    local dst, src, matrix, mode, shift, border, padding = arguments.optionalResult(2, ...)

@@ -13,6 +13,7 @@ local NAMES = {
    'nrow', 'saturate',
 }
 
+-- ({image =, zoom =, min =, max =, legend =, win =, scaleeach =, padding =, symmetric =, nrow =, saturate =})
 function windows.display(...)
    local given = arguments.named(NAMES, ...)
    given.input = given.image

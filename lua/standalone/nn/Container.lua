@@ -1,3 +1,5 @@
+-- The base class of modules that hold others.
+
 local Container, parent = torch.class('nn.Container', 'nn.Module')
 
 function Container:__init()

@@ -1,3 +1,5 @@
+-- The base class of losses: `forward(input, target)` gives a number, and `backward(input, target)` its gradient.
+
 local Criterion = torch.class('nn.Criterion')
 require('nn.support.object')(Criterion)
 

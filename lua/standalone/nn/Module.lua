@@ -1,3 +1,5 @@
+-- The base class of layers. `forward` calls `updateOutput`; `backward` calls `updateGradInput` and `accGradParameters`.
+
 local pack = require 'nn.support.pack'
 
 local Module = torch.class('nn.Module')

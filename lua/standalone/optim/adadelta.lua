@@ -1,3 +1,5 @@
+-- Adadelta. config: rho (0.9), eps (1e-6), weightDecay.
+
 local firstOrder = require 'optim.firstOrder'
 local buffer = firstOrder.buffer
 

@@ -1,3 +1,5 @@
+-- Adagrad. config: learningRate (1e-3), learningRateDecay, weightDecay.
+
 local firstOrder = require 'optim.firstOrder'
 
 return firstOrder.method(function(x, gradient, config, state)

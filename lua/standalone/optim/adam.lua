@@ -1,3 +1,5 @@
+-- Adam. config: learningRate (1e-3), learningRateDecay, beta1 (0.9), beta2 (0.999), epsilon (1e-8), weightDecay.
+
 local firstOrder = require 'optim.firstOrder'
 local buffer = firstOrder.buffer
 

@@ -1,3 +1,5 @@
+-- Adamax. config: learningRate (2e-3), beta1 (0.9), beta2 (0.999), epsilon (1e-38), weightDecay.
+
 local firstOrder = require 'optim.firstOrder'
 local buffer = firstOrder.buffer
 

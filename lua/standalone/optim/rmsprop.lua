@@ -1,3 +1,5 @@
+-- RMSProp. config: learningRate (1e-2), alpha (0.99), epsilon (1e-8), initialMean, weightDecay.
+
 local firstOrder = require 'optim.firstOrder'
 
 return firstOrder.method(function(x, gradient, config, state)

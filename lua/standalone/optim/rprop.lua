@@ -1,3 +1,6 @@
+-- Rprop, which follows the gradient's signs. config: stepsize (0.1), stepsizemin (1e-6), stepsizemax (50), etaplus
+-- (1.2), etaminus (0.5), niter (1).
+
 local firstOrder = require 'optim.firstOrder'
 local buffer = firstOrder.buffer
 

@@ -1,3 +1,6 @@
+-- Gradient descent. config: learningRate (1e-3), learningRateDecay, weightDecay, momentum, dampening, nesterov, and the
+-- tensors learningRates and weightDecays.
+
 local firstOrder = require 'optim.firstOrder'
 
 local function withMomentum(gradient, config, state)

@@ -11,7 +11,8 @@ local HELP = [[
 Type Lua. The value of an expression is printed, unless the line ends with ';'.
   Tab         completes a name          _LAST, _RESULTS   earlier values
   Up, Ctrl-R  recall earlier lines      $ command         runs a shell command
-  Ctrl-C      drops or stops a line     exit, Ctrl-D      leave]]
+  Ctrl-C      drops or stops a line     exit, Ctrl-D      leave
+  ? nn.Linear, or help(nn.Linear), describes a class, a function or a package]]
 
 -- The names that could finish the `a.b:c` at the end of a line, and how many bytes of them are already typed.
 local function complete(line)
@@ -68,6 +69,7 @@ return function()
       if line == nil or not pending and (line == 'exit' or line == 'quit') then return end
       local source = line and (pending and pending .. '\n' .. line or line) or '' -- false is Ctrl-C
       pending = nil
+      source = source:gsub('^%s*%?%s*(%S+)%s*$', 'help(%1)')
       if source:find '^%s*%?' then
          print(HELP)
       elseif source:find '^%s*%$' then

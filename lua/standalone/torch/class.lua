@@ -203,6 +203,10 @@ function torch.newmetatable(name, parentName, constructor, destructor, factory, 
    return class
 end
 
+-- By a class's name, the `source` and `currentline` of the call that defined it, for `help`.
+torch._definitions = {}
+
+--- Gives the new class's metatable, and its parent's.
 function torch.class(name, parentName, module)
    if type(parentName) == 'table' then parentName, module = nil, parentName end
    local class
@@ -213,5 +217,6 @@ function torch.class(name, parentName, module)
       return object
    end
    class = torch.newmetatable(name, parentName, constructor, nil, factory, module)
+   torch._definitions[name] = debug.getinfo(2, 'Sl')
    return class, torch.getmetatable(parentName)
 end

@@ -53,6 +53,8 @@ function globals.monitor_G(strict)
    })
 end
 
+function globals.help(subject) io.write(require 'standalone.help'(subject), '\n') end
+
 function globals.repl() require 'standalone.th.prompt'() end
 
 local present = {arg = true, _LAST = true, who = true}

@@ -108,11 +108,6 @@ impl Bound {
         }
     }
 
-    /// How many of the first arguments are not the user's.
-    fn hidden_arguments(self) -> usize {
-        usize::from(self.function.scope == Scope::Keyed)
-    }
-
     /// The classes to try. A function that belongs to none takes that of a tensor which it is given: for a layer one
     /// of real numbers, and otherwise one on the device.
     fn classes(self, values: &[Value]) -> impl Iterator<Item = Class> {
@@ -160,7 +155,7 @@ impl Bound {
             watch::arguments(&values);
         }
         let listed = |values: &[Value]| {
-            let shown = values[..given as usize].iter().skip(self.hidden_arguments());
+            let shown = values[..given as usize].iter().skip(self.function.scope.hidden_arguments());
             shown.map(Value::to_string).collect::<Vec<_>>().join(", ")
         };
 
@@ -212,8 +207,7 @@ impl Bound {
         if is_mixed && fits(values) {
             return "the tensors have different element types: convert them to one, as with :typeAs()".to_owned();
         }
-        let forms = self.function.forms.iter().map(|(form, _)| form.describe(class, self.hidden_arguments()));
-        forms.fold("expected".to_owned(), |text, form| format!("{text}\n  ({form})"))
+        self.function.signatures(class.name()).fold("expected".to_owned(), |text, form| format!("{text}\n  ({form})"))
     }
 
     fn usual_reply(

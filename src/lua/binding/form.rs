@@ -161,13 +161,13 @@ impl Form {
         (taken > 0 && attempt(Some(next), taken)) || (slot.is_optional && attempt(None, 0))
     }
 
-    /// As an error message shows it, without the first `hidden` slots.
-    pub fn describe(&self, class: Class, hidden: usize) -> String {
+    /// As messages show it, without the first `hidden` slots. `class` is what stands before `Tensor` in the names.
+    pub fn describe(&self, class: &str, hidden: usize) -> String {
         let slot = |slot: &Slot| {
             let kind = match slot.kind {
-                SlotType::Out | SlotType::Src | SlotType::Tensor | SlotType::Peer => format!("{}Tensor", class.name()),
+                SlotType::Out | SlotType::Src | SlotType::Tensor | SlotType::Peer => format!("{class}Tensor"),
                 SlotType::Indices | SlotType::Mask | SlotType::Operand => "any tensor".to_owned(),
-                SlotType::Storage => format!("{}Storage", class.name()),
+                SlotType::Storage => format!("{class}Storage"),
                 SlotType::Longs => "LongStorage".to_owned(),
                 kind => KINDS[kind as usize].0.to_owned(),
             };

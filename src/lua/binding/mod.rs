@@ -63,6 +63,18 @@ pub fn exports(lua: &Lua, registry: &'static Registry) -> mlua::Result<Table> {
     }
     exports.set("pointer", entry::raw_function(lua, &context, entry::pointer, None)?)?;
 
+    // For `help`: by scope and then by name, the argument lists that each function takes.
+    let signatures = move |lua: &Lua, ()| {
+        let of_scope = |scope| {
+            let rows =
+                registry.functions(scope).map(|function| (&*function.name, Vec::from_iter(function.signatures(""))));
+            lua.create_table_from(rows)
+        };
+        let scopes = [Scope::Method, Scope::Function, Scope::Storage, Scope::Module, Scope::Keyed];
+        scopes.into_iter().map(of_scope).collect::<mlua::Result<mlua::Variadic<_>>>()
+    };
+    exports.set("signatures", lua.create_function(signatures)?)?;
+
     let hooks = context.clone();
     let connect = move |_: &Lua, (describe, resize, long_storage): (Function, Function, Function)| {
         let pairs = [(Hook::Describe, describe), (Hook::Resize, resize), (Hook::LongStorage, long_storage)];

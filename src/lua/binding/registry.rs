@@ -26,6 +26,13 @@ pub enum Scope {
     Keyed,
 }
 
+impl Scope {
+    /// How many of the first arguments are not the user's.
+    pub(super) fn hidden_arguments(self) -> usize {
+        usize::from(self == Self::Keyed)
+    }
+}
+
 pub(super) type Body = dyn Fn(&Call) -> Result<Reply> + Send + Sync;
 
 /// Remedies that the layers above add to the binding's messages.
@@ -42,6 +49,13 @@ pub struct Function {
     pub scope: Scope,
     pub name: String,
     pub forms: Vec<(Form, &'static Body)>,
+}
+
+impl Function {
+    /// Each form's arguments, as text.
+    pub fn signatures(&self, class: &str) -> impl Iterator<Item = String> {
+        self.forms.iter().map(move |(form, _)| form.describe(class, self.scope.hidden_arguments()))
+    }
 }
 
 pub struct Registry {

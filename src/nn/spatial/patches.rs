@@ -50,11 +50,12 @@ impl Patches {
     fn filters(&self, weight: &View) -> Result<(usize, Dims)> {
         let filters = match *weight.sizes() {
             [patches, filters, _] if patches == self.len() => filters,
-            [rows, columns, filters, ..] if [rows, columns] == self.counts[..] && weight.rank() == 6 => filters,
+            // As in Torch7, only the number of elements counts.
+            _ if weight.rank() == 6 => weight.len() / (self.len() * self.taps()),
             _ => 0,
         };
         ensure!(
-            filters > 0 && weight.len() / filters / self.len() == self.taps(),
+            filters > 0 && weight.len() == filters * self.len() * self.taps(),
             "expected a weight of {} x output planes x {}, got {}",
             self.len(),
             self.taps(),

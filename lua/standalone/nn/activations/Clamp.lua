@@ -1,1 +1,3 @@
+-- x clamped to two bounds.
+
 torch.class('nn.Clamp', 'nn.HardTanh')

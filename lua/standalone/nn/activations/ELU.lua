@@ -1,3 +1,5 @@
+-- x where it is positive, and alpha (e^x - 1) elsewhere.
+
 local ELU, parent = torch.class('nn.ELU', 'nn.Module')
 
 function ELU:__init(alpha, inplace)

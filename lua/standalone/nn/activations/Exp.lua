@@ -1,3 +1,5 @@
+-- e^x.
+
 local Exp = torch.class('nn.Exp', 'nn.Module')
 
 function Exp:updateOutput(input)

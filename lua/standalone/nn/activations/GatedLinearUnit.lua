@@ -1,3 +1,5 @@
+-- a * sigmoid(b), for the two halves of a dimension.
+
 local GatedLinearUnit, parent = torch.class('nn.GatedLinearUnit', 'nn.Module')
 
 function GatedLinearUnit:__init(dim)

@@ -1,3 +1,5 @@
+-- x, but 0 within lambda of 0.
+
 local HardShrink = torch.class('nn.HardShrink', 'nn.Module')
 HardShrink.__init = nn.SoftShrink.__init
 

@@ -1,3 +1,5 @@
+-- x clamped, by default to -1 and 1.
+
 local HardTanh, parent = torch.class('nn.HardTanh', 'nn.Module')
 
 function HardTanh:__init(low, high, inplace)

@@ -1,3 +1,5 @@
+-- x where it is positive, and slope * x elsewhere.
+
 local LeakyReLU, parent = torch.class('nn.LeakyReLU', 'nn.Module')
 
 function LeakyReLU:__init(slope, inplace)

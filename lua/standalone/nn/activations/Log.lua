@@ -1,3 +1,5 @@
+-- The natural logarithm.
+
 local Log = torch.class('nn.Log', 'nn.Module')
 
 function Log:updateOutput(input)

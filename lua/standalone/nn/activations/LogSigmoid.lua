@@ -1,3 +1,5 @@
+-- log(sigmoid(x)).
+
 local common = require 'nn.support.common'
 
 local LogSigmoid = torch.class('nn.LogSigmoid', 'nn.Module')

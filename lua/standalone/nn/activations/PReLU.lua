@@ -1,3 +1,5 @@
+-- A LeakyReLU with a learned slope, or one for each channel.
+
 local common = require 'nn.support.common'
 
 local PReLU, parent = torch.class('nn.PReLU', 'nn.Module')

@@ -1,3 +1,5 @@
+-- x^exponent.
+
 local Power, parent = torch.class('nn.Power', 'nn.Module')
 
 function Power:__init(exponent)

@@ -1,6 +1,7 @@
+-- A leaky ReLU whose slopes are drawn for each element in training, and are their mean in evaluation.
+
 local common = require 'nn.support.common'
 
--- A leaky ReLU whose slopes are drawn for each element in training, and are their mean in evaluation.
 local RReLU, parent = torch.class('nn.RReLU', 'nn.Module')
 
 function RReLU:__init(lower, upper, inplace)

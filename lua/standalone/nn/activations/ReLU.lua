@@ -1,3 +1,5 @@
+-- max(0, x).
+
 local ReLU, parent = torch.class('nn.ReLU', 'nn.Threshold')
 
 function ReLU:__init(inplace)

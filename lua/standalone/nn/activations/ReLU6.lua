@@ -1,3 +1,5 @@
+-- min(max(0, x), 6).
+
 local ReLU6, parent = torch.class('nn.ReLU6', 'nn.Module')
 
 function ReLU6:__init(inplace)

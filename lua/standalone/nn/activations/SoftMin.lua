@@ -1,3 +1,5 @@
+-- The softmax of -x.
+
 local common = require 'nn.support.common'
 
 local SoftMin = torch.class('nn.SoftMin', 'nn.Module')

@@ -1,3 +1,5 @@
+-- log(1 + e^(beta x)) / beta.
+
 local SoftPlus, parent = torch.class('nn.SoftPlus', 'nn.Module')
 
 function SoftPlus:__init(beta)

@@ -1,3 +1,5 @@
+-- x moved toward 0 by lambda, and 0 within lambda of it.
+
 local SoftShrink, parent = torch.class('nn.SoftShrink', 'nn.Module')
 
 function SoftShrink:__init(lambda)

@@ -1,3 +1,5 @@
+-- x / (1 + abs(x)).
+
 local SoftSign = torch.class('nn.SoftSign', 'nn.Module')
 
 function SoftSign:updateOutput(input)

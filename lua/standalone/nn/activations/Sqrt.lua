@@ -1,3 +1,5 @@
+-- The square root.
+
 local Sqrt, parent = torch.class('nn.Sqrt', 'nn.Module')
 require('nn.support.kernel').layerWithOutput(Sqrt, 'Sqrt')
 

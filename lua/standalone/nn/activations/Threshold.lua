@@ -1,3 +1,5 @@
+-- x where it exceeds the threshold, and `value` elsewhere.
+
 local common = require 'nn.support.common'
 
 local Threshold, parent = torch.class('nn.Threshold', 'nn.Module')

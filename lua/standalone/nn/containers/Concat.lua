@@ -1,3 +1,5 @@
+-- Runs each module on the same input, and joins their outputs along a dimension.
+
 local branches = require 'nn.support.branches'
 local join = require 'nn.support.join'
 

@@ -1,3 +1,5 @@
+-- Runs each module on the same input, and gives a table of their outputs.
+
 local branches = require 'nn.support.branches'
 
 local ConcatTable, parent = torch.class('nn.ConcatTable', 'nn.Container')

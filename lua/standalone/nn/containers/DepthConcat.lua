@@ -1,6 +1,7 @@
+-- A Concat whose children may differ in their other dimensions: smaller outputs are centred among zeros.
+
 local branches = require 'nn.support.branches'
 
--- A Concat whose children may differ in their other dimensions: smaller outputs are centred among zeros.
 local DepthConcat = torch.class('nn.DepthConcat', 'nn.Concat')
 
 local function window(self, i, joined)

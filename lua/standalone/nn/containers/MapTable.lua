@@ -1,6 +1,7 @@
+-- Applies one module, cloned with shared parameters, to each item of a table.
+
 local common = require 'nn.support.common'
 
--- Applies one module, cloned with shared parameters, to each item of a table.
 local MapTable, parent = torch.class('nn.MapTable', 'nn.Container')
 
 function MapTable:__init(module, shared)

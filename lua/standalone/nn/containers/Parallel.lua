@@ -1,3 +1,5 @@
+-- Runs the i-th module on the i-th slice of the input, and joins their outputs.
+
 local branches = require 'nn.support.branches'
 local join = require 'nn.support.join'
 

@@ -1,3 +1,5 @@
+-- Runs the i-th module on the i-th item of a table.
+
 local branches = require 'nn.support.branches'
 
 local ParallelTable, parent = torch.class('nn.ParallelTable', 'nn.Container')

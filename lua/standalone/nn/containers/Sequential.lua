@@ -1,3 +1,5 @@
+-- Feeds each module's output to the next.
+
 local common = require 'nn.support.common'
 
 local Sequential, parent = torch.class('nn.Sequential', 'nn.Container')

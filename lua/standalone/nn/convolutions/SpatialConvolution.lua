@@ -1,3 +1,5 @@
+-- A 2-D convolution of [batch x] channels x height x width. k is the kernel's size, and d the stride.
+
 local common = require 'nn.support.common'
 local convolution = require 'nn.support.convolution'
 

@@ -2,6 +2,7 @@ local common = require 'nn.support.common'
 local convolution = require 'nn.support.convolution'
 
 -- A convolution with filters of its own at each position of the output.
+-- (nInputPlane, nOutputPlane, iW, iH, kW, kH [, dW, dH [, padW, padH]])
 local SpatialConvolutionLocal = torch.class('nn.SpatialConvolutionLocal', 'nn.Module')
 convolution.define(SpatialConvolutionLocal, 'SpatialConvolutionLocal', 'kW kH dW dH padW padH iW iH oW oH', {2, 2, 2})
 

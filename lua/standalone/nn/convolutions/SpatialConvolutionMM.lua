@@ -1,7 +1,9 @@
+-- SpatialConvolution with its weight kept as a matrix.
+-- (nInputPlane, nOutputPlane, kW, kH [, dW, dH [, padW, padH]])
+
 local common = require 'nn.support.common'
 local convolution = require 'nn.support.convolution'
 
--- SpatialConvolution with its weight kept as a matrix.
 local SpatialConvolutionMM = torch.class('nn.SpatialConvolutionMM', 'nn.Module')
 convolution.define(SpatialConvolutionMM, 'SpatialConvolutionMM', 'kW kH dW dH padW padH', {2, 2, 2})
 

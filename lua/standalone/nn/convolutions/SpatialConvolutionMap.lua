@@ -1,3 +1,5 @@
+-- A 2-D convolution between the pairs of channels in a table from nn.tables.
+
 local SpatialConvolutionMap = require('nn.support.connected')('SpatialConvolutionMap')
 
 function SpatialConvolutionMap:decayParameters(decay)

@@ -1,7 +1,9 @@
+-- Convolves each input plane by itself, with `nOutputPlane` filters.
+-- (nInputPlane, nOutputPlane, kW, kH [, dW, dH [, padW, padH]])
+
 local common = require 'nn.support.common'
 local convolution = require 'nn.support.convolution'
 
--- Convolves each input plane by itself, with `nOutputPlane` filters.
 local SpatialDepthWiseConvolution = torch.class('nn.SpatialDepthWiseConvolution', 'nn.Module')
 convolution.define(SpatialDepthWiseConvolution, 'SpatialDepthWiseConvolution', 'kW kH dW dH padW padH', {2, 2, 2})
 

@@ -1,3 +1,5 @@
+-- A 2-D convolution with gaps between the kernel's taps.
+
 local SpatialDilatedConvolution, parent = torch.class('nn.SpatialDilatedConvolution', 'nn.SpatialConvolution')
 
 require('nn.support.convolution').define(SpatialDilatedConvolution, 'SpatialDilatedConvolution',

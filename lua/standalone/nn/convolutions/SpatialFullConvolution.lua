@@ -1,7 +1,8 @@
+-- The transposed convolution.
+
 local common = require 'nn.support.common'
 local convolution = require 'nn.support.convolution'
 
--- The transposed convolution.
 local SpatialFullConvolution = torch.class('nn.SpatialFullConvolution', 'nn.Module')
 convolution.define(SpatialFullConvolution, 'SpatialFullConvolution', 'kW kH dW dH padW padH adjW adjH', {2, 1, 2})
 require('nn.support.transposed')(SpatialFullConvolution, 'HW')

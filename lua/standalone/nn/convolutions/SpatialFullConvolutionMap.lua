@@ -1,1 +1,3 @@
+-- The transposed form of SpatialConvolutionMap.
+
 require('nn.support.connected')('SpatialFullConvolutionMap')

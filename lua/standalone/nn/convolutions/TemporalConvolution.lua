@@ -1,3 +1,5 @@
+-- A 1-D convolution of [batch x] frames x features.
+
 local common = require 'nn.support.common'
 
 local TemporalConvolution, parent = torch.class('nn.TemporalConvolution', 'nn.Module')

@@ -1,6 +1,7 @@
+-- Convolves each feature of a sequence by itself.
+
 local common = require 'nn.support.common'
 
--- Convolves each feature of a sequence by itself.
 local TemporalRowConvolution, parent = torch.class('nn.TemporalRowConvolution', 'nn.Module')
 require('nn.support.convolution').define(TemporalRowConvolution, 'TemporalRowConvolution', 'kW dW 0 featFirst',
    {2, 2, 2})

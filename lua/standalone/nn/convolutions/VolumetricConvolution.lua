@@ -1,3 +1,5 @@
+-- A 3-D convolution of [batch x] channels x time x height x width.
+
 local common = require 'nn.support.common'
 local convolution = require 'nn.support.convolution'
 

@@ -1,9 +1,11 @@
+-- A 3-D convolution with gaps between the kernel's taps.
+-- (nInputPlane, nOutputPlane, kT, kW, kH, dT, dW, dH, padT, padW, padH, dilationT, dilationW, dilationH)
+
 local VolumetricDilatedConvolution, parent = torch.class('nn.VolumetricDilatedConvolution', 'nn.VolumetricConvolution')
 
 require('nn.support.convolution').define(VolumetricDilatedConvolution, 'VolumetricDilatedConvolution',
    'kT kW kH dT dW dH padT padW padH dilationT dilationW dilationH', {2, 1, 2})
 
--- VolumetricConvolution's eleven arguments, and then dilationT, dilationW and dilationH.
 function VolumetricDilatedConvolution:__init(...)
    parent.__init(self, ...)
    local time, width, height = select(12, ...)

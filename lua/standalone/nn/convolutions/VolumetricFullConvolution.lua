@@ -1,7 +1,8 @@
+-- The transposed convolution in three dimensions.
+
 local common = require 'nn.support.common'
 local convolution = require 'nn.support.convolution'
 
--- The transposed convolution in three dimensions.
 local VolumetricFullConvolution = torch.class('nn.VolumetricFullConvolution', 'nn.Module')
 convolution.define(VolumetricFullConvolution, 'VolumetricFullConvolution', 'dT dW dH padT padW padH adjT adjW adjH',
    {2, 2, 2})

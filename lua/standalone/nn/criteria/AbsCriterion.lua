@@ -1,3 +1,5 @@
+-- The mean absolute error.
+
 local kernel = require 'nn.support.kernel'
 
 local AbsCriterion = torch.class('nn.AbsCriterion', 'nn.Criterion')

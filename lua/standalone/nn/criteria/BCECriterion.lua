@@ -1,3 +1,5 @@
+-- The binary cross-entropy of probabilities.
+
 local BCECriterion, parent = torch.class('nn.BCECriterion', 'nn.Criterion')
 
 require('nn.support.kernel').criterion(BCECriterion, 'BCECriterion', function(self, target)

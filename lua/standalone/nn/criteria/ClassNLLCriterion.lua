@@ -1,3 +1,5 @@
+-- The negative log-likelihood, from log-probabilities and classes that count from 1.
+
 local ClassNLLCriterion = require('nn.support.likelihood')('ClassNLLCriterion')
 
 local initialize = ClassNLLCriterion.__init

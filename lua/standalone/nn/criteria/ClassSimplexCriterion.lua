@@ -1,6 +1,7 @@
+-- The mean squared error against the corner of a regular simplex that stands for the target's class.
+
 local common = require 'nn.support.common'
 
--- The mean squared error against the corner of a regular simplex that stands for the target's class.
 local ClassSimplexCriterion, parent = torch.class('nn.ClassSimplexCriterion', 'nn.MSECriterion')
 
 -- A row for each corner. Each has length 1, any two have a dot product of -1 / (count - 1), and row k ends at column k.

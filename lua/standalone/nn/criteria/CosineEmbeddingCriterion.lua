@@ -1,7 +1,8 @@
+-- Its input is a pair of vectors or of matrices, whose distance is 1 less their cosine. The margin is one of cosines.
+
 local cosine = require 'nn.support.cosine'
 local hinge = require 'nn.support.hinge'
 
--- Its input is a pair of vectors or of matrices, whose distance is 1 less their cosine. The margin is one of cosines.
 local CosineEmbeddingCriterion, parent = torch.class('nn.CosineEmbeddingCriterion', 'nn.Criterion')
 
 function CosineEmbeddingCriterion:__init(margin)

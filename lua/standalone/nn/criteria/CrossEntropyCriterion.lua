@@ -1,3 +1,5 @@
+-- LogSoftMax and then ClassNLLCriterion.
+
 local CrossEntropyCriterion, parent = torch.class('nn.CrossEntropyCriterion', 'nn.Criterion')
 
 function CrossEntropyCriterion:__init(weights, sizeAverage)

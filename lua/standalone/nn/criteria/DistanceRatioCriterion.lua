@@ -1,6 +1,7 @@
+-- -log(exp(-near) / (exp(-near) + exp(-far))), for an input {near, far} of distances. It has no target.
+
 local common = require 'nn.support.common'
 
--- -log(exp(-near) / (exp(-near) + exp(-far))), for an input {near, far} of distances. It has no target.
 local DistanceRatioCriterion, parent = torch.class('nn.DistanceRatioCriterion', 'nn.Criterion')
 
 function DistanceRatioCriterion:__init(sizeAverage)

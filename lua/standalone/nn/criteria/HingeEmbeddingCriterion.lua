@@ -1,6 +1,7 @@
+-- Its input is distances.
+
 local hinge = require 'nn.support.hinge'
 
--- Its input is distances.
 local HingeEmbeddingCriterion, parent = torch.class('nn.HingeEmbeddingCriterion', 'nn.Criterion')
 
 function HingeEmbeddingCriterion:__init(margin)

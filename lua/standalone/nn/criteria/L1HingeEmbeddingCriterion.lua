@@ -1,7 +1,8 @@
+-- Its input is one pair of tensors, whose distance is the sum of their absolute differences.
+
 local common = require 'nn.support.common'
 local hinge = require 'nn.support.hinge'
 
--- Its input is one pair of tensors, whose distance is the sum of their absolute differences.
 local L1HingeEmbeddingCriterion, parent = torch.class('nn.L1HingeEmbeddingCriterion', 'nn.Criterion')
 
 function L1HingeEmbeddingCriterion:__init(margin)

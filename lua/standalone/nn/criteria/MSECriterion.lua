@@ -1,3 +1,5 @@
+-- The mean squared error.
+
 local kernel = require 'nn.support.kernel'
 
 local MSECriterion = torch.class('nn.MSECriterion', 'nn.Criterion')

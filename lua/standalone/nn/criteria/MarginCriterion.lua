@@ -1,3 +1,5 @@
+-- The hinge loss, for targets of 1 and -1.
+
 local MarginCriterion, parent = torch.class('nn.MarginCriterion', 'nn.Criterion')
 
 require('nn.support.kernel').criterion(MarginCriterion, 'MarginCriterion', function(self)

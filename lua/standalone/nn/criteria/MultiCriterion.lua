@@ -1,3 +1,5 @@
+-- A weighted sum of criteria on one input and target.
+
 local MultiCriterion, parent = torch.class('nn.MultiCriterion', 'nn.Criterion')
 
 function MultiCriterion:__init()

@@ -1,3 +1,5 @@
+-- The hinge loss of several classes among many.
+
 local kernel = require 'nn.support.kernel'
 
 local MultiLabelMarginCriterion, parent = torch.class('nn.MultiLabelMarginCriterion', 'nn.Criterion')

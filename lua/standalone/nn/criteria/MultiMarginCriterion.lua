@@ -1,3 +1,5 @@
+-- The hinge loss of one class among many.
+
 local kernel = require 'nn.support.kernel'
 
 local MultiMarginCriterion, parent = torch.class('nn.MultiMarginCriterion', 'nn.Criterion')

@@ -1,3 +1,5 @@
+-- A weighted sum of criteria, each on its own item of the input and the target.
+
 local ParallelCriterion, parent = torch.class('nn.ParallelCriterion', 'nn.Criterion')
 
 function ParallelCriterion:__init(repeatTarget)

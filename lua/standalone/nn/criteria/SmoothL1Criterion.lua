@@ -1,3 +1,5 @@
+-- The Huber loss: quadratic within 1 of the target, and linear beyond.
+
 local kernel = require 'nn.support.kernel'
 
 local SmoothL1Criterion = torch.class('nn.SmoothL1Criterion', 'nn.Criterion')

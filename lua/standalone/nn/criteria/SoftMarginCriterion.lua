@@ -1,3 +1,5 @@
+-- The logistic loss, for targets of 1 and -1.
+
 local kernel = require 'nn.support.kernel'
 
 local SoftMarginCriterion = torch.class('nn.SoftMarginCriterion', 'nn.Criterion')

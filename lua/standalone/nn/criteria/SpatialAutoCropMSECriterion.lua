@@ -1,6 +1,7 @@
+-- The mean squared error against the middle of a target whose planes may be larger than the input's.
+
 local common = require 'nn.support.common'
 
--- The mean squared error against the middle of a target whose planes may be larger than the input's.
 local SpatialAutoCropMSECriterion = torch.class('nn.SpatialAutoCropMSECriterion', 'nn.MSECriterion')
 
 require('nn.support.kernel').criterion(SpatialAutoCropMSECriterion, 'MSECriterion', nil, function(self, target, input)

@@ -1,1 +1,3 @@
+-- ClassNLLCriterion for each pixel.
+
 require('nn.support.likelihood')('SpatialClassNLLCriterion')

@@ -1,7 +1,8 @@
+-- The mean squared error against the target times `weight`.
+
 local broadcast = require 'nn.support.broadcast'
 local common = require 'nn.support.common'
 
--- The mean squared error against the target times `weight`.
 local WeightedMSECriterion, parent = torch.class('nn.WeightedMSECriterion', 'nn.MSECriterion')
 
 function WeightedMSECriterion:__init(weight)

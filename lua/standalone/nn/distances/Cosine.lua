@@ -1,6 +1,7 @@
+-- The cosine between the input and each row of `weight`.
+
 local common = require 'nn.support.common'
 
--- The cosine between the input and each row of `weight`.
 local Cosine, parent = torch.class('nn.Cosine', 'nn.Module')
 Cosine.reset = nn.Euclidean.reset
 

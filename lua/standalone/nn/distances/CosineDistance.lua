@@ -1,3 +1,5 @@
+-- The cosine of the angle between two vectors, or between the rows of two matrices.
+
 local cosine = require 'nn.support.cosine'
 
 local CosineDistance = torch.class('nn.CosineDistance', 'nn.Module')

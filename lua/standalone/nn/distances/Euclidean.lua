@@ -1,3 +1,5 @@
+-- The input's distance from each of some learned centres.
+
 local common = require 'nn.support.common'
 
 local Euclidean, parent = torch.class('nn.Euclidean', 'nn.Module')

@@ -1,7 +1,8 @@
-local common = require 'nn.support.common'
-
 -- Gives the number of the nearest centroid for each sample, and keeps the sum of the squared distances in `loss`.
 -- A centroid's gradient leads away from the mean of its samples, so a step at a rate of 1 is a round of k-means.
+
+local common = require 'nn.support.common'
+
 local Kmeans, parent = torch.class('nn.Kmeans', 'nn.Module')
 Kmeans.updateGradInput = common.noGradient
 common.scratch(Kmeans, '_minIndx')

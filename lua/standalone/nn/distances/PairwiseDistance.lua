@@ -1,6 +1,7 @@
+-- The p-norm of the difference between two vectors, or between the rows of two matrices.
+
 local common = require 'nn.support.common'
 
--- The p-norm of the difference between two vectors, or between the rows of two matrices.
 local PairwiseDistance, parent = torch.class('nn.PairwiseDistance', 'nn.Module')
 
 -- Added to a distance before dividing by it.

@@ -1,3 +1,5 @@
+-- As Euclidean, with a learned scale for each feature.
+
 local common = require 'nn.support.common'
 
 local WeightedEuclidean, parent = torch.class('nn.WeightedEuclidean', 'nn.Module')

@@ -1,3 +1,5 @@
+-- Adds a learned bias.
+
 local broadcast = require 'nn.support.broadcast'
 local common = require 'nn.support.common'
 

@@ -1,3 +1,5 @@
+-- Adds a fixed number.
+
 local broadcast = require 'nn.support.broadcast'
 
 local AddConstant, parent = torch.class('nn.AddConstant', 'nn.Module')

@@ -1,6 +1,7 @@
+-- output[n][k] = x[n] * weight[k] * y[n] + bias[k], for an input {x, y} of two matrices.
+
 local common = require 'nn.support.common'
 
--- output[n][k] = x[n] * weight[k] * y[n] + bias[k], for an input {x, y} of two matrices.
 local Bilinear, parent = torch.class('nn.Bilinear', 'nn.Module')
 
 function Bilinear:__init(firstSize, secondSize, outputSize, bias)

@@ -1,3 +1,6 @@
+-- Adds a learned tensor, which is expanded to the input's size.
+-- (size1, size2, ...)
+
 local common = require 'nn.support.common'
 
 local CAdd, parent = torch.class('nn.CAdd', 'nn.Module')

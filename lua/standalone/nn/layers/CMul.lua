@@ -1,3 +1,6 @@
+-- Multiplies by a learned tensor, which is expanded to the input's size.
+-- (size1, size2, ...)
+
 local common = require 'nn.support.common'
 
 local CMul, parent = torch.class('nn.CMul', 'nn.Module')

@@ -1,6 +1,7 @@
+-- Gives `value` whatever the input: once for each sample, if that has more than `nInputDim` dimensions.
+
 local common = require 'nn.support.common'
 
--- Gives `value` whatever the input: once for each sample, if that has more than `nInputDim` dimensions.
 local Constant, parent = torch.class('nn.Constant', 'nn.Module')
 Constant.updateGradInput = common.noGradient
 

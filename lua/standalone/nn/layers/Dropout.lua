@@ -1,3 +1,5 @@
+-- In training, zeroes each element with probability p, and scales the rest by 1 / (1 - p).
+
 local Dropout, parent = torch.class('nn.Dropout', 'nn.Module')
 
 -- With `v1` the outputs are scaled down in evaluation rather than up in training.

@@ -1,3 +1,5 @@
+-- Gives its input, and multiplies the gradient by -lambda.
+
 local GradientReversal, parent = torch.class('nn.GradientReversal', 'nn.Module')
 GradientReversal.__version = 2
 

@@ -1,3 +1,5 @@
+-- y = W x + b, for a vector or for each row of a matrix.
+
 local common = require 'nn.support.common'
 
 local Linear, parent = torch.class('nn.Linear', 'nn.Module')

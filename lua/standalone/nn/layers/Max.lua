@@ -1,1 +1,3 @@
+-- The maximum along a dimension.
+
 require('nn.support.reduction').extremum(torch.class('nn.Max', 'nn.Module'), 'max')

@@ -1,3 +1,5 @@
+-- The mean along a dimension.
+
 local Mean, parent = torch.class('nn.Mean', 'nn.Sum')
 
 function Mean:__init(dimension, nInputDims)

@@ -1,3 +1,5 @@
+-- Multiplies by one learned number.
+
 local broadcast = require 'nn.support.broadcast'
 local common = require 'nn.support.common'
 

@@ -1,3 +1,5 @@
+-- Multiplies by a fixed number.
+
 local MulConstant, parent = torch.class('nn.MulConstant', 'nn.Module')
 
 function MulConstant:__init(constant, inplace)

@@ -1,6 +1,7 @@
+-- A linear layer that computes only the outputs listed in its partition.
+
 local common = require 'nn.support.common'
 
--- A linear layer that computes only the outputs listed in its partition.
 local PartialLinear, parent = torch.class('nn.PartialLinear', 'nn.Module')
 common.scratch(PartialLinear, '_columns')
 

@@ -1,3 +1,5 @@
+-- The sum along a dimension.
+
 local reduction = require 'nn.support.reduction'
 
 local Sum, parent = torch.class('nn.Sum', 'nn.Module')

@@ -1,3 +1,5 @@
+-- Gives its input, and a gradient of zeros.
+
 local ZeroGrad = torch.class('nn.ZeroGrad', 'nn.Module')
 ZeroGrad.updateGradInput = require('nn.support.common').noGradient
 

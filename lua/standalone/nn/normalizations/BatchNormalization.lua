@@ -1,3 +1,5 @@
+-- Gives each feature zero mean and unit variance over the batch, and then a learned scale and bias.
+
 local common = require 'nn.support.common'
 
 local BatchNormalization, parent = torch.class('nn.BatchNormalization', 'nn.Module')

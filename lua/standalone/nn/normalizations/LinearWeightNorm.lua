@@ -1,7 +1,8 @@
+-- A linear layer that learns the direction `v` and the length `g` of each row of its weight.
+
 local common = require 'nn.support.common'
 local weightNorm = require 'nn.support.weightNorm'
 
--- A linear layer that learns the direction `v` and the length `g` of each row of its weight.
 local LinearWeightNorm, parent = torch.class('nn.LinearWeightNorm', 'nn.Linear')
 LinearWeightNorm.parameters = weightNorm.parameters
 LinearWeightNorm.defaultAccUpdateGradParameters = nn.Module.sharedAccUpdateGradParameters

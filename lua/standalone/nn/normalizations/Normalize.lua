@@ -1,6 +1,7 @@
+-- Scales a vector, or each row of a matrix, to unit p-norm.
+
 local common = require 'nn.support.common'
 
--- Scales a vector, or each row of a matrix, to unit p-norm.
 local Normalize, parent = torch.class('nn.Normalize', 'nn.Module')
 common.scratch(Normalize, 'norm', 'buffer', '_indices')
 

@@ -1,6 +1,7 @@
+-- The subtractive normalisation, and then the divisive one.
+
 local neighbourhood = require 'nn.support.neighbourhood'
 
--- The subtractive normalisation, and then the divisive one.
 local SpatialContrastiveNormalization = torch.class('nn.SpatialContrastiveNormalization', 'nn.Module')
 
 function SpatialContrastiveNormalization:__init(nInputPlane, kernel, threshold, thresval)

@@ -1,6 +1,7 @@
+-- output = input / (k + alpha / size * the sum of squares over `size` neighbouring planes) ^ beta
+
 local common = require 'nn.support.common'
 
--- output = input / (k + alpha / size * the sum of squares over `size` neighbouring planes) ^ beta
 local SpatialCrossMapLRN, parent = torch.class('nn.SpatialCrossMapLRN', 'nn.Module')
 common.scratch(SpatialCrossMapLRN, 'scale', 'paddedRatio', 'accumRatio')
 

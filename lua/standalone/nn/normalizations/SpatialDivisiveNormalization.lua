@@ -1,8 +1,9 @@
+-- Divides each element by the weighted root mean square of its neighbourhood, or by `thresval` where that is at most
+-- `threshold`.
+
 local common = require 'nn.support.common'
 local neighbourhood = require 'nn.support.neighbourhood'
 
--- Divides each element by the weighted root mean square of its neighbourhood, or by `thresval` where that is at most
--- `threshold`.
 local SpatialDivisiveNormalization = torch.class('nn.SpatialDivisiveNormalization', 'nn.Module')
 common.scratch(SpatialDivisiveNormalization, 'coverage', 'adjustedstds')
 

@@ -1,7 +1,8 @@
+-- Takes from each element the weighted mean of its neighbourhood.
+
 local common = require 'nn.support.common'
 local neighbourhood = require 'nn.support.neighbourhood'
 
--- Takes from each element the weighted mean of its neighbourhood.
 local SpatialSubtractiveNormalization = torch.class('nn.SpatialSubtractiveNormalization', 'nn.Module')
 common.scratch(SpatialSubtractiveNormalization, 'coverage')
 

@@ -1,1 +1,3 @@
+-- Batch normalisation of each channel of volumes.
+
 torch.class('nn.VolumetricBatchNormalization', 'nn.BatchNormalization').nDim = 5

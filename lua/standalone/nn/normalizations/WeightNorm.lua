@@ -1,7 +1,8 @@
+-- Makes a module learn the direction `v` and the length `g` of each slice of its weight along `outputDim`.
+
 local common = require 'nn.support.common'
 local weightNorm = require 'nn.support.weightNorm'
 
--- Makes a module learn the direction `v` and the length `g` of each slice of its weight along `outputDim`.
 local WeightNorm, parent = torch.class('nn.WeightNorm', 'nn.Decorator')
 WeightNorm.parameters = weightNorm.parameters
 

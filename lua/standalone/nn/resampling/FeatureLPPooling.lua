@@ -1,6 +1,7 @@
+-- The p-norm of each window of features. These are the first dimension, or in batch mode the second.
+
 local common = require 'nn.support.common'
 
--- The p-norm of each window of features. These are the first dimension, or in batch mode the second.
 local FeatureLPPooling, parent = torch.class('nn.FeatureLPPooling', 'nn.Module')
 local settings = require('nn.support.geometry').fields('power width stride batch_mode')
 

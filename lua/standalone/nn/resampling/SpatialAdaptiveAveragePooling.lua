@@ -1,3 +1,5 @@
+-- An average pooling to a fixed size.
+
 local SpatialAdaptiveAveragePooling = torch.class('nn.SpatialAdaptiveAveragePooling', 'nn.Module')
 require('nn.support.kernel').layer(SpatialAdaptiveAveragePooling, 'SpatialAdaptiveAveragePooling')
 SpatialAdaptiveAveragePooling.__init = nn.SpatialAdaptiveMaxPooling.__init

@@ -1,3 +1,5 @@
+-- A max pooling to a fixed size.
+
 local SpatialAdaptiveMaxPooling, parent = torch.class('nn.SpatialAdaptiveMaxPooling', 'nn.Module')
 require('nn.support.pooling').maximum(SpatialAdaptiveMaxPooling, 'SpatialAdaptiveMaxPooling', 'W H')
 

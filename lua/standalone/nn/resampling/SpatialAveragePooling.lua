@@ -1,3 +1,5 @@
+-- The mean of each kW x kH window.
+
 local common = require 'nn.support.common'
 local pooling = require 'nn.support.pooling'
 

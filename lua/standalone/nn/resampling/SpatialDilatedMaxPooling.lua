@@ -1,3 +1,5 @@
+-- A max pooling with gaps in its windows.
+
 local SpatialDilatedMaxPooling, parent = torch.class('nn.SpatialDilatedMaxPooling', 'nn.SpatialMaxPooling')
 
 require('nn.support.pooling').maximum(SpatialDilatedMaxPooling, 'SpatialDilatedMaxPooling',

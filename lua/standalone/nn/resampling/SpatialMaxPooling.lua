@@ -1,3 +1,5 @@
+-- The maximum of each kW x kH window.
+
 local pooling = require 'nn.support.pooling'
 
 local SpatialMaxPooling, parent = torch.class('nn.SpatialMaxPooling', 'nn.Module')

@@ -1,6 +1,7 @@
+-- The sum of each window, times a weight and plus a bias for each plane.
+
 local common = require 'nn.support.common'
 
--- The sum of each window, times a weight and plus a bias for each plane.
 local SpatialSubSampling, parent = torch.class('nn.SpatialSubSampling', 'nn.Module')
 require('nn.support.kernel').learnt(SpatialSubSampling, 'SpatialSubSampling', 'kW kH dW dH')
 

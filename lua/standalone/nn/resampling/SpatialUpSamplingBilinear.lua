@@ -1,3 +1,5 @@
+-- Enlarges a picture by interpolation: by a factor, or to {oheight =, owidth =}.
+
 local common = require 'nn.support.common'
 
 local SpatialUpSamplingBilinear = torch.class('nn.SpatialUpSamplingBilinear', 'nn.Module')

@@ -1,3 +1,5 @@
+-- Enlarges a picture by repeating its pixels.
+
 local common = require 'nn.support.common'
 
 local SpatialUpSamplingNearest, parent = torch.class('nn.SpatialUpSamplingNearest', 'nn.Module')

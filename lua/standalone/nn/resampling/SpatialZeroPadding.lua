@@ -1,3 +1,5 @@
+-- Pads a picture with zeros, or crops it where the padding is negative.
+
 local common = require 'nn.support.common'
 
 -- A negative width crops instead.

@@ -1,3 +1,5 @@
+-- The maximum of each window of frames.
+
 local TemporalMaxPooling, parent = torch.class('nn.TemporalMaxPooling', 'nn.Module')
 require('nn.support.pooling').maximum(TemporalMaxPooling, 'TemporalMaxPooling', 'kW dW')
 

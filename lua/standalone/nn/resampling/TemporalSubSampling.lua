@@ -1,6 +1,7 @@
+-- The sum of each window of frames, times a weight and plus a bias for each feature.
+
 local common = require 'nn.support.common'
 
--- The sum of each window of frames, times a weight and plus a bias for each feature.
 local TemporalSubSampling, parent = torch.class('nn.TemporalSubSampling', 'nn.Module')
 require('nn.support.kernel').learnt(TemporalSubSampling, 'TemporalSubSampling', 'kW dW inputFrameSize', 'kW dW')
 

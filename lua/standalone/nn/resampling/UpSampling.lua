@@ -1,6 +1,7 @@
+-- Enlarges a batch of images or of volumes.
+
 local common = require 'nn.support.common'
 
--- Enlarges a batch of images or of volumes.
 local UpSampling, parent = torch.class('nn.UpSampling', 'nn.Module')
 
 local OPERATIONS = {

@@ -1,3 +1,5 @@
+-- The mean of each 3-D window.
+
 local VolumetricAveragePooling, parent = torch.class('nn.VolumetricAveragePooling', 'nn.Module')
 VolumetricAveragePooling.__tostring__ = require('nn.support.pooling').describe
 

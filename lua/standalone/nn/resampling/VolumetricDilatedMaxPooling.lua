@@ -1,3 +1,6 @@
+-- A 3-D max pooling with gaps in its windows.
+-- (kT, kW, kH, dT, dW, dH, padT, padW, padH, dilationT, dilationW, dilationH)
+
 local VolumetricDilatedMaxPooling, parent = torch.class('nn.VolumetricDilatedMaxPooling', 'nn.VolumetricMaxPooling')
 -- Torch7 takes a first version for one that has no ceil_mode.
 VolumetricDilatedMaxPooling.__version = 2
@@ -5,7 +8,6 @@ VolumetricDilatedMaxPooling.__version = 2
 require('nn.support.pooling').maximum(VolumetricDilatedMaxPooling, 'VolumetricDilatedMaxPooling',
    'kT kW kH dT dW dH padT padW padH dilationT dilationW dilationH ceil_mode')
 
--- VolumetricMaxPooling's nine arguments, and then dilationT, dilationW and dilationH.
 function VolumetricDilatedMaxPooling:__init(...)
    parent.__init(self, ...)
    local time, width, height = select(10, ...)

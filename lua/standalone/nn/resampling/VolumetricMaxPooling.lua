@@ -1,3 +1,5 @@
+-- The maximum of each 3-D window.
+
 local pooling = require 'nn.support.pooling'
 
 local VolumetricMaxPooling, parent = torch.class('nn.VolumetricMaxPooling', 'nn.Module')

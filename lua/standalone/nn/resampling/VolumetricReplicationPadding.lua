@@ -1,3 +1,5 @@
+-- Pads a volume by repeating its faces.
+
 local VolumetricReplicationPadding, parent = torch.class('nn.VolumetricReplicationPadding', 'nn.Module')
 
 local widths = require('nn.support.geometry').fields('pleft pright ptop pbottom pfront pback')

@@ -1,3 +1,5 @@
+-- Gives its input, copied if it is not contiguous.
+
 local Contiguous = torch.class('nn.Contiguous', 'nn.Module')
 
 function Contiguous:updateOutput(input)

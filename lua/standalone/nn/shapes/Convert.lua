@@ -1,7 +1,8 @@
-local common = require 'nn.support.common'
-
 -- Converts its input to the module's type, and from one order of axes to another. A shape has a letter for each axis:
 -- 'b' is the batch, and 'f' or 't' alone stands for all the others as one.
+
+local common = require 'nn.support.common'
+
 local Convert, parent = torch.class('nn.Convert', 'nn.Container')
 common.scratch(Convert, '_input')
 

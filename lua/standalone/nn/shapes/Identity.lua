@@ -1,3 +1,5 @@
+-- Gives its input.
+
 local Identity = torch.class('nn.Identity', 'nn.Module')
 
 function Identity:updateOutput(input)

@@ -1,6 +1,7 @@
+-- {tensor, indices} gives tensor:index(dimension, indices).
+
 local common = require 'nn.support.common'
 
--- {tensor, indices} gives tensor:index(dimension, indices).
 local Index, parent = torch.class('nn.Index', 'nn.Module')
 common.scratch(Index, '_indices')
 

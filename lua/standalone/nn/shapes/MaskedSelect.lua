@@ -1,6 +1,7 @@
+-- {tensor, mask} gives a vector of the elements that the mask selects.
+
 local common = require 'nn.support.common'
 
--- {tensor, mask} gives a vector of the elements that the mask selects.
 local MaskedSelect, parent = torch.class('nn.MaskedSelect', 'nn.Module')
 
 -- Unused here, but Torch7 expects them in a checkpoint, and in these types.

@@ -1,3 +1,5 @@
+-- A range along a dimension.
+
 local common = require 'nn.support.common'
 
 local Narrow, parent = torch.class('nn.Narrow', 'nn.Module')

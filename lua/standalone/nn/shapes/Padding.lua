@@ -1,6 +1,7 @@
+-- Inserts |pad| slices of `value`: before slice `index` if pad is negative, else after slice `index` from the end.
+
 local common = require 'nn.support.common'
 
--- Inserts |pad| slices of `value`: before slice `index` if pad is negative, else after slice `index` from the end.
 local Padding, parent = torch.class('nn.Padding', 'nn.Module')
 
 function Padding:__init(dim, pad, nInputDim, value, index)

@@ -1,6 +1,7 @@
+-- Rearranges [N x] C*r*r x H x W into [N x] C x H*r x W*r.
+
 local common = require 'nn.support.common'
 
--- Rearranges [N x] C*r*r x H x W into [N x] C x H*r x W*r.
 local PixelShuffle, parent = torch.class('nn.PixelShuffle', 'nn.Module')
 
 function PixelShuffle:__init(factor)

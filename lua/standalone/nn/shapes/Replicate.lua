@@ -1,3 +1,5 @@
+-- Repeats the input along a new dimension, without copying it.
+
 local Replicate, parent = torch.class('nn.Replicate', 'nn.Module')
 
 function Replicate:__init(nfeatures, dim, ndim)

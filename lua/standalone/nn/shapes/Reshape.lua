@@ -1,3 +1,5 @@
+-- Copies the input into other sizes.
+
 local common = require 'nn.support.common'
 
 local Reshape, parent = torch.class('nn.Reshape', 'nn.Module')

@@ -1,3 +1,5 @@
+-- One slice along a dimension.
+
 local common = require 'nn.support.common'
 
 local Select, parent = torch.class('nn.Select', 'nn.Module')

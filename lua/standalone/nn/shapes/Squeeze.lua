@@ -1,3 +1,5 @@
+-- Drops dimensions of size 1.
+
 local common = require 'nn.support.common'
 
 local Squeeze, parent = torch.class('nn.Squeeze', 'nn.Module')

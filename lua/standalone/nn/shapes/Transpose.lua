@@ -1,9 +1,11 @@
+-- Swaps pairs of dimensions.
+-- ({dim1, dim2}, ...)
+
 local common = require 'nn.support.common'
 
 local Transpose, parent = torch.class('nn.Transpose', 'nn.Module')
 Transpose.setNumInputDims = common.setNumInputDims
 
--- Each argument is a pair of dimensions to swap.
 function Transpose:__init(...)
    parent.__init(self)
    self.permutations = {...}

@@ -1,3 +1,5 @@
+-- Inserts a dimension of size 1.
+
 local common = require 'nn.support.common'
 
 local Unsqueeze, parent = torch.class('nn.Unsqueeze', 'nn.Module')

@@ -1,3 +1,6 @@
+-- Views the input in other sizes, of which one may be -1.
+-- (size1, size2, ...)
+
 local common = require 'nn.support.common'
 
 local View, parent = torch.class('nn.View', 'nn.Module')

@@ -1,8 +1,9 @@
-local common = require 'nn.support.common'
-
 -- A linear layer over keys and values, with a row of weights for each key. The input is {keys, values} as two vectors
 -- for one sample, or as two lists of vectors for a batch; or {keys, values, sizes} with the samples end to end.
 -- Gradients are kept in `running`, as a row for each entry of each backward pass, until updateParameters applies them.
+
+local common = require 'nn.support.common'
+
 local IndexLinear, parent = torch.class('nn.IndexLinear', 'nn.Module')
 common.scratch(IndexLinear, 'keys', 'values', 'sizes', 'cumSumSizes')
 

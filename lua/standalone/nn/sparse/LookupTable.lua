@@ -1,6 +1,7 @@
+-- Gives the row of `weight` for each number of its input, which is a vector or a matrix of any type.
+
 local common = require 'nn.support.common'
 
--- Gives the row of `weight` for each number of its input, which is a vector or a matrix of any type.
 local LookupTable, parent = torch.class('nn.LookupTable', 'nn.Module')
 LookupTable.__version = 4
 LookupTable.updateGradInput = common.noGradient

@@ -1,6 +1,7 @@
+-- Turns each number from 1 to `outputSize` into a vector of zeros with a one at that place.
+
 local common = require 'nn.support.common'
 
--- Turns each number from 1 to `outputSize` into a vector of zeros with a one at that place.
 local OneHot, parent = torch.class('nn.OneHot', 'nn.Module')
 common.scratch(OneHot, '_input')
 

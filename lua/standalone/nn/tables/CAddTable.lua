@@ -1,3 +1,6 @@
+-- The element-wise sum of a table of tensors.
+-- ([inplace])
+
 local common = require 'nn.support.common'
 
 local CAddTable = require('nn.support.tableInput')('nn.CAddTable', 'inplace')

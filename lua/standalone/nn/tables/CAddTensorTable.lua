@@ -1,3 +1,6 @@
+-- Adds a tensor to each of a table of them, for {tensor, {tensors}}.
+-- ()
+
 local common = require 'nn.support.common'
 
 -- {a, {b, c}} gives {a + b, a + c}.

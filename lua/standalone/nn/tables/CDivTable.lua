@@ -1,3 +1,6 @@
+-- a / b element by element, for {a, b}.
+-- ()
+
 local common = require 'nn.support.common'
 
 local CDivTable = require('nn.support.tableInput')('nn.CDivTable')

@@ -1,3 +1,6 @@
+-- The element-wise product of a table of tensors.
+-- ()
+
 local common = require 'nn.support.common'
 
 local CMulTable = require('nn.support.tableInput')('nn.CMulTable')

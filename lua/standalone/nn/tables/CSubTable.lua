@@ -1,3 +1,6 @@
+-- a - b, for {a, b}.
+-- ()
+
 local common = require 'nn.support.common'
 
 local CSubTable = require('nn.support.tableInput')('nn.CSubTable')

@@ -1,3 +1,5 @@
+-- The dot product of two vectors, or of the rows of two matrices.
+
 local common = require 'nn.support.common'
 
 local DotProduct, parent = torch.class('nn.DotProduct', 'nn.Module')

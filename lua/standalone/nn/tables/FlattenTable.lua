@@ -1,3 +1,5 @@
+-- The tensors of nested tables, in one list.
+
 local FlattenTable, parent = torch.class('nn.FlattenTable', 'nn.Module')
 
 function FlattenTable:__init()

@@ -1,3 +1,5 @@
+-- Joins a table of tensors along a dimension.
+
 local common = require 'nn.support.common'
 local join = require 'nn.support.join'
 

@@ -1,6 +1,7 @@
+-- The product of two matrices, or of two batches of them.
+
 local common = require 'nn.support.common'
 
--- The product of two matrices, or of two batches of them.
 local MM, parent = torch.class('nn.MM', 'nn.Module')
 
 function MM:__init(transA, transB)

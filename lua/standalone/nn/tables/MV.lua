@@ -1,6 +1,7 @@
+-- The product of a matrix and a vector, or of batches of them. With `trans` the matrix is transposed first.
+
 local common = require 'nn.support.common'
 
--- The product of a matrix and a vector, or of batches of them. With `trans` the matrix is transposed first.
 local MV = torch.class('nn.MV', 'nn.Module')
 
 function MV:__init(trans)

@@ -1,3 +1,5 @@
+-- A range of a table's items.
+
 local routeGradient = require 'nn.support.routeGradient'
 
 local NarrowTable, parent = torch.class('nn.NarrowTable', 'nn.Module')

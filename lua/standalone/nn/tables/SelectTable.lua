@@ -1,3 +1,6 @@
+-- One item of a table; a negative index counts from the end.
+-- (index)
+
 local common = require 'nn.support.common'
 local routeGradient = require 'nn.support.routeGradient'
 

@@ -1,3 +1,5 @@
+-- Gives a table of a tensor's slices along a dimension.
+
 local common = require 'nn.support.common'
 
 local SplitTable, parent = torch.class('nn.SplitTable', 'nn.Module')
