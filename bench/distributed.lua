@@ -1,5 +1,5 @@
--- Measures the share of a training step that is spent waiting for gradients. Run it under mpirun; docs/distributed.md
--- has the method.
+-- Measures the share of a training step that is spent waiting for gradients. Run it under mpirun.
+-- docs/run/distributed.md has the method.
 
 require 'clnn'
 local mpi = require 'cltorch.mpi'

@@ -1,4 +1,4 @@
--- Runs the suites, and prints the results as a table and as JSON. docs/performance.md has the method.
+-- Runs the suites, and prints the results as a table and as JSON. docs/speed/performance.md has the method.
 
 require 'clnn'
 local report = require 'bench.report'

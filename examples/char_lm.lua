@@ -1,4 +1,4 @@
--- Trains a character-level language model on any UTF-8 text, and writes new text with it. See docs/examples.md.
+-- Trains a character-level language model on any UTF-8 text, and writes new text with it. See docs/start/examples.md.
 -- Under mpirun the ranks share each batch, and rank 0 alone prints and saves.
 require 'clnn'
 require 'optim'

@@ -1,4 +1,4 @@
-//! What the user's environment says; docs/configuration.md lists the variables.
+//! What the user's environment says; docs/reference/configuration.md lists the variables.
 
 use std::ffi::OsString;
 use std::path::PathBuf;

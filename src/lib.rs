@@ -1,4 +1,4 @@
-//! The native half of cltorch and clnn. docs/architecture.md follows a call through these modules.
+//! The native half of cltorch and clnn. docs/contribute/architecture.md follows a call through these modules.
 
 mod allocator;
 pub mod codegen;

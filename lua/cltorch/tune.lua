@@ -1,4 +1,5 @@
--- cltorch.tune(): finds the fastest tiles for products and convolutions on the current device. See docs/tuning.md.
+-- cltorch.tune(): finds the fastest tiles for products and convolutions on the current device.
+-- See docs/speed/tuning.md.
 
 local internal = require('cltorch_native').internal
 

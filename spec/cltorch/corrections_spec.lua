@@ -1,4 +1,4 @@
--- The right values of calls that docs/corrections.md lists, and of others of their kinds.
+-- The right values of calls that docs/run/migrating.md lists, and of others of their kinds.
 local support = require 'spec.clnn.support'
 
 local NAN = 0 / 0

@@ -1,4 +1,4 @@
-//! The environment variables that steer a device; docs/configuration.md describes them.
+//! The environment variables that steer a device; docs/reference/configuration.md describes them.
 
 use crate::codegen::{Algorithm, GpuFamily, Profile, Style};
 use crate::environment::setting;

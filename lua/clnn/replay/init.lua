@@ -1,5 +1,5 @@
 -- Replay: once an nn.Sequential or nn.gModule has run a few times on the device, the operations of its stock modules
--- are queued again from a recording, without running their Lua. docs/architecture.md says how.
+-- are queued again from a recording, without running their Lua. docs/contribute/architecture.md says how.
 
 local graph = require 'clcore.graph'
 local override = require 'clnn.override'

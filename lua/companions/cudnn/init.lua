@@ -1,4 +1,4 @@
--- The `cudnn` rock's classes, on clnn's layers. docs/cudnn.md lists them.
+-- The `cudnn` rock's classes, on clnn's layers. docs/reference/companions.md lists them.
 
 require 'cltorch.host'
 require 'cltorch.cuda'

@@ -1,4 +1,4 @@
--- The `display` rock's calls, which write files here rather than send to a server. See docs/pictures.md.
+-- The `display` rock's calls, which write files here rather than send to a server. See docs/reference/companions.md.
 
 local arguments = require 'companions.image.arguments'
 local chart = require 'companions.display.chart'

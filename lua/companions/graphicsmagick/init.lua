@@ -1,4 +1,4 @@
--- The part of the `graphicsmagick` rock that docs/pictures.md lists.
+-- The part of the `graphicsmagick` rock that docs/reference/companions.md lists.
 
 local Image = require 'companions.graphicsmagick.Image'
 

@@ -1,4 +1,4 @@
--- Torch's `image`. docs/pictures.md says what it holds and where it differs.
+-- Torch's `image`. docs/reference/companions.md says what it holds and where it differs.
 
 require 'cltorch.host'
 

@@ -64,8 +64,8 @@ function Logger:display(shown)
    return self
 end
 
--- Writes NAME.eps. A missing chart is no reason to end a training run.
-function Logger:plot()
+-- A missing chart is no reason to end a training run.
+local function draw(self)
    local curves, styles = {}, self.styles or {}
    for _, key in ipairs(self.columns or {}) do
       local style = styles[key] or styles[self.names[key]] or '+'
@@ -79,4 +79,25 @@ function Logger:plot()
       io.stderr:write(('optim.Logger: no chart of %s: %s\n'):format(self.name, problem))
    end
    self.warned = self.warned or problem
+end
+
+-- Each chart starts a gnuplot, and some programs ask for one at every step. So after a first second, charts get this
+-- share of the program's time. One that is skipped is drawn by a later call, or when the program ends.
+local SHARE_OF_TIME = 0.1
+local clock, secondsDrawing = torch.Timer(), 0
+local skipped = {}
+
+local atExit = newproxy(true)
+getmetatable(atExit).__gc = function()
+   for logger in pairs(skipped) do draw(logger) end
+end
+debug.getregistry()[atExit] = true
+
+--- Writes NAME.eps.
+function Logger:plot()
+   local start = clock:time().real
+   skipped[self] = secondsDrawing > 1 + SHARE_OF_TIME * start or nil
+   if skipped[self] then return end
+   draw(self)
+   secondsDrawing = secondsDrawing + clock:time().real - start
 end

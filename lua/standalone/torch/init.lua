@@ -1,4 +1,4 @@
--- The standalone `torch`. docs/standalone.md says what it holds and where it differs from Torch7.
+-- The standalone `torch`. docs/reference/standalone.md says what it holds and where it differs from Torch7.
 
 local native = require 'cltorch_native'
 

@@ -74,7 +74,7 @@ function structure.join(prefix, name)
    return prefix == '' and tostring(name) or prefix .. '.' .. name
 end
 
---- Lists each module once, parents first, as `{module, name}`. docs/models.md gives the rule for the names.
+--- Lists each module once, parents first, as `{module, name}`. docs/run/models.md gives the rule for the names.
 function structure.list(network)
    local list, seen, taken = {}, {}, {}
    local function visit(module, name, scope)
