@@ -56,6 +56,34 @@ kernel void merge(MERGE_PARAMETERS) {
     if (rank < job.kept) MOVE(which * job.kept + rank, j);
   }
 }
+
+// A first round for when few are kept. A work-item passes over `share` elements, with the best so far in registers.
+#define MOST_SELECTED 16  // as in src/codegen/lines/sort.rs
+kernel void select_first(MERGE_PARAMETERS) {
+  LOCATE(grid)
+  const uint i = span_start, end = min(job.length, (j + 1) * job.share);
+  number best[MOST_SELECTED];
+  uint origins[MOST_SELECTED];  // from 1, and 0 while a place is empty
+#pragma unroll
+  for (int rank = 0; rank < MOST_SELECTED; rank++) best[rank] = 0, origins[rank] = 0;
+  for (uint at = j * job.share; at < end; at++) {
+    const number value = VALUE(x, at);
+#define GOES_BEFORE(rank) (origins[rank] == 0 || PRECEDES(value, best[rank]))
+    if (!GOES_BEFORE(MOST_SELECTED - 1)) continue;
+    bool displaces = true;
+#pragma unroll
+    for (int rank = MOST_SELECTED - 1; rank >= 0; rank--) {
+      const int above = max(rank - 1, 0);
+      const bool shifts = rank > 0 && GOES_BEFORE(above);
+      if (displaces) best[rank] = shifts ? best[above] : value, origins[rank] = shifts ? origins[above] : at + 1;
+      displaces = shifts;
+    }
+  }
+#pragma unroll
+  for (int rank = 0; rank < MOST_SELECTED; rank++)
+    if (rank < job.kept && origins[rank] != 0)
+      WRITE(CELL(out, j * job.kept + rank), best[rank]), *CELL(positions, j * job.kept + rank) = origins[rank];
+}
 #endif
 
 kernel void search(const Triple grid, INDEX_LINES_OUT(out), LINES_IN(sorted), LINES_IN(bounds), uint length,

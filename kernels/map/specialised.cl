@@ -19,6 +19,42 @@ kernel void map(EACH_OPERAND(PARAMETER) const Words w) {
   }
 }
 
+#elif ADJACENT
+// A work-item takes four neighbours in a row, so it finds their coordinates once, and moves them as one vector.
+#define NUMBERS(k) JOIN(JOIN(TYPE_##k, _number), 4)
+#define IS_ALIGNED(k) (ADDRESS(k) % 4 == 0)
+#define GET(k, j) JOIN(TYPE_##k, _get)(p##k + ADDRESS(k) + j)
+#define LOAD(k) \
+  const NUMBERS(k) loaded_##k = STEP_##k == 0 ? (NUMBERS(k))GET(k, 0) \
+                                : IS_ALIGNED(k) ? JOIN(TYPE_##k, _get_aligned_4)(p##k + ADDRESS(k)) \
+                                                : (NUMBERS(k))(GET(k, 0), GET(k, 1), GET(k, 2), GET(k, 3));
+#define VALUE(k) (j == 0 ? loaded_##k.x : j == 1 ? loaded_##k.y : j == 2 ? loaded_##k.z : loaded_##k.w)
+#define POSITION(k) (ADDRESS(k) + j * STEP_##k)
+#define DECLARE(k) JOIN(TYPE_##k, _number) results_##k[4];
+#define KEEP(k) results_##k[j] = result_##k;
+#define STORE(k) \
+  if (IS_ALIGNED(k)) { \
+    const NUMBERS(k) vector = (NUMBERS(k))(results_##k[0], results_##k[1], results_##k[2], results_##k[3]); \
+    JOIN(TYPE_##k, _put_aligned_4)(p##k + ADDRESS(k), vector); \
+  } else { \
+    _Pragma("unroll") for (uint j = 0; j < 4; j++) JOIN(TYPE_##k, _put)(p##k + ADDRESS(k) + j, results_##k[j]); \
+  }
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void map(EACH_OPERAND(PARAMETER) const Words w) {
+  const uint first = 4 * ((uint)get_group_id(0) * GROUP + (uint)get_local_id(0));
+  if (first >= ELEMENTS) return;
+  uint c[RANK + 1];
+  LOCATE(first, 0)
+  EACH_LOAD(LOAD)
+  EACH_STORE(DECLARE)
+#pragma unroll
+  for (uint j = 0; j < 4; j++) {
+    COMPUTE
+    EACH_STORE(KEEP)
+  }
+  EACH_STORE(STORE)
+}
+
 #else
 // A work-item takes EACH elements, and issues all their loads before it uses one, to keep the memory busy.
 #define GET(k) JOIN(TYPE_##k, _get)(p##k + ADDRESS(k))

@@ -10,7 +10,29 @@ typedef struct { uint channels, channel_stride, lines, line_stride, length, step
   uint first_line = part / segments * p.depth, depth = is_live ? min(p.depth, p.lines - first_line) : 0; \
   uint start = channel * p.channel_stride + first_line * p.line_stride + from * p.step; \
   uint slot = channel * p.parts + part;
-#define EACH_OF_PART for (uint line = 0; line < depth; line++) EACH_STEP(span)
+
+// Runs `body` on the first `length` elements of each line of the part, with what it loads there as `a` and `b`.
+#if CPU_STYLE
+#define EACH_OF_PART(length, load_a, load_b, body) \
+  for (uint line = 0; line < depth; line++) EACH_STEP(length) { \
+    T a = load_a, b = load_b; \
+    body; \
+  }
+#else
+// To keep the memory busy, eight loads are made before any is used: of as many lines, or of several steps of fewer.
+#define EIGHT_STEPS(length, work) \
+  _Pragma("unroll") for (uint i = 0; i < 8; i++) { \
+    uint line = i & ((1 << line_bits) - 1), at = first_at + (i >> line_bits) * members; \
+    if (line < depth && at < (length)) { work; } \
+  }
+#define EACH_OF_PART(length, load_a, load_b, body) \
+  for (uint line_bits = 32 - clz(p.depth - 1), first_at = member; first_at < (length); \
+       first_at += members * (8 >> line_bits)) { \
+    T every_a[8], every_b[8]; \
+    EIGHT_STEPS(length, every_a[i] = load_a; every_b[i] = load_b) \
+    EIGHT_STEPS(length, T a = every_a[i]; T b = every_b[i]; body) \
+  }
+#endif
 #define LOAD(name) load_lanes(AT(name) + start + line * p.line_stride + at * p.step, p.step, n)
 #define PARTIAL(which, slot) (AT(partials) + ((which) * p.channels * p.parts + (slot)))
 
@@ -28,13 +50,11 @@ kernel void part_moments(IN(x), OUT(partials), const Planes p) {
   EACH_ROW(p.channels * p.parts) {
     LOCATE_PART
     T sums = 0, distances = 0, squares = 0;
-    EACH_OF_PART sums += LIVE(LOAD(x));
-    number count = depth * span, estimate = ROW_SUM(sums) / count;
-    EACH_OF_PART {
-      T centred = LIVE(LOAD(x) - estimate);
-      distances += centred;
-      squares += centred * centred;
-    }
+    // An eighth of the part is enough for the estimate: its mean is within three deviations of the whole part's.
+    uint sample = (span + 7) / 8;
+    EACH_OF_PART(sample, LOAD(x), 0, sums += LIVE(a))
+    number count = depth * span, estimate = ROW_SUM(sums) / (depth * sample);
+    EACH_OF_PART(span, LOAD(x), estimate, T centred = LIVE(a - b); distances += centred; squares += centred * centred)
     number distance = ROW_SUM(distances), spread = ROW_SUM(squares);
     if (is_live && member == 0) {
       WRITE(PARTIAL(0, slot), count);
@@ -80,11 +100,7 @@ kernel void part_projections(IN(x), IN(dy), IN(means), OUT(partials), const Plan
     LOCATE_PART
     number mean = READ(AT(means) + channel);
     T sums = 0, products = 0;
-    EACH_OF_PART {
-      T gradient = LOAD(dy);
-      sums += LIVE(gradient);
-      products += LIVE(gradient * (LOAD(x) - mean));
-    }
+    EACH_OF_PART(span, LOAD(dy), LOAD(x), sums += LIVE(a); products += LIVE(a * (b - mean)))
     number sum = ROW_SUM(sums), product = ROW_SUM(products);
     if (is_live && member == 0) {
       WRITE(PARTIAL(0, slot), sum);

@@ -29,9 +29,22 @@ void softmax_rows(SOFTMAX_PARAMETERS, local number *exchange) {
   EACH_ROW(job.rows) {
     uint start = ROW_START;
     T highest = -INFINITY, partial = 0;
+#if CPU_STYLE
     EACH_CLASS(LOAD(x), 0, highest = fmax(highest, a))
     number peak = ROW_MAX(highest);
     EACH_CLASS(LOAD(x), peak, partial += LIVE(exp(a - b)))
+#else
+    // One pass finds both: a member's sum is scaled down whenever its highest value rises.
+    for (uint from = member, end = is_live ? job.classes : 0; from < end; from += AHEAD * members) {
+      T every[AHEAD], before = highest;
+      STEPS_AHEAD(every[i] = LOAD(x))
+      STEPS_AHEAD(highest = fmax(highest, every[i]))
+      if (highest > before) partial *= exp(before - highest);
+      STEPS_AHEAD(partial += every[i] == -INFINITY ? 0 : exp(every[i] - highest))
+    }
+    number peak = ROW_MAX(highest);
+    partial *= exp(highest - peak);
+#endif
     number total = ROW_SUM(partial), shift = log(total);
     EACH_CLASS(LOAD(x), peak, STORE(y, job.is_log ? a - b - shift : exp(a - b) / total))
   }

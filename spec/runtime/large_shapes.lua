@@ -27,12 +27,11 @@ bothWays(nn.SpatialAdaptiveAveragePooling(70, 70), random(7, 195, 195))
 bothWays(nn.VolumetricMaxPooling(2, 2, 2, 2, 1, 1), random(8, 7, 69, 69))
 bothWays(nn.SpatialUpSamplingNearest(2), random(8, 91, 91))
 bothWays(nn.SpatialReflectionPadding(1, 2, 3, 0), random(8, 181, 181))
-if os.getenv 'TORCH7_PREFIX' then -- The standalone host lacks this layer.
-   bothWays(nn.VolumetricReplicationPadding(1, 1, 1, 1, 1, 1), random(8, 3, 79, 80))
-end
+bothWays(nn.VolumetricReplicationPadding(1, 1, 1, 1, 1, 1), random(8, 3, 79, 80))
 
 -- Several elements to a work-item, where kernels are specialised.
 random(2 ^ 18 + 5):add(random(2 ^ 18 + 5)):sum()
+random(2 ^ 12, 65):narrow(2, 2, 64):add(random(2 ^ 12, 1):expand(2 ^ 12, 64)):sum()
 
 -- Folds in several chunks, along memory and across it.
 for _, x in ipairs{random(2, 17001), random(2101, 35)} do
@@ -47,6 +46,7 @@ end
 random(2, 1101):cumsum(2)
 random(601):sort()
 random(2, 601):topk(5)
+random(2, 33001):topk(5)
 random(3, 5):indexAdd(1, indices(3, 70), random(70, 5))
 
 -- Rows that are shared by a whole work-group, or cut into parts.

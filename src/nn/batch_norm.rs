@@ -20,6 +20,7 @@ impl Planes {
     /// Planes smaller than this are walked across the samples.
     const SMALL_PLANE: usize = 8;
     const LARGEST_PART: usize = 8192;
+    const MEMBER_ELEMENTS: usize = 64;
 
     fn new(input: &View) -> Result<Self> {
         let [samples, channels, plane] = around(input, 1);
@@ -29,9 +30,14 @@ impl Planes {
             false => (of_samples, of_plane, Self::LARGEST_PART),
         };
         let span = length.div_ceil(length.div_ceil(longest));
-        let depth = (Self::LARGEST_PART / span).min(8);
+        let depth = (Self::LARGEST_PART / span).min(lines).clamp(1, 8);
         let parts = lines.div_ceil(depth) * length.div_ceil(span);
-        let rows = RowGrid::new(input, channels * parts, span, step)?;
+        // On a GPU, few work-items to a part spend little on barriers, and 32 still read whole cache lines.
+        let width = (depth * span / Self::MEMBER_ELEMENTS).max(span.min(32));
+        let rows = match step {
+            1 => RowGrid::with_width(input, channels * parts, width)?,
+            _ => RowGrid::new(input, channels * parts, span, step)?,
+        };
         let words = [channels, plane, lines, line_stride, length, step, depth, span, parts, rows.width];
         Ok(Self { words: words.map(|word| word as u32), parts, rows })
     }

@@ -32,13 +32,18 @@ impl RowGrid {
 
     /// For `rows` of `length` elements that lie `step` apart, on the device of `view`.
     pub fn new(view: &View, rows: usize, length: usize, step: usize) -> Result<Self> {
-        let profile = &runtime::device_for(view.place())?.profile;
-        let size = if profile.style == Style::Cpu { 1 } else { profile.group_limit };
         // Where neighbours in memory belong to different rows, few work-items to a row read them together.
-        let widest = if step > 1 { (Self::MANY_ROWS / rows.max(1)).next_power_of_two() } else { size };
+        let widest = if step > 1 { Self::MANY_ROWS / rows.max(1) } else { usize::MAX };
         // Fewer to a row spend less on barriers, which suits rows that are enough to fill the device anyway.
         let share = if rows >= Self::MANY_ROWS { 16 } else { 4 };
-        let width = length.div_ceil(share).next_power_of_two().min(widest).min(size);
+        Self::with_width(view, rows, length.div_ceil(share).min(widest))
+    }
+
+    /// With about `width` work-items to each row, or as many as a work-group has.
+    pub fn with_width(view: &View, rows: usize, width: usize) -> Result<Self> {
+        let profile = &runtime::device_for(view.place())?.profile;
+        let size = if profile.style == Style::Cpu { 1 } else { profile.group_limit };
+        let width = width.next_power_of_two().min(size);
         Ok(Self { grid: Grid::Groups { count: [rows.div_ceil(size / width), 1, 1], size }, width })
     }
 

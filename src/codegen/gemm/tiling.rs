@@ -52,7 +52,7 @@ impl TileChoice {
             _ if !profile.has_tensor_cores() => 1.0,
             MathMode::Portable => 1.0,
             _ if dtype == DType::Half => 3.0,
-            MathMode::Tf32 => 1.8,
+            MathMode::Tf32 => 1.3,
             MathMode::Fp32 => 1.0,
         }
     }

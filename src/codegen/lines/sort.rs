@@ -10,6 +10,9 @@ static SORT: Family = Family::new("sort", &[CELLS, include_str!("../../../kernel
 
 /// How many results of a merge a CPU's work-item produces.
 const CPU_CHUNK: usize = 256;
+/// For this many results or fewer, a GPU's first round picks the best of each `SELECTED_FROM` elements.
+const MOST_SELECTED: usize = 16;
+const SELECTED_FROM: usize = 128;
 
 impl Lower for Sort {
     fn lower(self, target: &dyn Target) -> Result<()> {
@@ -27,13 +30,17 @@ impl Lower for Sort {
 pub fn sort(target: &dyn Target, results: [&View; 2], x: &View, descending: bool) -> Result<()> {
     let (mut run, mut values, mut origin) = (1, x.clone(), None);
     loop {
+        let is_large = values.len() > 1 << 16;
+        let selects =
+            target.profile().style == Style::Gpu && is_large && origin.is_none() && results[0].size(1) <= MOST_SELECTED;
         // Merging many runs at once costs comparisons and saves launches, which pays while a GPU is not full.
-        let ways = match (target.profile().style, values.len() <= 1 << 16, origin.is_none()) {
+        let ways = match (target.profile().style, is_large, origin.is_none()) {
+            _ if selects => SELECTED_FROM,
             (Style::Cpu, ..) => 2,
-            (Style::Gpu, true, true) => 64,
-            (Style::Gpu, true, false) => 8,
-            (Style::Gpu, false, true) => 16,
-            (Style::Gpu, false, false) => 4,
+            (Style::Gpu, false, true) => 64,
+            (Style::Gpu, false, false) => 8,
+            (Style::Gpu, true, true) => 16,
+            (Style::Gpu, true, false) => 4,
         };
         let (length, merged) = (values.size(1), run * ways);
         let kept = merged.min(results[0].size(1));
@@ -43,11 +50,14 @@ pub fn sort(target: &dyn Target, results: [&View; 2], x: &View, descending: bool
             results.map(|result| if is_last { Ok(result.clone()) } else { target.scratch(result.dtype(), &sizes) });
         let (out, positions) = (out?, positions?);
         let (grid, share) = match target.profile().style {
+            Style::Gpu if selects => ([sizes[0], length.div_ceil(ways), sizes[2]], ways),
             Style::Gpu => ([sizes[0], length, sizes[2]], ways),
             Style::Cpu => ([sizes[0], sizes[1].div_ceil(CPU_CHUNK), sizes[2]], CPU_CHUNK),
         };
         let job = [length, run, kept, sizes[1], share, descending.into(), origin.is_some().into()];
-        let kernel = over(target, &SORT, "merge", &grid).lines_out(&out).index_lines_out(&positions);
+        let kernel = over(target, &SORT, if selects { "select_first" } else { "merge" }, &grid)
+            .lines_out(&out)
+            .index_lines_out(&positions);
         target.launch(kernel.lines_in(&values).index_lines_in(&origin).words(job.map(|word| word as u32)))?;
         if is_last {
             return Ok(());

@@ -29,6 +29,8 @@ pub struct Traversal {
     steps: Vec<Step>,
     /// On a GPU: the size of a work-group, and how many elements each work-item takes.
     group: Option<(usize, usize)>,
+    /// A work-item's four elements are neighbours.
+    is_adjacent: bool,
 }
 
 impl Traversal {
@@ -37,10 +39,10 @@ impl Traversal {
         let step = |strides: &Dims| [Step::Zero, Step::One].get(strides[0]).copied().unwrap_or(Step::Any);
         let mut steps: Vec<Step> = fused.strides.iter().map(step).collect();
         if profile.style == Style::Cpu {
-            return Self { steps, group: None };
+            return Self { steps, group: None, is_adjacent: false };
         }
         if fused.elements() < STREAMING_ELEMENTS {
-            return Self { steps, group: Some((profile.group_limit.min(128), 1)) };
+            return Self { steps, group: Some((profile.group_limit.min(128), 1)), is_adjacent: false };
         }
 
         let crossed = |fused: &Fused, dim: usize| -> Vec<usize> {
@@ -51,13 +53,18 @@ impl Traversal {
         };
         let wide = |dim: usize| fused.sizes[dim] >= TILE / 2 && profile.group_limit >= 64;
         let second = (1..fused.sizes.len()).find(|&dim| wide(0) && wide(dim) && !crossed(fused, dim).is_empty());
-        let Some(second) = second else { return Self { steps, group: Some((profile.group_limit, 4)) } };
+        let Some(second) = second else {
+            let is_adjacent = fused.sizes[0].is_multiple_of(4)
+                && !steps.contains(&Step::Any)
+                && fused.stores.iter().all(|&(operand, _)| steps[usize::from(operand)] == Step::One);
+            return Self { steps, group: Some((profile.group_limit, 4)), is_adjacent };
+        };
         crossed(fused, second).into_iter().for_each(|operand| steps[operand] = Step::Crossed);
         let mut order: Dims = (0..fused.sizes.len()).collect();
         order.swap(1, second);
         fused.reorder(&order);
         let size = profile.group_limit.min(128);
-        Self { steps, group: Some((size, TILE * TILE / size)) }
+        Self { steps, group: Some((size, TILE * TILE / size)), is_adjacent: false }
     }
 
     fn is_tiled(&self) -> bool {
@@ -116,8 +123,15 @@ pub fn program(fused: &Fused, traversal: &Traversal) -> Arc<Program> {
     let (group, each) = traversal.group.unwrap_or((1, 1));
     let tile = if traversal.is_tiled() { TILE } else { 0 };
     let words = fused.scalar_word(fused.scalar_words);
-    let constants =
-        [("RANK", rank), ("WORDS", words), ("SEGMENT", SEGMENT), ("GROUP", group), ("EACH", each), ("TILE", tile)];
+    let constants = [
+        ("RANK", rank),
+        ("WORDS", words),
+        ("SEGMENT", SEGMENT),
+        ("GROUP", group),
+        ("EACH", each),
+        ("TILE", tile),
+        ("ADJACENT", traversal.is_adjacent.into()),
+    ];
     let step = |(operand, step): (usize, &Step)| match step {
         Step::Zero => format!("#define STEP_{operand} 0u\n"),
         Step::One => format!("#define STEP_{operand} 1u\n"),
