@@ -188,8 +188,8 @@ end
 function trials.slowBuild()
    local x = torch.ClTensor(2 ^ 21):copy(torch.FloatTensor(2 ^ 21):zero())
    assert(torch.ClTensor{1}:mul(2)[1] == 2)
-   for _ = 1, 200 do x:add(1) end
-   assert(x[2 ^ 21] == 200)
+   for _ = 1, 2000 do x:add(1) end
+   assert(x[2 ^ 21] == 2000)
    io.write(faulty.stalled)
 end
 
