@@ -8,7 +8,7 @@ local function check(name, found, expected, tolerance)
    assert(difference <= tolerance, ('%s is off by %g'):format(name, difference))
 end
 
-local function random(...) return torch.DoubleTensor(...):random(-64, 64):div(8) end
+local function random(...) return torch.DoubleTensor(...):random(0, 128):add(-64):div(8) end
 
 -- Maps that take four neighbours at a time: aligned or not, with a repeated operand, in each width of element.
 for _, convert in ipairs{'cl', 'clHalf', 'clInt'} do

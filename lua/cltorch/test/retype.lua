@@ -40,7 +40,9 @@ local function retypeArgument(argument, element)
    if not convert then return argument end
    if type(argument) == 'number' and argument % 1 ~= 0 then return convert(argument, element) end
    if not inputs.isInput(argument) or argument.role ~= 'values' then return argument end
-   return inputs.converted(argument, element.isFloating and 'Double' or element.host, function(value)
+   -- Torch7 has `all` and `any` for bytes alone.
+   local floatingType = argument.hostType == 'Byte' and 'Byte' or 'Double'
+   return inputs.converted(argument, element.isFloating and floatingType or element.host, function(value)
       return convert(value, element)
    end)
 end
