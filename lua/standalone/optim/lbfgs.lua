@@ -15,18 +15,21 @@ local function remember(state, gradient, limit)
    state.spare = pair
 end
 
--- The two-loop recursion: state.d = -H * gradient.
+-- The two-loop recursion: state.d = -H * gradient. Its weights stay in tensors, so it never waits for a device.
 local function descend(state, gradient)
-   local direction, history, weights = state.d:mul(gradient, -1), state.history, {}
+   local direction, history = state.d:mul(gradient, -1):view(-1), state.history
+   local weights = direction.new(math.max(#history, 1), 1):zero()
    for i = #history, 1, -1 do
-      weights[i] = history[i].step:dot(direction) / history[i].curvature
-      direction:add(-weights[i], history[i].change)
+      local pair, weight = history[i], weights[i]
+      weight:addmv(1 / pair.curvature, pair.step:view(1, -1), direction)
+      direction:addcmul(-1, weight:expandAs(direction), pair.change)
    end
    direction:mul(state.Hdiag)
    for i, pair in ipairs(history) do
-      direction:add(weights[i] - pair.change:dot(direction) / pair.curvature, pair.step)
+      local weight = weights[i]:addmv(-1 / pair.curvature, pair.change:view(1, -1), direction)
+      direction:addcmul(weight:expandAs(direction), pair.step)
    end
-   return direction
+   return state.d
 end
 
 return function(opfunc, x, config, state)
