@@ -102,7 +102,7 @@ fn fused_unfused_and_host_runs_agree() {
     }
 }
 
-/// Products, sums, copies and column sums of a few matrices, which depend on one another in every way.
+/// Products, sums, copies, column sums and other maps of a few matrices, which depend on one another in every way.
 fn bundled_outcome(seed: u64, place: Place) -> Result<Vec<f32>> {
     let mut rng = fastrand::Rng::with_seed(seed);
     let side = [5, 16, 21][rng.usize(..3)];
@@ -114,11 +114,13 @@ fn bundled_outcome(seed: u64, place: Place) -> Result<Vec<f32>> {
             if rng.u8(..5) == 0 { matrix.transpose(0, 1) } else { Ok(matrix) }
         };
         let (out, a, b, c) = (pick()?, pick()?, pick()?, pick()?);
-        match rng.u8(..6) {
+        match rng.u8(..8) {
             0 => out.assign(a)?,
             1 => out.assign(a.expr() + &b)?,
             2 => run(Reduce::new(Fold::Sum, &out.narrow(0, 0, 1)?, &a)?.scaled(0.1, f64::from(rng.u8(..2))))?,
             3 => multiply(Gemm::new(&out, 0.1, &a, &b)?)?,
+            6 => out.assign(a.expr().tanh())?,
+            7 => out.assign(out.expr() * 0.5)?,
             kind => multiply(Gemm::new(&out, 0.05, &a, &b)?.plus(0.5, if kind == 4 { &out } else { &c })?)?,
         }
     }
@@ -127,7 +129,7 @@ fn bundled_outcome(seed: u64, place: Place) -> Result<Vec<f32>> {
 
 #[test]
 fn bundled_products_agree_with_the_host() {
-    for seed in 0..200 {
+    for seed in 0..600 {
         let got = bundled_outcome(seed, place(true, Specialise::Never, Style::Gpu)).unwrap();
         assert_close(&got, &bundled_outcome(seed, Place::Host).unwrap(), seed);
     }

@@ -2,7 +2,8 @@
 //!
 //! Maps wait in open groups, which never depend on one another. A task that depends on a group either joins it or
 //! closes it; any other task goes ahead of it. So the maps on either side of an unrelated product still fuse.
-//! Small products wait likewise, in one open bundle.
+//! Small products wait likewise, in one open bundle. It never depends on an open group, but a group may depend on it,
+//! and is then closed after it. So products on either side of a map that uses the first can still share a launch.
 
 use super::bundle::{Bundle, BundleStep};
 use super::group::{Group, Hazard};
@@ -86,11 +87,11 @@ impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
         if self.profile.style == Style::Gpu && self.add_to_bundle(number, task) {
             return;
         }
-        if self.bundle.blocks(task) {
-            self.close_bundle();
-        }
         let mut hazards = self.hazards(task);
         let Task::Map(map) = task else {
+            if self.bundle.blocks(task) {
+                self.close_bundle();
+            }
             self.close(|at| hazards[at] != Hazard::None);
             return self.add_alone(number);
         };
@@ -112,7 +113,10 @@ impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
         self.close(|at| hazards[at] != Hazard::None || (at == 0 && hazards.len() == MOST_OPEN_GROUPS));
         match group {
             Some(group) => self.open.push(group),
-            None => self.steps.push(Step::Oversized(number)),
+            None => {
+                self.close_bundle();
+                self.steps.push(Step::Oversized(number));
+            }
         }
     }
 
@@ -130,7 +134,8 @@ impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
     fn add_to_bundle(&mut self, number: usize, task: &Task) -> bool {
         let hazards = self.hazards(task);
         let awaited = || self.open.iter().zip(&hazards).filter(|(_, hazard)| **hazard != Hazard::None);
-        let with = |bundle: Bundle, number: usize| bundle.with(number, &self.tasks[number], self.profile);
+        let (tasks, profile) = (self.tasks, self.profile);
+        let with = |bundle: Bundle, number: usize| bundle.with(number, &tasks[number], profile);
         if matches!(task, Task::Map(_)) {
             let carries_on = self.bundle.has_product() && self.bundle.blocks(task) && awaited().count() == 0;
             let extended = carries_on.then(|| with(self.bundle.clone(), number)).flatten();
@@ -147,9 +152,9 @@ impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
             self.bundle = extended;
             return true;
         }
-        let extended = with(self.bundle.clone(), number);
         drop(with_awaited);
         self.close(|at| hazards[at] != Hazard::None);
+        let extended = with(self.bundle.clone(), number);
         if extended.is_none() {
             self.close_bundle();
         }
@@ -171,6 +176,9 @@ impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
             if !chosen(at) {
                 self.open.push(group);
                 continue;
+            }
+            if group.tasks.iter().any(|&task| self.bundle.blocks(&self.tasks[task])) {
+                self.close_bundle();
             }
             let fused = group.fused(|view| (self.final_task)(view).is_some_and(|last| group.tasks.contains(&last)));
             let (kernel, operands) = (MapKernel::new(fused, self.profile), group.sites());

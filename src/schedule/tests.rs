@@ -72,6 +72,14 @@ fn maps_fuse_across_a_gemm_that_they_have_nothing_to_do_with() {
 }
 
 #[test]
+fn small_products_share_a_launch_across_a_map_that_uses_the_first() {
+    let [x, y, a, b, c] = [(); 5].map(|()| tensor(Float, &[8, 8]));
+    let (first, activation) = (|| gemm(&c, 1.0, &a, &b), || map(&x, c.expr().tanh()));
+    assert_eq!(order(&[first(), activation(), gemm(&y, 1.0, &b, &a)]), [vec![0, 2], vec![1]]);
+    assert_eq!(order(&[first(), activation(), gemm(&y, 1.0, &x, &a)]), [[0], [1], [2]]);
+}
+
+#[test]
 fn a_shifted_read_of_a_result_waits_for_its_group() {
     let (x, y) = (tensor(Float, &[9]), tensor(Float, &[8]));
     let [head, tail] = [0, 1].map(|start| x.narrow(0, start, 8).unwrap());
