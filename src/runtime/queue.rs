@@ -106,7 +106,7 @@ impl Queue {
         let is_map = matches!(task, Task::Map(_));
         let is_bundled = self.has_bundles && (!is_map || runs.is_bundling) && may_be_bundled(&task);
         let is_short = runs.recording.tasks.len() < SHORT_RUN;
-        let ends_bundle = !is_map && runs.is_bundling && !is_short;
+        let ends_bundle = runs.is_bundling && !is_short;
         let ends_chain = !is_map && runs.chain >= CHAIN && (self.may_poll || !is_short);
         let ends_before = !is_bundled && (ends_bundle || ends_chain) || !is_map && task_work >= HEAVY_WORK;
         if ends_before {
