@@ -143,7 +143,7 @@ primitives! {
     rare Cosh cosh(a): real "cosh(a)" => a.cosh(),
     rare Atan2 atan2(a, b): real "atan2(a, b)" => a.atan2(b),
     rare Pow pow(a, b): real "pow(a, b)" => a.powf(b); integer "integer_power(a, b)" => integer_power(a, b),
-    // NVIDIA's driver does not give NaN for every remainder by zero.
+    // With fmod alone, cutorch's test of a remainder by zero fails on NVIDIA's driver.
     rare Fmod fmod(a, b): real "b == 0 ? NAN : fmod(a, b)" => a % b;
         integer "integer_modulus(a, b)" => a.checked_rem(b).unwrap_or(0),
 }
