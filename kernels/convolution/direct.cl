@@ -5,6 +5,7 @@
 //   STRIDE_DOWN              the vertical stride
 //   OUTPUTS                  output channels in a group
 //   ROWS                     rows of the output that a work-item computes
+//   MOST_SUMMED_TAPS         the largest filter whose gradient is computed here
 
 // The first window starts at (top, left). `channels` counts the input's in a group.
 typedef struct { uint images, groups, channels, stride_across; int top, left; } Windows;
@@ -59,6 +60,14 @@ kernel void convolve(IN(x), IN(weight), OUT(y), OUT(bias), uint has_bias, uint b
   }
 }
 
+#if OUTPUTS == 1 && TAPS_DOWN * TAPS_ACROSS <= MOST_SUMMED_TAPS
+// Two rows at a time hide memory's latency, but with larger filters they take too many registers.
+#if TAPS_DOWN * TAPS_ACROSS <= 25
+#define SOME_ROWS _Pragma("unroll 2")
+#else
+#define SOME_ROWS ROLLED
+#endif
+
 // For one channel in and out of each group: the filters' gradient, as groups x taps x sets x columns partial sums.
 // A set is every `sets`-th image.
 kernel void correlate(IN(x), IN(dy), OUT(partial), uint sets, const Images in, const Images out, const Windows windows) {
@@ -72,7 +81,7 @@ kernel void correlate(IN(x), IN(dy), OUT(partial), uint sets, const Images in, c
   const int left = windows.left + (int)(column * windows.stride_across);
   ROLLED for (uint image = set; image < windows.images; image += sets) {
     const uint start = channel_start(in, image, group), gradient_start = channel_start(out, image, group);
-    _Pragma("unroll 2") for (int row = 0; row < (int)out.height; row++) {
+    SOME_ROWS for (int row = 0; row < (int)out.height; row++) {
       const T gradient = read_pixels(AT(dy), out, gradient_start, row, column, 1);
       const int top = windows.top + row * STRIDE_DOWN;
       UNROLL for (int tap = 0; tap < TAPS; tap++) {
@@ -86,3 +95,4 @@ kernel void correlate(IN(x), IN(dy), OUT(partial), uint sets, const Images in, c
     store_lanes(AT(partial) + (((group * TAPS + tap) * sets + set) * out.width + column), 1, n, sums[tap]);
   }
 }
+#endif

@@ -39,6 +39,11 @@ step(nn.LogSoftMax(), 128, 1000)
 
 step(nn.ClLSTM(65, 128), 50, 50, 65)
 
+local rows = torch.ClTensor(128, 50000)
+rows:cumsum(2)
+rows:topk(10, 2)
+rows:sort(2)
+
 -- Each takes another variant of the general map kernel.
 local x = torch.ClTensor(50, 128)
 for _, map in ipairs{torch.sigmoid, torch.sin, function() return torch.ClLongTensor(50, 128):copy(x) end} do

@@ -63,6 +63,7 @@ fn program(op: &Convolution, profile: &Profile) -> Arc<Program> {
         ("STRIDE_DOWN", op.geometry.strides[0]),
         ("OUTPUTS", channels(op)[0]),
         ("ROWS", rows_an_item(op, profile)),
+        ("MOST_SUMMED_TAPS", MOST_SUMMED_TAPS),
     ];
     DIRECT.with(&defines.map(|(name, value)| (name, value as i64)))
 }
