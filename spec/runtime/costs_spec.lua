@@ -17,6 +17,14 @@ describe('the cost of', function()
       end)
    end)
 
+   onLinux('a large host tensor that is never written is no memory', function()
+      support.passes('', function()
+         local function peakKib() return tonumber(io.open('/proc/self/status'):read('*a'):match 'VmHWM:%s*(%d+)') end
+         local before, unused = peakKib(), torch.FloatTensor(2^27)
+         assert(peakKib() - before < 64 * 1024 and unused:numel() == 2^27, peakKib() - before)
+      end)
+   end)
+
    onLinux('saving and loading a tensor is no whole copy on the host', function()
       support.passes('', function()
          local function peakKib() return tonumber(io.open('/proc/self/status'):read('*a'):match 'VmHWM:%s*(%d+)') end

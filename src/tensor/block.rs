@@ -60,6 +60,8 @@ pub struct HostMemory {
 enum Owner {
     /// Allocated for a storage, and counted in [`HostMemory::in_use`].
     Storage(alloc::Layout),
+    /// Likewise, but mapped, so that a page takes memory only once it is used.
+    LargeStorage(memmap2::MmapMut),
     /// Allocated for a transfer, which no garbage collection would free.
     Transfer(alloc::Layout),
     File(#[expect(dead_code, reason = "dropping it unmaps the file")] memmap2::MmapMut),
@@ -74,6 +76,9 @@ unsafe impl Send for HostMemory {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for HostMemory {}
 
+/// The system's allocator would map an array this large too, and then write zeros to every page.
+const LARGE_BYTES: usize = 32 << 20;
+
 static HOST_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 impl HostMemory {
@@ -84,6 +89,11 @@ impl HostMemory {
 
     /// Zeroed memory.
     pub fn allocate(bytes: usize) -> Result<Self> {
+        if bytes >= LARGE_BYTES {
+            let mut pages = memmap2::MmapMut::map_anon(bytes).map_err(|_| out_of_host_memory(bytes))?;
+            HOST_BYTES.fetch_add(bytes, Ordering::Relaxed);
+            return Ok(Self { start: NonNull::from(&mut pages[..]).cast(), owner: Owner::LargeStorage(pages) });
+        }
         let layout = array_layout(bytes)?;
         // SAFETY: the layout's size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).ok_or_else(|| out_of_host_memory(bytes))?;
@@ -129,9 +139,12 @@ fn array_layout(bytes: usize) -> Result<alloc::Layout> {
 
 impl Drop for HostMemory {
     fn drop(&mut self) {
-        if let Owner::Storage(layout) = self.owner {
-            HOST_BYTES.fetch_sub(layout.size(), Ordering::Relaxed);
-        }
+        let counted = match &self.owner {
+            Owner::Storage(layout) => layout.size(),
+            Owner::LargeStorage(pages) => pages.len(),
+            _ => 0,
+        };
+        HOST_BYTES.fetch_sub(counted, Ordering::Relaxed);
         if let Owner::Storage(layout) | Owner::Transfer(layout) = self.owner {
             // SAFETY: the global allocator gave this pointer for this layout.
             unsafe { alloc::dealloc(self.start.as_ptr(), layout) }
