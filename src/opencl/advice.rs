@@ -95,12 +95,8 @@ fn denied_among(mut nodes: impl Iterator<Item = PathBuf>) -> Option<String> {
 }
 
 /// For Mesa's older drivers, whose compilers are known to crash.
-pub fn driver_warning(platform: &str, driver_version: &str) -> Option<&'static str> {
-    let mesa_major = driver_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
-    (platform == "Clover" || (platform == "rusticl" && mesa_major.is_some_and(|major| major < 25))).then_some(
-        "This driver may crash. Use rusticl from Mesa 25 or later, or the vendor's own: ROCm's, or Intel's runtime.",
-    )
-}
+pub const OLD_MESA: &str =
+    "This driver may crash. Use rusticl from Mesa 25 or later, or the vendor's own: ROCm's, or Intel's runtime.";
 
 /// For a machine that has only CPU devices.
 pub fn gpu_remedy() -> String {

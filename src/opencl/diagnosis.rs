@@ -48,7 +48,7 @@ fn describe(index: usize, info: &DeviceInfo) -> String {
         format!("     {platform_name}, driver {driver_version}, {version}"),
         format!("     {usage}"),
     ];
-    let warning = advice::driver_warning(platform_name, driver_version).map(|warning| format!("\n!    {warning}"));
+    let warning = info.is_old_mesa().then(|| format!("\n!    {}", advice::OLD_MESA));
     lines.join("\n") + &warning.unwrap_or_default()
 }
 

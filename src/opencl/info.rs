@@ -1,6 +1,7 @@
 //! What a device says about itself.
 
 use super::api::{Answer, Api, Handle, Status, query};
+use crate::environment::setting;
 use cl3::platform::{CL_PLATFORM_NAME, CL_PLATFORM_VENDOR};
 use opencl3::device::*;
 
@@ -146,6 +147,7 @@ impl DeviceInfo {
 
     fn find_defect(&self) -> Option<String> {
         let lacks = |name| self.address.ask(name).is_ok_and(|flag: u32| flag == 0);
+        let is_chosen = |name| setting("CLTORCH_DEVICE").is_some_and(|chosen| chosen == name);
         if self.version_pair() == (1, 0) {
             Some(format!("its version is {}, and cltorch needs OpenCL 1.2", self.version))
         } else if lacks(CL_DEVICE_AVAILABLE) {
@@ -159,9 +161,17 @@ impl DeviceInfo {
             Some(format!("its kernels take {size} bytes of arguments, and cltorch needs {LEAST_PARAMETER_SIZE}"))
         } else if self.local_memory < LEAST_LOCAL_MEMORY {
             Some(format!("it has {} bytes of local memory, and cltorch needs {LEAST_LOCAL_MEMORY}", self.local_memory))
+        } else if self.is_old_mesa() && self.name.starts_with("llvmpipe") && !is_chosen("llvmpipe") {
+            Some("old versions of llvmpipe end long loops early, and so give wrong values: use PoCL".into())
         } else {
             None
         }
+    }
+
+    /// Clover, or rusticl before Mesa 25.
+    pub(super) fn is_old_mesa(&self) -> bool {
+        let major = self.driver_version.split('.').next().and_then(|major| major.parse::<u32>().ok());
+        self.platform_name == "Clover" || (self.platform_name == "rusticl" && major.is_some_and(|major| major < 25))
     }
 
     /// The major and minor numbers of `version`, or zeros if it does not follow the specification.
