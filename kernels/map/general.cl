@@ -5,13 +5,12 @@
 #define PARAMETER(k) global float *p##k,
 #define CHOICE(k) case k: p = p##k; break;
 
-#if SMALL
-// To index an argument by a variable, AMD's compiler would copy it to each work-item's scratch memory.
+#if LOCAL_WORDS
+// To index an argument by a variable, AMD's compiler would copy it to each work-item's scratch memory, and Mesa 22's
+// would crash.
 kernel void map(EACH_OPERAND(PARAMETER) const Words given) {
   local Words w;
-  if (get_local_id(0) == 0) {
-    _Pragma("unroll") for (uint i = 0; i < WORDS; i++) w.at[i] = given.at[i];
-  }
+  if (get_local_id(0) == 0) w = given;
   barrier(CLK_LOCAL_MEM_FENCE);
 #else
 kernel void map(EACH_OPERAND(PARAMETER) const Words w) {

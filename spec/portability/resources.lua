@@ -46,7 +46,7 @@ end
 local function label(source, name)
    local function defined(macro) return source:match('#define ' .. macro .. ' (%d+)') end
    if name == 'map' and defined 'MOST_VALUES' then
-      local isSmall = defined 'SMALL' == '1'
+      local isSmall = defined 'MOST_VALUES' == '16'
       return isSmall and 'map, general, small groups' or 'map, general, large groups', not isSmall
    elseif name == 'product' then
       return ('%s %sx%sx%s-%sx%sx%s'):format(defined 'WINDOWED' == '1' and 'convolution' or 'product', defined 'TILE_M',

@@ -57,33 +57,38 @@ pub struct Capacity {
     pub words: usize,
     values: usize,
     rank: usize,
+    /// Whether a work-group first copies its words to local memory.
+    local_words: bool,
 }
 
 impl Capacity {
-    const FULL: Self = Self { operands: MOST_OPERANDS, words: MOST_WORDS, values: MOST_VALUES, rank: 32 };
+    const FULL: Self =
+        Self { operands: MOST_OPERANDS, words: MOST_WORDS, values: MOST_VALUES, rank: 32, local_words: true };
+    const NVIDIA: Self = Self { local_words: false, ..Self::FULL };
     /// Its arrays fit in registers. Larger ones go to scratch memory, which is slow on all GPUs but NVIDIA's.
-    const SMALL: Self = Self { operands: 8, words: 64, values: 16, rank: 4 };
+    const SMALL: Self = Self { operands: 8, words: 64, values: 16, rank: 4, local_words: true };
 
     pub(super) fn choose(fused: &Fused, words: usize, profile: &Profile) -> Self {
         let fits = fused.strides.len() <= Self::SMALL.operands
             && words <= Self::SMALL.words
             && fused.values.len() <= Self::SMALL.values
             && fused.sizes.len() <= Self::SMALL.rank;
-        if fits && profile.style == Style::Gpu && profile.family != GpuFamily::Nvidia {
-            Self::SMALL
-        } else {
-            Self::FULL
+        match profile.style {
+            Style::Gpu if profile.family == GpuFamily::Nvidia => Self::NVIDIA,
+            Style::Gpu if fits => Self::SMALL,
+            _ => Self::FULL,
         }
     }
 }
 
 /// The smallest program that can run the group: most processes never build one with more than floats.
 pub fn program(fused: &Fused, capacity: Capacity) -> &'static Arc<Program> {
-    static PROGRAMS: [OnceLock<Arc<Program>>; 12] = [const { OnceLock::new() }; 12];
+    static PROGRAMS: [OnceLock<Arc<Program>>; 18] = [const { OnceLock::new() }; 18];
     let (used, is_rare) = (fused.element_types(), fused.functions().iter().any(|function| function.0.is_rare()));
     let level = if used.contains(&DType::Double) { 2 } else { usize::from(used != [DType::Float]) };
     let is_known = |dtype: &DType| *dtype == DType::Float || level == 2 || (level == 1 && *dtype != DType::Double);
-    PROGRAMS[4 * level + 2 * usize::from(is_rare) + usize::from(capacity == Capacity::SMALL)]
+    let form = usize::from(capacity == Capacity::SMALL) + usize::from(capacity.local_words);
+    PROGRAMS[6 * level + 3 * usize::from(is_rare) + form]
         .get_or_init(|| source(&DType::ALL.into_iter().filter(is_known).collect::<Vec<_>>(), is_rare, capacity))
 }
 
@@ -123,11 +128,11 @@ fn source(dtypes: &[DType], with_rare: bool, capacity: Capacity) -> Arc<Program>
 
     let is_mixed = dtypes.len() > 1;
     let memory = "uint which, global float *p, uint address, uint stride, uint n";
-    let Capacity { operands, words, values, rank } = capacity;
+    let Capacity { operands, words, values, rank, local_words } = capacity;
     let text = [
         &format!("#define WORDS {words}\n#define MOST_VALUES {values}\n#define MOST_RANK {rank}\n"),
         &format!("#define SEGMENT {SEGMENT}u\n#define MIXED {}\n", u8::from(is_mixed)),
-        &format!("#define SMALL {}\n", u8::from(capacity == Capacity::SMALL)),
+        &format!("#define LOCAL_WORDS {}\n", u8::from(local_words)),
         &list_macro("EACH_OPERAND", 0..operands),
         CODES,
         &preamble(dtypes, &functions),
