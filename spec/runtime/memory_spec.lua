@@ -61,9 +61,9 @@ describe('device memory', function()
             assert(c:min() == 96)
             return size
          end
-         kibAfter(1)
-         local before = kibAfter(1e4)
-         local growth = kibAfter(1e5) - before
+         -- The process's size levels off during the first loop, some 30 MB above where a short loop leaves it.
+         local before = kibAfter(1e5)
+         local growth = kibAfter(3e5) - before
          assert(growth < 32768, growth .. ' KiB more')
       end)
    end)
