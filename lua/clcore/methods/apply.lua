@@ -3,6 +3,8 @@
 
 local elements = require 'clcore.elements'
 
+local tonumber = tonumber
+
 -- A host tensor with the same values, which the FFI can read.
 local function readable(tensor)
    local element = elements.ofDeviceTensor[getmetatable(tensor)]
@@ -42,14 +44,21 @@ local function checked(name, result)
    return tonumber(result) or error(name .. ': the function must return a number or nil', 0)
 end
 
--- Each visits `count` elements of the cursors' current runs.
+-- Each visits `count` elements of the cursors' current runs. A branch before the call of `visit` would keep LuaJIT from
+-- compiling a loop for each function, and all but the first function would run ten times slower.
 local visitors = {
    function(visit, count, x)
       local data, step = x.data + x.offset, x.step
+      if step == 1 then
+         for i = 0, count - 1 do
+            local result = visit(tonumber(data[i]))
+            if result then data[i] = checked('apply', result) end
+         end
+         return
+      end
       for i = 0, count - 1 do
-         local at = step == 1 and i or i * step
-         local result = visit(tonumber(data[at]))
-         if result then data[at] = checked('apply', result) end
+         local result = visit(tonumber(data[i * step]))
+         if result then data[i * step] = checked('apply', result) end
       end
    end,
    function(visit, count, x, y)
