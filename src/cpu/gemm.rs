@@ -1,13 +1,11 @@
-//! Matrix products: `matrixmultiply` for floats and doubles, loops of our own for vectors, and a plain one for the rest.
-
-use std::cell::Cell;
-use std::ops::{Add, Mul};
+//! Matrix products: `matrixmultiply` for floats and doubles, [`gemv`] for vectors, and a plain loop for the rest.
 
 use super::accumulator::{Accumulator, with_accumulator};
-use super::{Cells, Compute, assign, read, vectorised, write};
+use super::gemv::gemv;
+use super::{Cells, Compute, assign, read, write};
 use crate::error::Result;
 use crate::op::{Gemm, Map};
-use crate::tensor::{DType, Element, View};
+use crate::tensor::{DType, View};
 
 impl Compute for Gemm {
     fn compute(&self) -> Result<()> {
@@ -30,7 +28,7 @@ fn accumulate(out: &View, alpha: f64, a: &View, b: &View) -> Result<()> {
     macro_rules! call {
         ($routine:path, $type:ty) => {{
             if n == 1 && a.strides().contains(&1) {
-                return matrix_vector::<$type>(out, alpha as $type, a, b);
+                return gemv::<$type>(out, alpha as $type, a, b);
             }
             let [rsa, csa, rsb, csb, rsc, csc] =
                 [a.stride(0), a.stride(1), b.stride(0), b.stride(1), out.stride(0), out.stride(1)].map(|s| s as isize);
@@ -57,52 +55,4 @@ fn plain<A: Accumulator>(out: &View, alpha: f64, a: &View, b: &View) -> Result<(
         *sum = sum.plus(product.times(A::from_real(alpha)));
     }
     write(out, sums)
-}
-
-/// The rows or the columns of the matrix are contiguous.
-fn matrix_vector<T: Element + Add<Output = T> + Mul<Output = T>>(
-    out: &View,
-    alpha: T,
-    matrix: &View,
-    vector: &View,
-) -> Result<()> {
-    let (cells, mut sums) = (Cells::of(matrix)?.typed::<T>(), read::<T>(out)?);
-    let mut copy = if vector.is_contiguous() { Vec::new() } else { read::<T>(vector)? };
-    let vector =
-        if copy.is_empty() { Cells::of(vector)?.part(vector.offset(), vector.len()) } else { Cells::over(&mut copy) };
-    let vector = vector.typed::<T>();
-    let line = |dim: usize, at: usize| &cells[matrix.offset() + at * matrix.stride(dim)..][..matrix.size(1 - dim)];
-    vectorised(
-        #[inline(always)]
-        || {
-            if matrix.stride(1) == 1 {
-                for (row, sum) in sums.iter_mut().enumerate() {
-                    *sum = *sum + alpha * dot(line(0, row), vector);
-                }
-                return;
-            }
-            for (column, factor) in vector.iter().enumerate() {
-                let factor = alpha * factor.get();
-                for (sum, value) in sums.iter_mut().zip(line(1, column)) {
-                    *sum = *sum + factor * value.get();
-                }
-            }
-        },
-    );
-    write(out, sums)
-}
-
-/// Keeps many sums, so that the additions need not wait for one another.
-#[inline(always)]
-fn dot<T: Element + Add<Output = T> + Mul<Output = T>>(a: &[Cell<T>], b: &[Cell<T>]) -> T {
-    const LANES: usize = 32;
-    let (mut sums, whole) = ([T::default(); LANES], a.len() / LANES * LANES);
-    for (a, b) in a.chunks_exact(LANES).zip(b.chunks_exact(LANES)) {
-        for lane in 0..LANES {
-            sums[lane] = sums[lane] + a[lane].get() * b[lane].get();
-        }
-    }
-    let rest = a[whole..].iter().zip(&b[whole..]).fold(T::default(), |sum, (a, b)| sum + a.get() * b.get());
-    let quarter = |at: usize| sums[at..at + LANES / 4].iter().fold(T::default(), |sum, &part| sum + part);
-    (quarter(0) + quarter(LANES / 4)) + (quarter(LANES / 2) + quarter(3 * LANES / 4)) + rest
 }

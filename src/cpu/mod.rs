@@ -5,6 +5,7 @@ mod cells;
 mod convolution;
 mod cursor;
 mod gemm;
+mod gemv;
 mod histogram;
 mod indexing;
 mod lines;

@@ -122,6 +122,10 @@ fn fold_along<A: Accumulator>(fold: Fold, held: &mut A, place: &mut i64, values:
         Fold::Sum => *held = values.fold(*held, A::plus),
         Fold::Product => *held = values.fold(*held, A::times),
         Fold::Max | Fold::Min => {
+            // Most runs after the first have no new extreme, and a loop without branches finds that out quickly.
+            if first > 1 && !values.clone().fold(false, |any, value| any | value.beats(*held, fold == Fold::Max)) {
+                return;
+            }
             for (at, value) in (first..).zip(values) {
                 if value.beats(*held, fold == Fold::Max) {
                     (*held, *place) = (value, at);

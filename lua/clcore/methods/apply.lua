@@ -63,6 +63,13 @@ local visitors = {
    end,
    function(visit, count, x, y)
       local xs, ys, xStep, yStep = x.data + x.offset, y.data + y.offset, x.step, y.step
+      if xStep == 1 and yStep == 1 then
+         for i = 0, count - 1 do
+            local result = visit(tonumber(xs[i]), tonumber(ys[i]))
+            if result then xs[i] = checked('map', result) end
+         end
+         return
+      end
       for i = 0, count - 1 do
          local result = visit(tonumber(xs[i * xStep]), tonumber(ys[i * yStep]))
          if result then xs[i * xStep] = checked('map', result) end
