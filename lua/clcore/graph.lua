@@ -9,9 +9,10 @@
 --   onlyAccumulates          whether a step does nothing but call its node's module's accGradParameters;
 --   order                    1 for the forward pass, 2 for one that follows it, and 3 for one that follows both;
 --   fields(network, i, visit, isFedFromOutside)
---                            calls visit(table, key, isShallow) for each field on which a replay of step i depends.
---                            `isShallow` means that what is inside the field's value does not matter, and
---                            `isFedFromOutside` that one of the step's sources is not replayed together with it.
+--                            calls visit(table, key, depth) for each field on which a replay of step i depends.
+--                            A `depth` of 'shallow' means that what is inside the field's value does not matter, and
+--                            'list' that only its numbered items do.
+--                            `isFedFromOutside` means that one of the step's sources is not replayed together with it.
 --
 -- Between passes, tensors are kept where Torch7's nngraph keeps them: in the lists `input` and `gradOutput` of a
 -- node's data, and in its `gradOutputBuffer`. So either can carry on from the other.
@@ -66,7 +67,7 @@ local function forwardPass(network)
 
    function pass.fields(_, i, visit, isFedFromOutside)
       visit(nodes[i].data, 'module')
-      if isFedFromOutside then visit(nodes[i].data, 'input') end
+      if isFedFromOutside then visit(nodes[i].data, 'input', 'list') end
    end
 
    function pass.run(self, i, values)
@@ -128,8 +129,8 @@ local function backwardPass(network)
    function pass.fields(_, i, visit, isFedFromOutside)
       local data = nodes[i].data
       visit(data, 'module')
-      if data.module then visit(data, 'input') end
-      if isFedFromOutside then visit(data, 'gradOutput') end
+      if data.module then visit(data, 'input', 'list') end
+      if isFedFromOutside then visit(data, 'gradOutput', 'list') end
       if pass.sources[i][2] then visit(data, 'gradOutputBuffer') end
    end
 

@@ -147,7 +147,16 @@ pub fn finish<'a>(
         used_keys().all(|key| keys.contains(&key)) && keys.iter().all(|&key| used_keys().any(|used| used == key));
     let is_light = slots.iter().map(Slot::temporary_bytes).sum::<usize>() <= MOST_TEMPORARY_BYTES;
     let math_mode = MathMode::current();
-    (can_rebind && is_light).then_some(Recording { place, current_device, math_mode, tensors, slots, keys, calls })
+    (can_rebind && is_light).then_some(Recording {
+        place,
+        current_device,
+        math_mode,
+        tensors,
+        checked_at: u64::MAX.into(),
+        slots,
+        keys,
+        calls,
+    })
 }
 
 impl Recorder {

@@ -1,6 +1,7 @@
 //! Operations that can be queued again for as long as their tensors stay as they were. A recording keeps no tensor and
 //! no device memory alive.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
@@ -120,6 +121,8 @@ pub struct Recording {
     pub(super) current_device: usize,
     pub(super) math_mode: MathMode,
     pub(super) tensors: Vec<TensorState>,
+    /// The count of watched changes when those last held.
+    pub(super) checked_at: AtomicU64,
     pub(super) slots: Vec<Slot>,
     pub(super) keys: Vec<u64>,
     pub(super) calls: Vec<Template>,

@@ -1,5 +1,7 @@
 //! Queues the operations of a [`Recording`] again.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::contractions::record_contraction;
 use super::device::Device;
 use super::devices::{current_device, device};
@@ -9,6 +11,7 @@ use super::stats::{Counter, tally};
 use crate::codegen::gemm::MathMode;
 use crate::error::{Result, ensure};
 use crate::schedule::Task;
+use crate::tensor::watched_changes;
 
 impl Recording {
     /// Queues the operations, with `keys` in place of the recorded random keys. If anything has changed, it does
@@ -18,7 +21,7 @@ impl Recording {
         let holds = current_device()? == self.current_device
             && MathMode::current() == self.math_mode
             && !crate::opencl::is_forked()
-            && self.tensors.iter().all(TensorState::holds);
+            && self.tensors_hold();
         if !holds {
             return Ok(false);
         }
@@ -28,11 +31,24 @@ impl Recording {
                 Slot::Existing(block) => block.upgrade(),
                 Slot::Temporary(dtype, len) => allocate(*dtype, place, *len).ok(),
             };
+            // Plain reads fetch the blocks into the cache together, where taking references would wait for each.
+            if self.slots.iter().any(|slot| matches!(slot, Slot::Existing(block) if block.strong_count() == 0)) {
+                return Ok(false);
+            }
             let Some(blocks) = self.slots.iter().map(block_for).collect::<Option<Vec<_>>>() else { return Ok(false) };
             self.calls.iter().try_for_each(|template| self.queue(device, template.bound_to(&blocks), keys))?;
         }
         tally(Counter::Replays);
         Ok(true)
+    }
+
+    fn tensors_hold(&self) -> bool {
+        let changes = watched_changes();
+        let holds = changes == self.checked_at.load(Relaxed) || self.tensors.iter().all(TensorState::holds);
+        if holds {
+            self.checked_at.store(changes, Relaxed);
+        }
+        holds
     }
 
     fn queue(&self, device: &'static Device, call: Call, keys: &[u64]) -> Result<()> {

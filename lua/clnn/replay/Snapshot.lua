@@ -1,6 +1,7 @@
 -- A snapshot of the Lua values that some steps of a pass use, which can say quickly whether any has changed since.
 -- It keeps none of them alive. What a tensor stands for is checked by the recording itself, in src/runtime.
 
+local checks = require 'clnn.replay.checks'
 local ofDeviceTensor = require('clcore.elements').ofDeviceTensor
 local stock = require 'clnn.replay.stock'
 
@@ -8,20 +9,23 @@ local Snapshot = {}
 Snapshot.__index = Snapshot
 
 local WEAK_VALUES, LongStorage = {__mode = 'v'}, torch.getmetatable 'torch.LongStorage'
-
--- Stands for nil, so that nil itself means that the value has been collected.
-local NIL = {}
+local check, NIL = checks.byName, checks.NIL
 
 -- What is seen of a module is all its fields, except that the forward pass has no use for its gradInput.
 local function unusedField(pass)
    return pass.order == 1 and 'gradInput' or NIL
 end
 
+local function append(list, ...)
+   local at, count = list.count, select('#', ...)
+   for i = 1, count do list[at + i] = select(i, ...) end
+   list.count = at + count
+end
+
 local function addField(self, holder, key)
-   local fields, value = self.fields, holder[key]
-   local at = self.fieldCount * 3
-   fields[at + 1], fields[at + 2], fields[at + 3] = holder, key, value == nil and NIL or value
-   self.fieldCount = self.fieldCount + 1
+   local value = holder[key]
+   local isLink = type(key) == 'string' and type(value) == 'table'
+   append(isLink and self.links or self.fields, holder, key, value == nil and NIL or value)
    return value
 end
 
@@ -35,9 +39,8 @@ local function addValue(self, value, found)
       table.insert(found.tensors, value)
       return true
    elseif class == LongStorage then
-      table.insert(self.storageLengths, value:size())
-      self.storages[#self.storageLengths] = value
-      for i = 1, value:size() do addField(self, value, i) end
+      append(self.storages, value, value:size())
+      for i = 1, value:size() do append(self.storages, value[i]) end
       return true
    elseif kind == 'userdata' then
       return torch.isTensor(value) and value:nElement() == 0
@@ -45,38 +48,57 @@ local function addValue(self, value, found)
       return false
    end
 
-   local entries, at, children = self.entries, self.entryCount, {}
-   entries[at + 1], entries[at + 2], at = value, class or NIL, at + 2
+   local entries, at, children = self.entries, self.entries.count, {}
+   append(class and self.classes or self.lengths, value, class or #value)
+   entries[at + 1], at = value, at + 1
    for key, item in pairs(value) do
       if key ~= self.unused then
          entries[at + 1], entries[at + 2], at = key, item, at + 2
          table.insert(children, item)
       end
    end
-   entries[at + 1], self.entryCount = NIL, at + 1
+   entries[at + 1], entries.count = NIL, at + 1
    for _, child in ipairs(children) do
       if not addValue(self, child, found) then return false end
    end
    return true
 end
 
+-- For a list of which only the items are read. Gives false unless they are all device tensors.
+local function addTensorList(self, list)
+   if type(list) ~= 'table' or getmetatable(list) then return false end
+   for i = 1, #list do
+      if not ofDeviceTensor[getmetatable(list[i])] then return false end
+   end
+   append(self.lengths, list, #list)
+   for i = 1, #list do append(self.items, list, i, list[i]) end
+   return true
+end
+
+-- For a node whose module has no parameters. The methods of stock classes are watched in stock.lua.
+local function addIdleModule(self, data, module)
+   local class = getmetatable(module)
+   if stock.isClass(class) and rawget(module, 'accGradParameters') == nil then
+      return append(self.idleModules, data, module, class)
+   end
+   addField(self, data, 'module')
+   addField(self, module, 'accGradParameters')
+end
+
 --- A snapshot for the steps from `first` to `last`, and a list of the device tensors in it; or nil if those steps
 -- involve something other than stock modules, device tensors and plain data.
 function Snapshot.take(network, pass, values, first, last)
-   local self = setmetatable({
-      unused = unusedField(pass),
-      fields = setmetatable({}, WEAK_VALUES), -- single fields: the table, the key and the value of each
-      fieldCount = 0,
-      entries = setmetatable({}, WEAK_VALUES), -- whole tables: each with its class, its keys and values, and NIL
-      entryCount = 0,
-      storages = setmetatable({}, WEAK_VALUES),
-      storageLengths = {},
-   }, Snapshot)
+   local self = setmetatable({unused = unusedField(pass)}, Snapshot)
+   for name in pairs(check) do self[name] = setmetatable({count = 0}, WEAK_VALUES) end
    local found, isWatched = {tensors = {}}, true
    local function watch(value) isWatched = isWatched and addValue(self, value, found) end
-   local function watchField(holder, key, isShallow)
+   local function watchField(holder, key, depth)
       local value = addField(self, holder, key)
-      if not isShallow then watch(value) end
+      if depth == 'list' and addTensorList(self, value) then
+         for _, tensor in ipairs(value) do watch(tensor) end
+      elseif depth ~= 'shallow' then
+         watch(value)
+      end
    end
    for i = first, last do
       local module, isFedFromOutside = pass.moduleAt(network, i), false
@@ -87,8 +109,7 @@ function Snapshot.take(network, pass, values, first, last)
          end
       end
       if module and pass.onlyAccumulates and stock.hasNothingToAccumulate(module) then
-         addField(self, pass.nodes[i].data, 'module')
-         addField(self, module, 'accGradParameters')
+         addIdleModule(self, pass.nodes[i].data, module)
       else
          pass.fields(network, i, watchField, isFedFromOutside)
       end
@@ -96,58 +117,28 @@ function Snapshot.take(network, pass, values, first, last)
    if isWatched then return self, found.tensors end
 end
 
-local function tablesHold(entries, count, unused)
-   local at = 1
-   while at <= count do
-      local holder = entries[at]
-      if not holder or (getmetatable(holder) or NIL) ~= entries[at + 1] then return false end
-      at = at + 2
-      for key, item in pairs(holder) do
-         if key ~= unused then
-            if key ~= entries[at] or item ~= entries[at + 1] then return false end
-            at = at + 2
-         end
-      end
-      if entries[at] ~= NIL then return false end
-      at = at + 1
-   end
-   return true
-end
-
 function Snapshot:holds()
-   for i = 1, #self.storageLengths do
-      local storage = self.storages[i]
-      if not storage or storage:size() ~= self.storageLengths[i] then return false end
-   end
-   local fields = self.fields
-   for at = 1, self.fieldCount * 3, 3 do
-      local holder = fields[at]
-      if not holder then return false end
-      local value = holder[fields[at + 1]]
-      if value == nil then value = NIL end
-      if value ~= fields[at + 2] then return false end
-   end
-   return tablesHold(self.entries, self.entryCount, self.unused)
+   return check.links(self.links) and check.classes(self.classes) and check.lengths(self.lengths)
+      and check.items(self.items) and check.idleModules(self.idleModules) and check.storages(self.storages)
+      and check.fields(self.fields) and check.entries(self.entries, self.unused)
 end
 
--- These loops see every type of value, which would make the compiler's traces slower than the interpreter.
-jit.off(tablesHold)
-jit.off(Snapshot.holds)
-
-local function alike(first, second, count)
-   for at = 1, count do
+local function alike(first, second)
+   for at = 1, first.count do
       local kind = type(first[at])
       -- An object that was replaced may have been collected already.
       local wasObject = kind == 'table' or kind == 'userdata' or kind == 'nil'
       if first[at] ~= second[at] and not (wasObject and first[at] ~= NIL and second[at] ~= NIL) then return false end
    end
-   return true
+   return first.count == second.count
 end
 
 --- Whether a later snapshot differs from this one only in that tensors and tables have been replaced by new ones.
 function Snapshot:isLike(later)
-   return self.fieldCount == later.fieldCount and self.entryCount == later.entryCount
-      and alike(self.fields, later.fields, self.fieldCount * 3) and alike(self.entries, later.entries, self.entryCount)
+   for name in pairs(check) do
+      if not alike(self[name], later[name]) then return false end
+   end
+   return true
 end
 
 return Snapshot

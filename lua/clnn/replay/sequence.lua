@@ -26,7 +26,7 @@ local function backwardPass(count, method)
    function pass.fields(network, i, visit)
       visit(network.modules, count + 1 - i)
       if i < count then
-         visit(network.modules, count - i, true)
+         visit(network.modules, count - i, 'shallow')
          visit(network.modules[count - i], 'output')
       end
    end
