@@ -1,6 +1,7 @@
 // T holds LANES numbers, and U as many unsigned integers of the same width: wide vectors on a CPU, scalars on a GPU.
 // Code written with them serves both. A strided access takes the first n lanes only; the others repeat the last of those.
 // `type` is the prefix of the access macros of one element type: see src/codegen/types.rs.
+#ifndef LANES
 
 #if CPU_STYLE
 #define LANES 8
@@ -67,3 +68,5 @@ DEFINE_STORE(cltorch_output)
 #define load_lanes(p, stride, n) LOAD_LANES(cltorch_input, p, stride, n)
 #define load_output_lanes(p, stride, n) LOAD_LANES(cltorch_output, p, stride, n)
 #define store_lanes(p, stride, n, value) STORE_LANES(cltorch_output, p, stride, n, value)
+
+#endif

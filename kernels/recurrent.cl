@@ -166,8 +166,6 @@ kernel void backward_step(BACKWARD_PARAMETERS, IN(product), uint step) {
 enum { HELD = HELD_BYTES / sizeof(number4) / 4 * 4, AHEAD = 12 };
 typedef struct { uint depth, quads, parts, span; number4 rows[HELD + 1]; } Share;
 
-#define INLINE __attribute__((always_inline))
-
 INLINE void share_out(Share *share, uint depth, global const input_t *matrix, uint width) {
   const uint quads = width / 4, most_parts = max(1u, (uint)get_local_size(0) / quads), task = get_local_id(0);
   const uint span = (depth / 4 + most_parts - 1) / most_parts * 4, first = task / quads * span;

@@ -18,7 +18,8 @@ typedef struct {
   uint fold, pairing, powered, has_positions, inherits_positions;
 } Job;
 
-#define PARAMETERS IN(x), IN(y), OUT(out), INDICES_OUT(positions), number power, number alpha, number beta, const Job job
+#define PARAMETERS \
+  IN(x), IN(y), OUT(out), INDICES_OUT(positions), number power, number alpha, number beta, const Job job MAP_PARAMETERS
 
 // The distance to element i of a space, for operand number `of`.
 #define DISTANCE(space, of, i) \
@@ -75,7 +76,7 @@ T measure(uint pairing, uint powered, number power, T a, T b) {
 // Sums `count` steps of whole, adjacent vectors: the case that nearly all the time goes to.
 #define SUM_VECTORS(value) \
   for (uint step = 0; step < count; step++, a += x_jump, b += y_jump) { \
-    _Pragma("unroll") for (uint v = 0; v < VECTORS; v++) { \
+    UNROLL for (uint v = 0; v < VECTORS; v++) { \
       T x = READ_N(8, a + v * LANES), y = y_step == 0 ? (T)READ(b) : READ_N(8, b + v * LANES); \
       held[v] += value; \
     } \
@@ -102,6 +103,7 @@ kernel void reduce(PARAMETERS) {
   for (uint i = start; i < end;) {
     global const input_t *a = xs + DISTANCE(job.folded, 0, i), *b = ys + DISTANCE(job.folded, 1, i);
     uint row_end = min(end, i - i % job.folded.size[0] + job.folded.size[0]);
+    MAP_RANGE(a - AT(x), row_end - i);
     uint count = is_plain ? (row_end - i) / taken : 0;
     if (job.pairing == TIMES) SUM_VECTORS(x * y)
     else if (job.pairing == MINUS && job.powered) SUM_VECTORS((x - y) * (x - y))
@@ -139,6 +141,17 @@ kernel void reduce(PARAMETERS) {
 }
 
 #else
+// An element of x is read in two steps, as an attached map may compute it.
+#if HAS_MAP
+typedef MapInputs Fetched;
+#define FETCH(position) MAP_READ(position, 1)
+#define ELEMENT(fetched, position) MAP_FINISH(fetched, position, 1, (number4)(0)).x
+#else
+typedef number Fetched;
+#define FETCH(position) READ(AT(x) + (position))
+#define ELEMENT(fetched, position) (fetched)
+#endif
+
 kernel void reduce(PARAMETERS) {
   local number values[GROUP_LIMIT];
   local uint places[GROUP_LIMIT];
@@ -151,34 +164,34 @@ kernel void reduce(PARAMETERS) {
     number held = IDENTITY;
     uint held_at = UINT_MAX;
     if (result < job.results) {
-      global const input_t *xs = AT(x) + DISTANCE(job.kept, 0, result), *ys = AT(y) + DISTANCE(job.kept, 1, result);
+      const uint x_first = DISTANCE(job.kept, 0, result);
+      global const input_t *ys = AT(y) + DISTANCE(job.kept, 1, result);
       uint i = start + lane;
       // Several loads are issued before any is used, to keep the memory busy.
       for (; job.folded.size[1] == 1 && i + (IN_FLIGHT - 1) * width < end; i += IN_FLIGHT * width) {
         number a[IN_FLIGHT], b[IN_FLIGHT];
-#pragma unroll
-        for (uint j = 0; j < IN_FLIGHT; j++) a[j] = READ(xs + (i + j * width) * STRIDE(job.folded, 0, 0));
+        Fetched fetched[IN_FLIGHT];
+#define X_POSITION (x_first + (i + j * width) * STRIDE(job.folded, 0, 0))
+        UNROLL for (uint j = 0; j < IN_FLIGHT; j++) fetched[j] = FETCH(X_POSITION);
+        UNROLL for (uint j = 0; j < IN_FLIGHT; j++) a[j] = ELEMENT(fetched[j], X_POSITION);
         if (job.pairing != ALONE || job.powered) {
-#pragma unroll
-          for (uint j = 0; j < IN_FLIGHT; j++)
+          UNROLL for (uint j = 0; j < IN_FLIGHT; j++)
             b[j] = job.pairing == ALONE ? 0 : READ(ys + (i + j * width) * STRIDE(job.folded, 1, 0));
-#pragma unroll
-          for (uint j = 0; j < IN_FLIGHT; j++) a[j] = MEASURE(a[j], b[j]);
+          UNROLL for (uint j = 0; j < IN_FLIGHT; j++) a[j] = MEASURE(a[j], b[j]);
         }
         if (job.fold == SUM) {
-#pragma unroll
-          for (uint j = 0; j < IN_FLIGHT; j += 4) held += (a[j] + a[j + 1]) + (a[j + 2] + a[j + 3]);
+          UNROLL for (uint j = 0; j < IN_FLIGHT; j += 4) held += (a[j] + a[j + 1]) + (a[j + 2] + a[j + 3]);
           continue;
         }
-#pragma unroll
-        for (uint j = 0; j < IN_FLIGHT; j++) {
+        UNROLL for (uint j = 0; j < IN_FLIGHT; j++) {
           uint next_at = i + j * width;
           FOLD(held, held_at, a[j], next_at)
         }
       }
       for (; i < end; i += width) {
         number other = job.pairing == ALONE ? 0 : READ(ys + DISTANCE(job.folded, 1, i));
-        number next = MEASURE(READ(xs + DISTANCE(job.folded, 0, i)), other);
+        const uint position = x_first + DISTANCE(job.folded, 0, i);
+        number next = MEASURE(ELEMENT(FETCH(position), position), other);
         FOLD(held, held_at, next, i)
       }
     }

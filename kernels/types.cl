@@ -16,12 +16,22 @@
 #define READ_ALIGNED_4 cltorch_input_get_aligned_4
 #define READ_OUTPUT cltorch_output_get
 #define READ_OUTPUT_N cltorch_output_get_n
+#define READ_OUTPUT_ALIGNED_4 cltorch_output_get_aligned_4
 #define WRITE cltorch_output_put
 #define WRITE_N cltorch_output_put_n
 #define WRITE_ALIGNED_4 cltorch_output_put_aligned_4
 
 #define INDICES_IN(name) global const index_t *name##_base, uint name##_offset
 #define INDICES_OUT(name) global index_t *name##_base, uint name##_offset
+
+// OpenCL C 1.1 has no `static`.
+#if __OPENCL_C_VERSION__ >= 120
+#define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE __attribute__((always_inline))
+#endif
+#define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
 
 #define PASTE(a, b) a##b
 #define JOIN(a, b) PASTE(a, b)

@@ -4,12 +4,12 @@ local measure = require 'bench.measure'
 local opencl = require 'bench.peers.opencl'
 local pytorch = require 'bench.peers.pytorch'
 
--- Calls in a round, m, n, k.
+-- Calls in a round, m, n, k. `goals` are for a GPU of an H100's speed, in TFLOP/s.
 local SHAPES = {
    {100, 50, 512, 128, target = 1},
    {100, 256, 2048, 512, target = 0.8},
    {20, 1024, 1024, 1024, target = 0.8},
-   {5, 4096, 4096, 4096, target = 1, otherModes = {{'portable', 0.75}, {'tf32'}}, hasHalves = true},
+   {5, 4096, 4096, 4096, goals = {fp32 = 70, portable = 44, tf32 = 170, half = 250}},
 }
 
 local function check(name, c, a, b, tolerance)
@@ -27,21 +27,24 @@ return function(options, add)
       calls = options.small and calls / 10 or calls
       local a, b, c = measure.random(m, k), measure.random(k, n), measure.random(m, n)
       local peers = {{'cuBLAS', cublas[i]}, {'CLBlast', opencl.sgemm(c, a, b, calls)}}
-      for _, variant in ipairs{{'fp32', shape.target}, unpack(shape.otherModes or {})} do
-         local mode = variant[1]
+      local flops = 2 * m * n * k
+      local function addRow(name, mode, others)
+         local goal = shape.goals and {'goal', flops / shape.goals[mode] / 1e12}
+         add{name = name, seconds = measure.seconds(function() c:mm(a, b) end, calls), flops = flops,
+            peers = goal and {goal, unpack(others)} or others, target = goal and 1 or shape.target}
+      end
+      for _, mode in ipairs(shape.goals and {'fp32', 'portable', 'tf32'} or {'fp32'}) do
          local name = ('SGEMM %d x %d x %d%s'):format(m, n, k, mode == 'fp32' and '' or ', ' .. mode)
          cltorch.setMathMode(mode)
          check(name, c, a, b, mode == 'tf32' and 2e-3 or 1e-5)
-         local seconds = measure.seconds(function() c:mm(a, b) end, calls)
-         add{name = name, seconds = seconds, flops = 2 * m * n * k, peers = peers, target = variant[2]}
+         addRow(name, mode, peers)
       end
       cltorch.setMathMode 'fp32'
-      if shape.hasHalves then
+      if shape.goals then
          local name = ('GEMM %d x %d x %d, half'):format(m, n, k)
          a, b, c = a:clHalf(), b:clHalf(), c:clHalf()
          check(name, c, a, b, 1e-3)
-         add{name = name, seconds = measure.seconds(function() c:mm(a, b) end, calls), flops = 2 * m * n * k,
-            peers = {{'cuBLAS', pytorch(options, 'products', {{'half', unpack(shape)}})[1]}}}
+         addRow(name, 'half', {{'cuBLAS', pytorch(options, 'products', {{'half', unpack(shape)}})[1]}})
       end
    end
 end

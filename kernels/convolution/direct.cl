@@ -21,7 +21,7 @@ INLINE uint take_digit(uint *rest, uint base) {
 }
 
 kernel void convolve(IN(x), IN(weight), OUT(y), OUT(bias), uint has_bias, uint bias_stride, const Images in,
-                     const Images out, const Windows windows, const Filters filters) {
+                     const Images out, const Windows windows, const Filters filters MAP_PARAMETERS) {
   enum { SPAN = (ROWS - 1) * STRIDE_DOWN + TAPS_DOWN };
   uint image = get_global_id(0);
   const uint column = LANES * take_digit(&image, (out.width + LANES - 1) / LANES);
@@ -52,11 +52,18 @@ kernel void convolve(IN(x), IN(weight), OUT(y), OUT(bias), uint has_bias, uint b
   UNROLL for (int o = 0; o < OUTPUTS; o++) {
     const uint channel = group * OUTPUTS + o, first = channel_start(out, image, channel) + column;
     const number added = has_bias ? READ_OUTPUT(AT(bias) + channel * bias_stride) : 0;
-    UNROLL for (int r = 0; r < ROWS; r++) {
-      if (row + r < out.height) {
-        store_lanes(AT(y) + (first + (row + r) * out.row_stride), 1, n, sums[o][r] + added);
-      }
+#define EACH_ROW UNROLL for (uint r = 0; r < ROWS; r++) if (row + r < out.height)
+#define POSITION_IN_RESULT (first + (row + r) * out.row_stride)
+    EACH_ROW {
+      if (STORES_RESULT) { store_lanes(AT(y) + POSITION_IN_RESULT, 1, n, sums[o][r] + added); }
     }
+#if CPU_STYLE
+    EACH_ROW MAP_RANGE(POSITION_IN_RESULT, n);
+#else
+    MapInputs inputs[ROWS];
+    EACH_ROW inputs[r] = MAP_READ(POSITION_IN_RESULT, 1);
+    EACH_ROW MAP_FINISH(inputs[r], POSITION_IN_RESULT, 1, (number4)(sums[o][r] + added));
+#endif
   }
 }
 

@@ -1,13 +1,5 @@
 // Reads a batch of images, of which each row is contiguous, with zeros all around them. Needs lanes.cl.
 
-#if __OPENCL_C_VERSION__ >= 120
-#define INLINE static inline __attribute__((always_inline))
-#else
-#define INLINE __attribute__((always_inline))
-#endif
-#define UNROLL _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
-
 // `span` counts the elements from the first to the last, with any gaps between them.
 typedef struct { uint height, width, image_stride, channel_stride, row_stride, span; } Images;
 

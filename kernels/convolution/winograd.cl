@@ -153,9 +153,7 @@ kernel void transform_gradient(IN(dy), OUT(transformed), const Images images, co
 }
 
 // Stores what lies within the images of one row of a tile.
-INLINE void write_row(global output_t *data, const Images images, uint start, uint y, uint x, number4 pixels,
-                      bool is_aligned) {
-  global output_t *to = data + (start + y * images.row_stride + x);
+INLINE void write_row(global output_t *to, uint y, uint x, const Images images, number4 pixels, bool is_aligned) {
   if (y >= images.height) return;
   if (x + 4 > images.width) {
     WRITE(to, pixels.x);
@@ -168,9 +166,12 @@ INLINE void write_row(global output_t *data, const Images images, uint start, ui
   }
 }
 
+#define ROW_OF_TILE(i) (channel_start(images, tile.image, row) + (4 * tile.y + (i)) * images.row_stride + 4 * tile.x)
+#define EACH_ROW_OF_TILE UNROLL for (uint i = 0; i < 4; i++) if (4 * tile.y + i < images.height)
+
 // With `is_aligned`, every row of y starts on a multiple of four elements.
 kernel void restore_output(IN(transformed), OUT(y), OUT(bias), uint has_bias, uint bias_stride, uint is_aligned,
-                           const Images images, const Tiling tiling, const Layers layers) {
+                           const Images images, const Tiling tiling, const Layers layers MAP_PARAMETERS) {
   TAKE_PART_OF(layers);
   T array[36];
   READ_LAYERS(transformed, array);
@@ -185,16 +186,38 @@ kernel void restore_output(IN(transformed), OUT(y), OUT(bias), uint has_bias, ui
     transpose(line);
     UNROLL for (int lane = 0; lane < LANES; lane++) pairs[pair][lane] = line[lane];
   }
-#define TILE_ROW(i) (i % 2 ? pairs[i / 2][lane].hi : pairs[i / 2][lane].lo)
-  ROLLED for (int lane = 0; lane < LANES && tile.image < tiling.images; lane++, advance(&tile, tiling)) {
-#else
-#define TILE_ROW(i) (number4)(array[6 * i], array[6 * i + 1], array[6 * i + 2], array[6 * i + 3])
-  if (tile.image < tiling.images) {
-#endif
-    const uint start = channel_start(images, tile.image, row);
-    UNROLL for (int i = 0; i < 4; i++)
-      write_row(AT(y), images, start, 4 * tile.y + i, 4 * tile.x, TILE_ROW(i) + added, is_aligned);
+  ROLLED for (uint lane = 0; lane < LANES && tile.image < tiling.images; lane++, advance(&tile, tiling)) {
+    UNROLL for (int i = 0; i < 4; i++) {
+      const number4 pixels = i % 2 ? pairs[i / 2][lane].hi : pairs[i / 2][lane].lo;
+      write_row(AT(y) + ROW_OF_TILE(i), 4 * tile.y + i, 4 * tile.x, images, pixels + added, is_aligned);
+    }
+    // The map takes all the tiles that lie side by side at once.
+    if (HAS_MAP && (lane + 1 == LANES || tile.x + 1 == tiling.across)) {
+      const uint earlier = 4 * min(lane, tile.x);
+      EACH_ROW_OF_TILE MAP_RANGE(ROW_OF_TILE(i) - earlier, earlier + min(4u, images.width - 4 * tile.x));
+    }
   }
+#else
+  if (tile.image >= tiling.images) return;
+  number4 pixels[4];
+  UNROLL for (int i = 0; i < 4; i++)
+    pixels[i] = (number4)(array[6 * i], array[6 * i + 1], array[6 * i + 2], array[6 * i + 3]) + added;
+  UNROLL for (int i = 0; i < 4; i++)
+    if (STORES_RESULT) write_row(AT(y) + ROW_OF_TILE(i), 4 * tile.y + i, 4 * tile.x, images, pixels[i], is_aligned);
+#if HAS_MAP
+  MapInputs inputs[4];
+  if (is_aligned && 4 * tile.x + 4 <= images.width) {
+    EACH_ROW_OF_TILE inputs[i] = MAP_READ(ROW_OF_TILE(i), 4);
+    EACH_ROW_OF_TILE MAP_FINISH(inputs[i], ROW_OF_TILE(i), 4, pixels[i]);
+    return;
+  }
+  ROLLED for (uint x = 0; x < 4 && 4 * tile.x + x < images.width; x++) {
+    EACH_ROW_OF_TILE inputs[i] = MAP_READ(ROW_OF_TILE(i) + x, 1);
+    EACH_ROW_OF_TILE MAP_FINISH(inputs[i], ROW_OF_TILE(i) + x, 1, pixels[i]);
+    UNROLL for (int i = 0; i < 4; i++) pixels[i] = pixels[i].yzwx;
+  }
+#endif
+#endif
 }
 
 // Steps between filters and between taps. Negative steps from the last tap flip the filters.

@@ -158,4 +158,14 @@ kernel __attribute__((reqd_work_group_size(1, 1, 1))) void product(PRODUCT_PARAM
       }
     }
   }
+#if HAS_MAP
+  // The block is still in the cache. Its columns are taken in runs that are contiguous in the result.
+  ROLLED for (uint column = block.column, length; column < column_end; column += length) {
+    const uint first = address(p.out.column, column).offset;
+    for (length = 1; column + length < column_end; length++)
+      if (address(p.out.column, column + length).offset != first + length) break;
+    ROLLED for (uint row = block.row; row < block.row + rows; row++)
+      MAP_RANGE(origin(p.out, block.layer) + address(p.out.row, row).offset + first, length);
+  }
+#endif
 }

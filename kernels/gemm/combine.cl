@@ -14,5 +14,9 @@ kernel void combine(PRODUCT_PARAMETERS) {
   sum *= alpha;
   const uint c_offset = address(p.c.row, row).offset + address(p.c.column, column).offset;
   if (beta != 0) sum += beta * READ_OUTPUT(c + (c_start + origin(p.c, batch) + c_offset));
-  WRITE(out + (out_start + origin(p.out, batch) + out_row.offset + out_column.offset), sum);
+  const uint position = origin(p.out, batch) + out_row.offset + out_column.offset;
+  if (STORES_RESULT) WRITE(out + (out_start + position), sum);
+#if !CPU_STYLE
+  MAP_FINISH(MAP_READ(position, 1), position, 1, (number4)(sum));
+#endif
 }

@@ -18,6 +18,17 @@
 // Different work-items locate the columns of each operand.
 #define A_LOCATORS (THREADS / 2)
 #define B_LOCATORS 0
+// For a bundle's epilogue, a tile takes an equal part of each slice of the result's columns. This gives the column that
+// a tile takes in place of number `index`.
+#if defined(COLUMN_SLICES) && COLUMN_SLICES > 1
+#define PART_OF_SLICE (TILE_N / COLUMN_SLICES)
+#define INTERLEAVED(index) \
+  ((index) % TILE_N / PART_OF_SLICE * SLICE_WIDTH + (index) / TILE_N * PART_OF_SLICE + (index) % PART_OF_SLICE)
+#else
+#define INTERLEAVED(index) (index)
+#endif
+#define A_ROW(index) (index)
+#define B_ROW INTERLEAVED
 // What local memory holds. Halves are moved as their bits.
 #if HALF_TILES
 typedef ushort Staged;
@@ -54,14 +65,14 @@ typedef struct {
 #endif
 } SIDE(Loader);
 
-// `places` has room for the tile's rows and for two stages of its columns.
+// `places` has room for the tile's rows and for two turns of its columns.
 INLINE void SIDE(begin)(SIDE(Loader) *self, const Matrix x, uint start, uint first, uint rows, local Address *places) {
   const uint id = get_local_id(0), across = THREADS / SIDE(SPREAD);
   const bool along_k = SIDE(ORDER) == EITHER ? x.column.stride[0] < x.row.stride[0] : SIDE(ORDER) == ALONG_K;
   self->row = (along_k ? id / SIDE(SPREAD) : id % across) * SIDE(ROW_RUN);
   self->k = (along_k ? id % SIDE(SPREAD) : id / across) * SIDE(K_RUN);
 #if SIDE(ACCESS) == STRIDED
-  self->start = start + (first + self->row) * x.row.stride[0] + self->k * x.column.stride[0];
+  self->start = start + SIDE(ROW)(first + self->row) * x.row.stride[0] + self->k * x.column.stride[0];
   self->rows_left = sub_sat(rows - first, self->row);
 #else
   // Rows past the end repeat the last one; nothing is stored for them.
@@ -74,33 +85,33 @@ INLINE void SIDE(begin)(SIDE(Loader) *self, const Matrix x, uint start, uint fir
 }
 
 // Works out where the columns from `k` on lie, a barrier ahead of the fetch that needs them.
-INLINE void SIDE(locate)(const Matrix x, uint k, uint k_end, uint stage, local Address *places) {
+INLINE void SIDE(locate)(const Matrix x, uint k, uint k_end, uint turn, local Address *places) {
 #if SIDE(ACCESS) != STRIDED
   const uint column = ((uint)get_local_id(0) + SIDE(LOCATORS)) % THREADS;
   if (column < TILE_K) {
     Address at = address(x.column, min(k + column, k_end - 1));
     if (k + column >= k_end) at.position += NOWHERE;
-    places[SIDE(ROWS) + stage * TILE_K + column] = at;
+    places[SIDE(ROWS) + turn * TILE_K + column] = at;
   }
 #endif
 }
 
 // Starts reading the tile whose first column is `k`. What lies outside the operand reads as zero.
-INLINE void SIDE(fetch)(SIDE(Loader) *self, global const input_t *data, const Matrix x, uint k, uint k_end, uint stage,
+INLINE void SIDE(fetch)(SIDE(Loader) *self, global const input_t *data, const Matrix x, uint k, uint k_end, uint turn,
                         local const Address *places, local Staged *tile) {
   const uint k_left = sub_sat(k_end - k, self->k);
 #if SIDE(ACCESS) != STRIDED
   Address rows[SIDE(ROW_READS)], columns[SIDE(K_READS)];
   UNROLL for (int i = 0; i < SIDE(ROW_READS); i++) rows[i] = places[self->row + i * SIDE(ROW_STEP)];
   UNROLL for (int j = 0; j < SIDE(K_READS); j++)
-    columns[j] = places[SIDE(ROWS) + stage * TILE_K + self->k + j * SIDE(K_STEP)];
+    columns[j] = places[SIDE(ROWS) + turn * TILE_K + self->k + j * SIDE(K_STEP)];
 #endif
   tile += self->row * SIDE(ROW_PITCH) + self->k * SIDE(K_PITCH);
   UNROLL for (int i = 0; i < SIDE(ROW_READS); i++) {
     UNROLL for (int j = 0; j < SIDE(K_READS); j++) {
       const uint down = i * SIDE(ROW_STEP), along = j * SIDE(K_STEP);
 #if SIDE(ACCESS) == STRIDED
-      const uint offset = self->start + down * x.row.stride[0] + (k + along) * x.column.stride[0];
+      const uint offset = self->start + SIDE(ROW)(down) * x.row.stride[0] + (k + along) * x.column.stride[0];
       const bool wanted = down < self->rows_left && along < k_left;
 #else
       const uint offset = rows[i].offset + columns[j].offset;
@@ -120,11 +131,9 @@ INLINE void SIDE(fetch)(SIDE(Loader) *self, global const input_t *data, const Ma
   }
 }
 
-// Completes the fetch, but for a barrier.
+// Completes a fetch that went through registers, but for a barrier.
 INLINE void SIDE(deliver)(const SIDE(Loader) *self, local Staged *tile) {
-#if IS_ASYNC
-  await_copies();
-#else
+#if !IS_ASYNC
   tile += self->row * SIDE(ROW_PITCH) + self->k * SIDE(K_PITCH);
   UNROLL for (int i = 0; i < SIDE(ROW_READS); i++) {
     UNROLL for (int j = 0; j < SIDE(K_READS); j++) {

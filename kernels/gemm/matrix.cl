@@ -5,14 +5,6 @@
 // (plane, z, y, x), each with its own stride, which is how the patches of an image become a matrix without being
 // copied. Offsets wrap around, so a stride or an origin may stand for a negative number.
 
-// OpenCL C 1.1 has no `static`.
-#if __OPENCL_C_VERSION__ >= 120
-#define INLINE static inline __attribute__((always_inline))
-#else
-#define INLINE __attribute__((always_inline))
-#endif
-#define UNROLL _Pragma("unroll")
-#define ROLLED _Pragma("unroll 1")
 #define LESSER(x, y) ((x) < (y) ? (x) : (y))
 #define GREATER(x, y) ((x) > (y) ? (x) : (y))
 
@@ -87,7 +79,8 @@ typedef struct {
 
 #define PRODUCT_PARAMETERS \
   global output_t *out, uint out_start, global const input_t *a, uint a_start, global const input_t *b, uint b_start, \
-    global const output_t *c, uint c_start, number alpha, number beta, const Product p
+    global const output_t *c, uint c_start, number alpha, number beta, const Product p MAP_PARAMETERS
+#define PRODUCT_ARGUMENTS out, out_start, a, a_start, b, b_start, c, c_start, alpha, beta, p MAP_ARGUMENTS
 
 typedef struct { uint row, column, k, k_end, batch, layer; } Block;
 

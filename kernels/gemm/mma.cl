@@ -51,7 +51,8 @@ INLINE void multiply(Sums *sums, local const ushort *a, local const ushort *b) {
 // whole, in the opposite order for each side.
 INLINE void split(float x, bool is_left, uint *head, uint *tail) {
 #if MMA == 1
-  *head = nearest_tf32(x);
+  // Tensor cores cut off the low bits. This adds half of the last kept place, on average, in a single instruction.
+  *head = as_uint(x * 1.000344f);
 #else
   *head = (as_uint(x) + 0x1000) & 0xffffe000;
   const float rest = x - as_float(*head);

@@ -12,13 +12,9 @@ INLINE void copy_async(local void *to, global const void *from, int bytes, bool 
     asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(address), "l"(from), "r"(read) : "memory");
 }
 
-INLINE void await_copies(void) { asm volatile("cp.async.wait_all;" ::: "memory"); }
-
-INLINE uint nearest_tf32(float x) {
-  uint rounded;
-  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(rounded) : "f"(x));
-  return rounded;
-}
+// The copies of one stage are a group, and only the oldest group is waited for.
+#define END_OF_COPIES asm volatile("cp.async.commit_group;" ::: "memory")
+#define AWAIT_OLDEST_COPIES asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory")
 
 // sum (16 by 8) += a (16 by 8) * b (8 by 8), each spread over the 32 work-items of a warp.
 INLINE void mma(float *sum, const uint *a, const uint *b) {
@@ -61,4 +57,7 @@ INLINE void load_matrices(uint *to, local const ushort *row, bool transposes) {
                  : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3]) : "r"(address));
 }
 
+#else
+#define END_OF_COPIES
+#define AWAIT_OLDEST_COPIES
 #endif

@@ -8,6 +8,14 @@ kernel void gather(const Triple grid, LINES_OUT(out), LINES_IN(source), INDEX_LI
   }
 }
 
+kernel void compact(const Triple grid, LINES_OUT(out), LINES_IN(source), INDEX_LINES_IN(ranks), uint limit) {
+  LOCATE(grid)
+  FOR_SPAN {
+    const uint before = j == 0 ? 0 : (uint)*CELL(ranks, j - 1);
+    if (*CELL(ranks, j) > before && before < limit) WRITE(CELL(out, before), VALUE(source, j));
+  }
+}
+
 typedef struct { uint count, limit, skipped, adds, has_source; } Scatter;
 
 #define SOURCE(j) (job.has_source ? VALUE(source, j) : 1)

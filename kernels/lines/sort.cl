@@ -57,6 +57,74 @@ kernel void merge(MERGE_PARAMETERS) {
   }
 }
 
+// For long lines of neighbours. A work-group makes TILE results in local memory, in shares of EACH, which is odd so that
+// work-items keep to different banks. At first it sorts that many elements. Later it merges parts of two runs.
+enum { EACH = 7, TILE = EACH * (CLTORCH_WIDE_NUMBERS ? 128 : 256) };  // as in src/codegen/lines/sort.rs
+
+// Merges the elements from `first` to `second` with those from there to `end`, for the results from `place` on.
+void merge_share(local number *values, local ushort *origins, uint turn, uint first, uint second, uint end, uint place,
+                 const Merge job) {
+  local const number *from = values + turn * TILE;
+  uint left = max(first + end, place + second) - end;
+  BISECT(left, min(place, second), !PRECEDES(from[place + second - middle - 1], from[middle]))
+  uint right = place + second - left;
+  for (const uint stop = min(end, place + EACH); place < stop; place++) {
+    const bool takes_right = left == second || (right < end && PRECEDES(from[right], from[left]));
+    const uint taken = takes_right ? right++ : left++;
+    values[(turn ^ 1) * TILE + place] = from[taken];
+    origins[(turn ^ 1) * TILE + place] = origins[turn * TILE + taken];
+  }
+}
+
+#define EACH_SHARE for (uint place = id * EACH; place < count; place += size * EACH)
+#define EACH_ELEMENT for (uint at = id; at < count; at += size)
+
+kernel void merge_tiles(MERGE_PARAMETERS) {
+  local number values[2 * TILE];
+  local ushort origins[2 * TILE];
+  local uint lefts[2];
+  const uint id = get_local_id(0), size = get_local_size(0), o = get_group_id(0) / grid.along, i = 0;
+  const uint start = get_group_id(0) % grid.along * TILE, count = min((uint)TILE, job.length - start);
+  const uint merged = job.run == 1 ? TILE : 2 * job.run, first = start / merged * merged;
+  const uint end = first + min(merged, job.length - first), second = job.run == 1 ? end : min(end, first + job.run);
+  // Where the tile's results begin and end in the first run.
+  for (uint side = id; side < 2; side += size) {
+    const uint place = start + side * count;
+    uint left = max(first + end, place + second) - end;
+    BISECT(left, min(place, second), !PRECEDES(VALUE(x, place + second - middle - 1), VALUE(x, middle)))
+    lefts[side] = left;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const uint left = lefts[0], from_left = lefts[1] - left, right = start + second - left;
+#define IN_LINE(at) ((at) < from_left ? left + (at) : right + (at) - from_left)
+  EACH_ELEMENT values[at] = VALUE(x, IN_LINE(at)), origins[at] = at;
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  EACH_SHARE {
+    if (job.run > 1) merge_share(values, origins, 0, 0, from_left, count, place, job);
+    // Each element of a share counts those that go before it.
+    for (uint at = place, stop = min(count, place + EACH); job.run == 1 && at < stop; at++) {
+      uint rank = TILE + place;
+      for (uint other = place; other < stop; other++)
+        rank += other < at ? !PRECEDES(values[at], values[other]) : PRECEDES(values[other], values[at]);
+      values[rank] = values[at], origins[rank] = at;
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  uint turn = 1;
+  for (uint run = job.run == 1 ? EACH : TILE; run < count; run *= 2, turn ^= 1) {
+    EACH_SHARE {
+      const uint pair = place / (2 * run) * 2 * run;
+      merge_share(values, origins, turn, pair, min(count, pair + run), min(count, pair + 2 * run), place, job);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  EACH_ELEMENT {
+    const uint from = IN_LINE(origins[turn * TILE + at]);
+    MOVE(start + at, from);
+  }
+}
+
 // A first round for when few are kept. A work-item passes over `share` elements, with the best so far in registers.
 #define MOST_SELECTED 16  // as in src/codegen/lines/sort.rs
 kernel void select_first(MERGE_PARAMETERS) {

@@ -25,8 +25,14 @@ typedef struct { uint at[WORDS]; } Words;
   LOCATE((uint)get_group_id(0) / segments, 1) \
   for (uint n, i = start; c[0] = i, n = min((uint)LANES, end - i), i < end; i += LANES)
 
-// The general and the specialised kernel must give the same bits, so neither may round a product and a sum as one.
+// A group must give the same bits in every kernel, so none may round a product and a sum as one. The kernel that a
+// group is attached to still may, and so there the pragma stands in each function.
+#ifdef MAP_PARAMETERS
+#define UNCONTRACTED _Pragma("OPENCL FP_CONTRACT OFF")
+#else
 #pragma OPENCL FP_CONTRACT OFF
+#define UNCONTRACTED
+#endif
 
 #ifdef CLTORCH_ROUGH_DIVISION
 // OpenCL lets a quotient be off by 2.5 ulp, which takes floor(6 / 3) to 1. What is left over sets that right.

@@ -149,7 +149,7 @@ local function integers(...) return torch.FloatTensor(...):random(5):add(-3) end
 local function addProduct()
    local c, a, b = integers(256, 256), integers(256, 256), integers(256, 256)
    local found = c:cl():addmm(a:cl(), b:cl())
-   return found:mul(2):add(1):float():equal(c:addmm(a, b):mul(2):add(1))
+   return found:mul(2):add(1):t():float():equal(c:addmm(a, b):mul(2):add(1):t())
 end
 
 -- Likewise a convolution that suits the algorithm that has been asked for.

@@ -54,6 +54,7 @@ support.describe(require 'busted', 'a faulty driver', function()
       {'a tile', '#define TILE_M 120'},
       {'the general map kernel', 'Interprets any fused group'},
       {'specialised map kernels', 'SLOT', 'always'},
+      {'a product with a map attached', 'void map_range', 'always'},
       {"Winograd's transforms", 'transform_filters', algorithm = 'winograd'},
       {'a direct convolution', '#define TAPS_DOWN', algorithm = 'direct'},
    } do

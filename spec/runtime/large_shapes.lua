@@ -45,12 +45,14 @@ for _, x in ipairs{random(2, 17001), random(2101, 35)} do
 end
 random(2, 1101):cumsum(2)
 random(601):sort()
+random(1, 66001):sort()
 random(2, 601):topk(5)
 random(2, 33001):topk(5)
 random(3, 5):indexAdd(1, indices(3, 70), random(70, 5))
 
 -- Rows that are shared by a whole work-group, or cut into parts.
 bothWays(nn.LogSoftMax(), random(3, 1101))
+bothWays(nn.LogSoftMax(), random(1, 12301))
 bothWays(nn.SpatialBatchNormalization(2), random(9, 2, 67, 67))
 bothWays(nn.BatchNormalization(5), random(1101, 5))
 for _, criterion in ipairs{nn.ClassNLLCriterion():cl(), nn.MultiMarginCriterion():cl()} do
@@ -59,6 +61,18 @@ for _, criterion in ipairs{nn.ClassNLLCriterion():cl(), nn.MultiMarginCriterion(
       criterion:forward(scores, targets)
       criterion:backward(scores, targets)
    end
+end
+
+-- Maps that run inside a product, a bundle, a convolution and a sum, where kernels are specialised.
+local x, state, parts = random(17, 20), random(17, 8), {random(17, 32), random(17, 32)}
+local weights, pictures = random(20, 32), random(2, 3, 9, 12)
+local layer = nn.Sequential():add(nn.SpatialConvolution(3, 4, 3, 3, 1, 1, 1, 1)):add(nn.ReLU(true)):cl()
+if os.getenv 'CLTORCH_SPECIALISE' == 'always' then
+   parts[1]:mm(x, weights):add(parts[2]:mm(x, weights))
+   for _, gate in ipairs(parts[1]:chunk(4, 2)) do state:cmul(gate:sigmoid()) end
+   state:sum()
+   layer:forward(pictures):sum()
+   random(5, 4201):abs():sum(2):sum()
 end
 
 -- The second call of each starts from a state.

@@ -41,11 +41,30 @@ for _, k in ipairs{1, 10, 16} do
    end
 end
 
--- A softmax whose highest value keeps rising, among classes that are ruled out.
-local scores = torch.range(1, 9000):div(100):repeatTensor(2, 1)
-scores[2]:narrow(1, 1, 5000):fill(-math.huge)
-local expected = (scores - 90):exp()
-check('softmax', nn.SoftMax():cl():forward(scores:cl()), expected:cdiv(expected:sum(2):expandAs(expected)), 1e-6)
+-- Sorting by tiles, in lines that end inside a tile, at its end, and just after. Equal values keep their order.
+for _, sizes in ipairs{{70, 1000}, {40, 1792}, {19, 3585}, {1, 70001}} do
+   for _, convert in ipairs{'cl', 'clLong'} do
+      for sign, descending in pairs{[1] = false, [-1] = true} do
+         local x = random(unpack(sizes)):mul(8)
+         local tieBreaks = torch.range(1, sizes[2]):div(sign * 2 ^ 20):repeatTensor(sizes[1], 1)
+         local _, order = (x + tieBreaks):sort(2, descending)
+         local values, positions = x[convert](x):sort(2, descending)
+         check('the order of ' .. sizes[2], positions, order, 0)
+         check('the sorted values', values, x:gather(2, order), 0)
+      end
+   end
+end
+
+-- A softmax whose highest value keeps rising, among classes that are ruled out. The longer rows are cut into parts.
+for _, classes in ipairs{9000, 21001} do
+   local scores = torch.range(1, classes):div(100):repeatTensor(2, 1)
+   local expected = scores - classes / 100
+   expected:add(-math.log(expected[1]:clone():exp():sum()))
+   check('log softmax', nn.LogSoftMax():cl():forward(scores:cl()), expected, 1e-4)
+   scores[2]:narrow(1, 1, classes - 4000):fill(-math.huge)
+   expected = (scores - classes / 100):exp()
+   check('softmax', nn.SoftMax():cl():forward(scores:cl()), expected:cdiv(expected:sum(2):expandAs(expected)), 1e-6)
+end
 
 -- Batch normalisation in parts of few and of many lines, whose first elements are unlike the rest.
 for _, sizes in ipairs{{1, 2, 130, 130}, {3, 2, 40, 40}, {21, 3, 7, 7}} do

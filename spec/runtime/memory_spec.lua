@@ -34,6 +34,18 @@ describe('device memory', function()
       end)
    end)
 
+   it('is taken back from the transformed filters that are kept', function()
+      support.passes('CLTORCH_MEMORY_LIMIT=64MiB CLTORCH_CONVOLUTION=winograd', function()
+         local layer, input = nn.SpatialConvolution(128, 128, 3, 3):cl(), torch.ClTensor(1, 128, 6, 6):uniform()
+         local first = layer:forward(input):float()
+         local plain = cltorch.memoryStats().inUse
+         for _ = 1, 8 do assert(layer:forward(input):float():equal(first)) end
+         assert(cltorch.memoryStats().inUse > plain + 2e6, 'nothing was kept')
+         torch.ClByteTensor(2^26 - plain - 2^20):set()
+         assert(layer:forward(input):float():equal(first))
+      end)
+   end)
+
    it('runs out with an error that gives the figures, and loses nothing', function()
       support.passes('CLTORCH_MEMORY_LIMIT=32MiB', function()
          local kept = torch.ClTensor(2^22):fill(3):add(1)

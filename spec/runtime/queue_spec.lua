@@ -24,6 +24,21 @@ describe('the queue', function()
       assert.same({{17, 30}, {25, 42}}, out:totable())
    end)
 
+   it('runs an activation inside the layer before it, and a map inside the sum after it', function()
+      support.passes('CLTORCH_SPECIALISE=always', function()
+         local function launches(work)
+            work()
+            local before = cltorch.stats().launches
+            work()
+            return cltorch.stats().launches - before
+         end
+         local layer, x = nn.SpatialConvolution(8, 16, 1, 1):cl(), torch.ClTensor(2, 8, 32, 32):uniform()
+         local net = nn.Sequential():add(layer):add(nn.ReLU(true):cl())
+         assert(launches(function() net:forward(x) end) == launches(function() layer:forward(x) end))
+         assert(launches(function() x:abs():sum() end) == launches(function() x:sum() end))
+      end)
+   end)
+
    it('copies what is uploaded when the call is made', function()
       local batch = torch.FloatTensor(20000):fill(1)
       local first = batch:cl():mul(2)

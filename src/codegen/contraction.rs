@@ -12,6 +12,8 @@ pub struct Launches {
     pub kernels: Vec<Kernel>,
     /// What a GEMM or a convolution was given.
     pub tile: Option<Tile>,
+    /// The first kernel fills the first scratch memory from a convolution's weights alone, and is much of the work.
+    pub is_worth_keeping: bool,
 }
 
 pub struct Lowering<'a> {

@@ -7,8 +7,14 @@ use crate::error::Result;
 use crate::op::{Contraction, Family, Grid, Kernel, Measure, Reduce, Scalar, index_type};
 use crate::tensor::{DType, Dims, View};
 
-static REDUCE: Family =
-    Family::new("reduce", &[include_str!("../../kernels/lanes.cl"), include_str!("../../kernels/reduce.cl")]);
+static REDUCE: Family = Family::new(
+    "reduce",
+    &[
+        include_str!("../../kernels/map/unattached.cl"),
+        include_str!("../../kernels/lanes.cl"),
+        include_str!("../../kernels/reduce.cl"),
+    ],
+);
 
 const RANK: usize = 3;
 /// How many vectors a CPU's work-item takes at a time, and how many loads a GPU's has in flight.
@@ -141,7 +147,12 @@ impl Lower for Reduce {
 
 pub fn launches(op: &Reduce, lowering: &mut Lowering) -> Result<Launches> {
     let mut launches = Launches::default();
-    add_passes(op, None, lowering, &mut launches.kernels).map(|()| launches)
+    add_passes(op, None, lowering, &mut launches.kernels)?;
+    // A CPU's maps are quick only over runs of neighbours.
+    let [_, folded] = Pass::whole(op, None).spaces();
+    let (length, [stride, ..]) = folded.dim(0);
+    launches.kernels[0].takes_map = lowering.profile.style == Style::Gpu || (stride == 1 && length >= 64);
+    Ok(launches)
 }
 
 fn add_passes(op: &Reduce, inherited: Option<&View>, lowering: &mut Lowering, kernels: &mut Vec<Kernel>) -> Result<()> {

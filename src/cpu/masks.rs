@@ -1,7 +1,8 @@
 //! Moving the elements at which a mask is not zero, in row-major order.
 
-use super::{Cells, Cursor, RUN};
+use super::{Cells, Compute, Cursor, RUN};
 use crate::error::Result;
+use crate::op::Compact;
 use crate::tensor::{Element, View, with_element};
 
 /// Calls `visit` for each run of the mask, with the run's length and the places in it of the elements that are set.
@@ -25,8 +26,13 @@ pub fn count(mask: &View) -> Result<usize> {
     each_run(mask, |_, places| count += places.len()).map(|()| count)
 }
 
-/// `out` has room for them all, and overlaps neither input.
-pub fn select(out: &View, x: &View, mask: &View) -> Result<()> {
+impl Compute for Compact {
+    fn compute(&self) -> Result<()> {
+        select(&self.out, &self.source, &self.mask)
+    }
+}
+
+fn select(out: &View, x: &View, mask: &View) -> Result<()> {
     fn typed<T: Element>(mut out: Cursor, mut x: Cursor, mask: &View) -> Result<()> {
         let (mut buffer, mut picked) = ([T::default(); RUN], [T::default(); RUN]);
         let buffer = Cells::over(&mut buffer);

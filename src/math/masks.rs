@@ -1,7 +1,7 @@
 //! Working on the elements where a mask is not zero. A mask needs only as many elements as the tensor.
 
 use crate::error::{Result, ensure};
-use crate::op::{Fold, Gather, Scan, Search, check_indexable};
+use crate::op::{Compact, Fold, Gather, Scan, check_indexable};
 use crate::tensor::{Place, Tensor, View};
 use crate::{cpu, runtime};
 
@@ -39,13 +39,12 @@ impl Selection {
     }
 
     fn pick(&self, out: &View, x: &View) -> Result<()> {
-        let Some(ranks) = &self.ranks else {
-            return cpu::masks::select(out, &x.apart_from(out)?, &self.mask.apart_from(out)?);
-        };
-        let (positions, wanted) = (ranks.scratch(&[self.count])?, ranks.counting(self.count)?);
-        runtime::run(Search::new(&positions, ranks, 0, &wanted, false)?)?;
-        positions.assign(positions.expr() + 1.0)?;
-        runtime::run(Gather::new(out, &flat(x)?, 0, &positions)?)
+        runtime::run(Compact {
+            out: out.clone(),
+            source: x.clone(),
+            mask: self.mask.clone(),
+            ranks: self.ranks.clone(),
+        })
     }
 
     fn place(&self, x: &View, source: &View) -> Result<()> {

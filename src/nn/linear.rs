@@ -61,12 +61,15 @@ pub fn accumulate(
 ) -> Result<()> {
     let sizes = features(input, grad_weight)?;
     let rows = rows_of(grad_output, input, sizes)?;
-    grad_bias.map_or(Ok(()), |grad_bias| add_rows(grad_bias, &rows, scale))?;
+    grad_bias.iter().try_for_each(|grad_bias| check_sizes("gradBias", grad_bias, &sizes[..1]))?;
     if input.rank() == 1 {
         let outer = rows.along(0, &sizes)?.expr() * scale * input.along(1, &sizes)?;
-        return grad_weight.assign(grad_weight.expr() + outer);
+        grad_weight.assign(grad_weight.expr() + outer)?;
+    } else {
+        runtime::multiply(Gemm::new(grad_weight, scale, &rows.transpose(0, 1)?, input)?.plus(1.0, grad_weight)?)?;
     }
-    runtime::multiply(Gemm::new(grad_weight, scale, &rows.transpose(0, 1)?, input)?.plus(1.0, grad_weight)?)
+    // Just after the product, the sum can be merged along with it.
+    grad_bias.map_or(Ok(()), |grad_bias| add_rows(grad_bias, &rows, scale))
 }
 
 /// Adds `scale` times each row of a matrix to a bias or its gradient.

@@ -33,6 +33,15 @@ impl Contraction {
         }
     }
 
+    /// The result, unless it is a reduction's.
+    pub fn product(&self) -> Option<&View> {
+        match self {
+            Self::Reduce(_) => None,
+            Self::Gemm(op) => Some(&op.out),
+            Self::Convolution(op) => Some(op.result()),
+        }
+    }
+
     /// The multiples of the sum and of the addend. They are bound at launch, like a map's scalars.
     pub fn scales(&self) -> [f64; 2] {
         match self {

@@ -86,3 +86,20 @@ impl Operation for Scatter {
         operands
     }
 }
+
+/// Packs together the elements of `source` at which `mask` is not zero, in row-major order.
+pub struct Compact {
+    /// A vector with room for just those.
+    pub out: View,
+    pub source: View,
+    pub mask: View,
+    /// What a device goes by: a vector that says for each element how many are chosen up to there.
+    pub ranks: Option<View>,
+}
+
+impl Operation for Compact {
+    fn operands(&mut self) -> Operands<'_> {
+        let chosen = self.ranks.as_mut().unwrap_or(&mut self.mask);
+        smallvec![(Role::Output, &mut self.out), (Role::Input, &mut self.source), (Role::Input, chosen)]
+    }
+}

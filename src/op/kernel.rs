@@ -94,6 +94,8 @@ pub struct Kernel<T = View> {
     pub arguments: Vec<Argument<T>>,
     /// An estimate, in multiply-adds.
     pub work: f64,
+    /// It can run an attached map: see kernels/map/unattached.cl.
+    pub takes_map: bool,
     /// What may replace it together with the launch after it, if that reads its first result. The joint runs on the
     /// grid of this launch, so the second kernel must be right on any grid.
     joint: Option<&'static Joint>,
@@ -114,6 +116,16 @@ impl<T> Kernel<T> {
         Signature { input, output, index: if is_float { DType::Float } else { DType::Long } }
     }
 
+    /// An upper bound, with each argument padded to eight bytes.
+    pub fn argument_bytes(&self) -> usize {
+        let bytes = |argument: &Argument<T>| match argument {
+            Argument::Words(words) => size_of_val(&words[..]).next_multiple_of(8),
+            Argument::Number(_) => 8,
+            Argument::Tensor(..) | Argument::Absent | Argument::Faults(_) => 16,
+        };
+        self.arguments.iter().map(bytes).sum()
+    }
+
     /// Asks for other types than those of its first tensors.
     pub fn change_types(&mut self, change: impl Fn(DType) -> DType) {
         self.first_types = self.first_types.map(|dtype| dtype.map(&change));
@@ -121,7 +133,7 @@ impl<T> Kernel<T> {
 
     /// The same launch, with something else standing for each tensor.
     pub fn map_tensors<U, E>(self, mut change: impl FnMut(T, Access, TypeOf) -> Result<U, E>) -> Result<Kernel<U>, E> {
-        let Self { program, entry, grid, arguments, work, joint, first_types } = self;
+        let Self { program, entry, grid, arguments, work, takes_map, joint, first_types } = self;
         let changed = |argument| {
             Ok(match argument {
                 Argument::Tensor(tensor, access, sort) => Argument::Tensor(change(tensor, access, sort)?, access, sort),
@@ -132,7 +144,7 @@ impl<T> Kernel<T> {
             })
         };
         let arguments = arguments.into_iter().map(changed).collect::<Result<_, E>>()?;
-        Ok(Kernel { program, entry, grid, arguments, work, joint, first_types })
+        Ok(Kernel { program, entry, grid, arguments, work, takes_map, joint, first_types })
     }
 }
 
@@ -141,7 +153,16 @@ impl<T> Kernel<T> {
 impl Kernel {
     pub fn new(program: Arc<Program>, entry: impl Into<Cow<'static, str>>, grid: Grid) -> Self {
         let arguments = Vec::with_capacity(8);
-        Self { program, entry: entry.into(), grid, arguments, work: 0.0, joint: None, first_types: [None; 3] }
+        Self {
+            program,
+            entry: entry.into(),
+            grid,
+            arguments,
+            work: 0.0,
+            takes_map: false,
+            joint: None,
+            first_types: [None; 3],
+        }
     }
 
     fn argument(mut self, argument: Argument<View>) -> Self {
@@ -211,6 +232,10 @@ impl Kernel {
     /// Sets the estimate of its work, where the sizes of its tensors say too little.
     pub fn costing(self, work: f64) -> Self {
         Self { work, ..self }
+    }
+
+    pub fn taking_map(self, takes_map: bool) -> Self {
+        Self { takes_map, ..self }
     }
 
     pub fn joining(self, joint: Option<&'static Joint>) -> Self {

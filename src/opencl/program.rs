@@ -142,6 +142,8 @@ fn options(info: &DeviceInfo) -> &'static CStr {
 
 pub enum Arg<'a> {
     Buffer(&'a Buffer),
+    /// For a pointer that the kernel does not use, with any buffer to stand in.
+    Unused(&'a Buffer),
     /// A scalar, vector or structure, passed by value.
     Bytes(&'a [u8]),
     /// This many bytes of local memory.
@@ -171,6 +173,11 @@ impl Kernel {
             let (size, value) = match *arg {
                 Arg::Buffer(buffer) => {
                     memory = buffer.handle();
+                    (size_of::<Handle>(), (&raw const memory).cast())
+                }
+                Arg::Unused(buffer) => {
+                    // NVIDIA's launches take longer for each buffer. Not every other driver takes a null one.
+                    memory = if self.info.nvidia_capability.is_some() { Handle::NULL } else { buffer.handle() };
                     (size_of::<Handle>(), (&raw const memory).cast())
                 }
                 Arg::Bytes(bytes) => (bytes.len(), bytes.as_ptr().cast()),

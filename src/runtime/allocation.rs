@@ -6,7 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 
 use crate::opencl::Buffer;
-use crate::tensor::{Block, Memory, View};
+use crate::schedule::KeptFilters;
+use crate::tensor::{Block, Layout, Memory, View};
 
 pub struct Allocation {
     pub buffer: Buffer,
@@ -14,6 +15,17 @@ pub struct Allocation {
     pub is_lost: AtomicBool,
     /// A version of the block, and a copy on the host of its values at that version.
     pub mirror: Mutex<Option<(u64, Arc<Block>)>>,
+    /// The parts of it that convolutions have used as weights.
+    pub weights: Mutex<Vec<Weights>>,
+}
+
+/// What is known of some weights in a block, since that was last written.
+pub struct Weights {
+    pub layout: Layout,
+    pub version: u64,
+    /// `None` once they have gone backward.
+    pub uses: Option<usize>,
+    pub kept: Option<Arc<KeptFilters>>,
 }
 
 impl Allocation {
@@ -29,6 +41,6 @@ pub fn allocation(view: &View) -> &Allocation {
 }
 
 pub fn device_memory(buffer: Buffer) -> Memory {
-    let (is_lost, mirror) = Default::default();
-    Memory::Device(Box::new(Allocation { buffer, is_lost, mirror }))
+    let (is_lost, mirror, weights) = Default::default();
+    Memory::Device(Box::new(Allocation { buffer, is_lost, mirror, weights }))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::device::Device;
+use super::filters;
 use super::memory::scratch;
 use crate::error::Result;
 use crate::op::Contraction;
@@ -16,11 +17,19 @@ pub fn record_contraction(device: &'static Device, op: Contraction) -> Result<()
     let (tiles, needs) = device
         .tiles
         .choice_and_needs(&op, &device.profile, |program, signature| _ = device.prepare(program, signature))?;
-    let mut scratch = SmallVec::new();
-    for (dtype, sizes) in &needs {
+    let keepable = needs.scratch.first().filter(|_| needs.is_worth_keeping).map(|(_, sizes)| &sizes[..]);
+    let kept = if let Contraction::Convolution(op) = &op { filters::kept_for(device, op, keepable) } else { None };
+    let mut scratch: SmallVec<_> = kept.iter().map(|kept| kept.memory.clone()).collect();
+    for (dtype, sizes) in &needs.scratch[scratch.len()..] {
         scratch.push(workspace(device, *dtype, sizes, &scratch)?);
     }
-    device.record(Task::Contraction(Box::new(QueuedContraction { op, tiles, scratch })));
+    device.record(Task::Contraction(Box::new(QueuedContraction {
+        op,
+        structure: needs.structure,
+        tiles,
+        scratch,
+        kept,
+    })));
     Ok(())
 }
 

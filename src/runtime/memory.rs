@@ -49,8 +49,9 @@ pub fn allocate(dtype: DType, place: Place, len: usize) -> Result<Arc<Block>> {
         );
         let in_use = || device.driver.memory().in_use;
         let (history, total) = (&device.collections, device.driver.info().global_memory);
-        let pressure = Pressure { history, total, in_use: &in_use, submit: &|| device.submit() };
-        device_memory(pressure.allocate(|| device.driver.allocate(bytes))?)
+        let pressure = Pressure { history, total, in_use: &in_use, submit: &|| device.submit_queue() };
+        let attempt = || pressure.allocate(|| device.driver.allocate(bytes));
+        device_memory(attempt().or_else(|error| if device.release_filters() { attempt() } else { Err(error) })?)
     };
     let block = Block::new(dtype, place, len, memory);
     recorder::note_allocation(&block);

@@ -28,6 +28,11 @@ pub fn remember(view: &View, version: u64, copy: &View) {
     *allocation(view).mirror.lock() = Some((version, copy.block().clone()));
 }
 
+/// For a write that has been called for, but is not yet in the queue.
+pub fn forget(view: &View) {
+    *allocation(view).mirror.lock() = None;
+}
+
 /// The same elements on the host, if nothing has written to the view's block since they were kept.
 pub fn current(view: &View) -> Option<View> {
     let mirror = allocation(view).mirror.lock();

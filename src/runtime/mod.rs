@@ -8,18 +8,22 @@ mod mirror;
 mod pressure;
 pub mod recorder;
 mod recording;
+mod runs;
 mod settings;
 mod stats;
 pub mod tuning_file;
 
 // The two halves of a device.
+mod epilogues;
 mod executor;
 mod queue;
 
 // A device, the list of them, and their memory.
 mod device;
 mod devices;
+mod filters;
 mod memory;
+mod merging;
 
 // What the layers above call.
 mod assign;

@@ -48,22 +48,49 @@ pub fn copy(to: &View, from: &View) -> Result<()> {
     send(to, |start, piece| receive(&from.narrow(0, start, piece.len())?, &mut Cursor::over(piece)))
 }
 
-/// One core cannot copy as fast as a card can be fed.
-fn copy_on_several_cores(to: &mut [u8], from: &[u8]) {
-    const LEAST_SHARE: usize = 1 << 20;
+/// One core cannot copy as fast as a card's bus, so this many share the work.
+fn copying_threads(bytes: usize, least_share: usize) -> usize {
     static SPARE_CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(0, usize::from) / 2);
-    let threads = (from.len() / LEAST_SHARE).min(*SPARE_CORES);
-    if threads < 2 {
+    (bytes / least_share).min(*SPARE_CORES).max(1)
+}
+
+fn share_out<T>(threads: usize, parts: impl Iterator<Item = T> + Send, work: impl Fn(T) + Sync) {
+    let parts = Mutex::new(parts);
+    let take_parts = || std::iter::from_fn(|| parts.lock().next()).for_each(&work);
+    thread::scope(|scope| {
+        // What a thread that cannot be started would have done is left to the others.
+        (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, take_parts)));
+        take_parts();
+    });
+}
+
+fn copy_on_several_cores(to: &mut [u8], from: &[u8]) {
+    let threads = copying_threads(from.len(), 1 << 20);
+    if threads == 1 {
         return to.copy_from_slice(from);
     }
     let share = from.len().div_ceil(threads);
-    let parts = Mutex::new(to.chunks_mut(share).zip(from.chunks(share)));
-    let work = || std::iter::from_fn(|| parts.lock().next()).for_each(|(to, from)| to.copy_from_slice(from));
-    thread::scope(|scope| {
-        // What a thread that cannot be started would have done is left to the others.
-        (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, work)));
-        work();
+    share_out(threads, to.chunks_mut(share).zip(from.chunks(share)), |(to, from)| to.copy_from_slice(from));
+}
+
+/// Each thread in turn has a piece sent to pinned memory, and copies it on while the others have theirs sent.
+fn read_on_several_cores(device: &'static Device, threads: usize, view: &View, to: &mut [u8]) -> Result<()> {
+    let read_piece = |piece: View, to: &mut [u8]| {
+        // SAFETY: the elements are used only once the driver has written them all.
+        let buffer = unsafe { transfer_buffer(device, piece.dtype(), piece.len()) }?;
+        read(device, &piece, Cells::of(&buffer)?)?;
+        // SAFETY: no other thread has the buffer.
+        to.copy_from_slice(unsafe { Cells::of(&buffer)?.bytes() });
+        Ok(())
+    };
+    let outcome = Mutex::new(Ok(()));
+    share_out(threads, pieces(view).zip(to.chunks_mut(PIECE_BYTES)), |(piece, to)| {
+        if let Err(error) = piece.and_then(|piece| read_piece(piece, to)) {
+            let mut outcome = outcome.lock();
+            *outcome = outcome.clone().and(Err(error));
+        }
     });
+    outcome.into_inner()
 }
 
 fn check_count(to: &View, count: usize) -> Result<()> {
@@ -108,7 +135,15 @@ fn receive(from: &View, to: &mut Cursor) -> Result<()> {
     }
     let dense = from.contiguous()?;
     if let Some(destination) = to.in_place(dense.len(), dense.dtype()) {
-        return read(device, &dense, destination);
+        let (info, bytes) = (device.driver.info(), dense.len() * dense.dtype().bytes());
+        let threads = if info.integrated { 1 } else { copying_threads(bytes, 2 * PIECE_BYTES) };
+        if threads == 1 {
+            return read(device, &dense, destination);
+        }
+        // The first element comes alone, so that an error of earlier work leaves the destination as it was.
+        dense.first()?;
+        // SAFETY: nothing else uses a tensor while it is being copied to.
+        return read_on_several_cores(device, threads, &dense, unsafe { destination.bytes_mut() });
     }
     pieces(&dense).try_for_each(|piece| {
         let piece = piece?;
@@ -122,6 +157,7 @@ fn receive(from: &View, to: &mut Cursor) -> Result<()> {
 
 /// Copies the bytes of a contiguous view to as many on the host. It waits for little more than what writes them.
 fn read(device: &'static Device, view: &View, to: Cells) -> Result<()> {
+    device.finish_merging(Some(view));
     let read_early = || {
         let (buffer, offset) = (&allocation(view).buffer, view.offset() * view.dtype().bytes());
         // SAFETY: this thread does nothing else until the read has ended, and other threads order their own accesses

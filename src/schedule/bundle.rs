@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use super::bundle_epilogue::BundleEpilogue;
 use super::task::Task;
 use crate::codegen::Profile;
 use crate::codegen::gemm::Tile;
@@ -19,7 +20,7 @@ const MOST_MAPPED_ELEMENTS: usize = 1 << 18;
 
 /// Where a launch finds a matrix: so many elements after the start of an operand of a task.
 #[derive(Clone, Copy)]
-struct Source {
+pub(super) struct Source {
     task: usize,
     operand: usize,
     shift: usize,
@@ -32,16 +33,16 @@ impl Source {
 }
 
 #[derive(Clone)]
-struct Item {
+pub(super) struct Item {
     task: usize,
     operation: Operation,
     /// The matrices a, b, c and out. One that the operation does not have is `out` again.
-    matrices: [(View, Source); 4],
+    pub matrices: [(View, Source); 4],
     /// The task of the first item of its chain.
-    chain: usize,
+    pub chain: usize,
 }
 
-const OUT: usize = 3;
+pub(super) const OUT: usize = 3;
 
 /// What a map would be in a bundle.
 fn operation_of(map: &Map) -> Option<Operation> {
@@ -88,7 +89,7 @@ impl Item {
                 Operation::Product if slot == 1 => view.select(0, 0).and_then(|view| view.transpose(0, 1)),
                 Operation::Product => view.select(0, 0),
                 Operation::ColumnSums => Ok(view.clone()),
-                Operation::Sum | Operation::Copy => view.reshape(operands[last].sizes()),
+                _ => view.reshape(operands[last].sizes()),
             };
             Some((matrix.ok().filter(bundle::fits)?, source))
         };
@@ -101,15 +102,15 @@ impl Item {
     }
 
     /// Whether each element of the result uses only the same element of this matrix.
-    fn is_by_element(&self, slot: usize) -> bool {
+    pub fn is_by_element(&self, slot: usize) -> bool {
         match self.operation {
             Operation::Product => slot > 1,
             Operation::ColumnSums => slot > 0,
-            Operation::Sum | Operation::Copy => true,
+            _ => true,
         }
     }
 
-    fn out(&self) -> &View {
+    pub fn out(&self) -> &View {
         &self.matrices[OUT].0
     }
 
@@ -139,7 +140,7 @@ impl Item {
 
 #[derive(Clone, Default)]
 pub struct Bundle {
-    items: Vec<Item>,
+    pub(super) items: Vec<Item>,
     /// That of its products.
     kernel: Option<(Tile, Arc<Program>)>,
 }
@@ -223,6 +224,7 @@ impl Bundle {
             program,
             grid: Grid::Exact { count: [groups, 1, 1], size: [tile.threads(), 1, 1] },
             tasks: self.tasks(),
+            epilogue: None,
             words,
             buffers: buffers.iter().map(|(_, source)| *source).collect(),
             sources: self.items.iter().map(|item| item.matrices.each_ref().map(|(_, source)| *source)).collect(),
@@ -233,13 +235,23 @@ impl Bundle {
 pub struct BundleStep {
     pub program: Arc<Program>,
     pub grid: Grid,
+    /// Those of the items, and then those of the epilogue.
     pub tasks: Vec<usize>,
+    pub epilogue: Option<BundleEpilogue>,
     words: [u32; MOST_ITEMS * ITEM_WORDS],
     buffers: Vec<Source>,
     sources: Vec<[Source; 4]>,
 }
 
 impl BundleStep {
+    pub fn item_count(&self) -> usize {
+        self.sources.len()
+    }
+
+    pub fn buffer_count(&self) -> usize {
+        self.buffers.len()
+    }
+
     pub fn buffers<'a>(&self, tasks: &'a [Task]) -> impl Iterator<Item = &'a View> {
         self.buffers.iter().map(|source| source.view(tasks))
     }

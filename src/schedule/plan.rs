@@ -5,11 +5,12 @@
 //! Small products wait likewise, in one open bundle. It never depends on an open group, but a group may depend on it,
 //! and is then closed after it. So products on either side of a map that uses the first can still share a launch.
 
+use super::attach::{self, AttachedStep};
 use super::bundle::{Bundle, BundleStep};
 use super::group::{Group, Hazard};
 use super::lower::lower;
 use super::task::{Site, Task};
-use crate::codegen::map::MapKernel;
+use crate::codegen::map::{MOST_WORDS, MapKernel};
 use crate::codegen::{Profile, Style};
 use crate::op::Kernel;
 use crate::tensor::{Arithmetic, View};
@@ -28,6 +29,7 @@ pub enum Step {
         kernels: Vec<Kernel<usize>>,
     },
     Fused(Box<FusedStep>),
+    Attached(Box<AttachedStep>),
     Bundled(Box<BundleStep>),
     /// A map too long for any kernel.
     Oversized(usize),
@@ -35,7 +37,7 @@ pub enum Step {
 
 pub struct FusedStep {
     pub kernel: MapKernel,
-    tasks: Vec<usize>,
+    pub(super) tasks: Vec<usize>,
     operands: Vec<Option<Site>>,
     scalars: Vec<(Site, Arithmetic)>,
 }
@@ -45,6 +47,7 @@ impl Step {
         match self {
             Self::Single(task) | Self::Lowered { task, .. } | Self::Oversized(task) => std::slice::from_ref(task),
             Self::Fused(step) => &step.tasks,
+            Self::Attached(step) => &step.tasks,
             Self::Bundled(step) => &step.tasks,
         }
     }
@@ -56,8 +59,10 @@ impl FusedStep {
         self.operands.iter().map(|site| site.map(|site| site.view(tasks)))
     }
 
-    pub fn scalar_words(&self, tasks: &[Task]) -> impl Iterator<Item = u32> {
-        self.scalars.iter().flat_map(|(site, arithmetic)| site.words(tasks, *arithmetic))
+    /// The argument that follows the buffers, with these tasks' offsets and scalars.
+    pub fn words(&self, tasks: &[Task]) -> [u32; MOST_WORDS] {
+        let offsets = self.operands(tasks).map(|view| view.map_or(0, |view| view.offset()));
+        self.kernel.words(offsets, self.scalars.iter().flat_map(|(site, arithmetic)| site.words(tasks, *arithmetic)))
     }
 }
 
@@ -76,8 +81,8 @@ impl Plan {
         let mut planner =
             Planner { tasks, profile, final_task, open: Vec::new(), bundle: Bundle::default(), steps: Vec::new() };
         tasks.iter().enumerate().for_each(|(number, task)| planner.add(number, task));
-        planner.close_bundle();
         planner.close(|_| true);
+        planner.close_bundle();
         Self(planner.steps)
     }
 }
@@ -89,10 +94,10 @@ impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
         }
         let mut hazards = self.hazards(task);
         let Task::Map(map) = task else {
+            self.close(|at| hazards[at] != Hazard::None);
             if self.bundle.blocks(task) {
                 self.close_bundle();
             }
-            self.close(|at| hazards[at] != Hazard::None);
             return self.add_alone(number);
         };
 
@@ -125,9 +130,11 @@ impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
     }
 
     fn add_alone(&mut self, number: usize) {
-        let task = &self.tasks[number];
-        let lowered = lower(task, self.profile).map(|kernels| Step::Lowered { task: number, kernels });
-        self.steps.push(lowered.unwrap_or(Step::Single(number)));
+        let Some(kernels) = lower(&self.tasks[number], self.profile) else {
+            return self.steps.push(Step::Single(number));
+        };
+        let is_final = |view: &View| (self.final_task)(view) == Some(number);
+        attach::push_contraction(&mut self.steps, (number, kernels), self.tasks, is_final);
     }
 
     /// Says whether it did. A map joins only to carry on from a product there.
@@ -177,17 +184,23 @@ impl<'a, F: Fn(&View) -> Option<usize>> Planner<'a, F> {
                 self.open.push(group);
                 continue;
             }
-            if group.tasks.iter().any(|&task| self.bundle.blocks(&self.tasks[task])) {
-                self.close_bundle();
-            }
-            let fused = group.fused(|view| (self.final_task)(view).is_some_and(|last| group.tasks.contains(&last)));
-            let (kernel, operands) = (MapKernel::new(fused, self.profile), group.sites());
-            self.steps.push(Step::Fused(Box::new(FusedStep {
-                kernel,
-                operands,
-                tasks: group.tasks,
-                scalars: group.scalars,
-            })));
+            let is_final = |view: &View| (self.final_task)(view).is_some_and(|last| group.tasks.contains(&last));
+            let (kernel, operands) = (MapKernel::new(group.fused(is_final), self.profile), group.sites());
+            self.add_group(FusedStep { kernel, operands, tasks: group.tasks, scalars: group.scalars });
         }
+    }
+
+    fn add_group(&mut self, mut group: FusedStep) {
+        if group.tasks.iter().any(|&task| self.bundle.blocks(&self.tasks[task])) {
+            match self.bundle.step_with(group, self.tasks) {
+                Ok(step) => {
+                    self.bundle = Bundle::default();
+                    return self.steps.push(Step::Bundled(Box::new(step)));
+                }
+                Err(same) => group = *same,
+            }
+            self.close_bundle();
+        }
+        attach::push_group(&mut self.steps, group, self.tasks);
     }
 }

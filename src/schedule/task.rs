@@ -1,10 +1,12 @@
 //! What the queue of a device holds.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use smallvec::SmallVec;
 
 use crate::codegen::gemm::TileChoice;
+use crate::error::Result;
 use crate::op::{Access, Contraction, Kernel, Map, Term, WORK_OF_AN_ELEMENT};
 use crate::tensor::{Arithmetic, View};
 
@@ -23,11 +25,41 @@ pub enum Task {
 
 pub struct QueuedContraction {
     pub op: Contraction,
+    /// A hash of all that its launches depend on.
+    pub structure: u64,
     /// As they were when it was called.
     pub tiles: Arc<TileChoice>,
     /// The scratch memory that its launches will ask for, in order. It is reserved by the call, so that a lack of
     /// memory raises from there. Contractions run one after another, so they share it.
     pub scratch: SmallVec<[View; 1]>,
+    /// If the first of those is not shared, but kept from one call of a convolution to the next.
+    pub kept: Option<Arc<KeptFilters>>,
+}
+
+/// Memory that a convolution's first launch fills from its weights.
+pub struct KeptFilters {
+    pub memory: View,
+    is_filled: AtomicBool,
+}
+
+impl KeptFilters {
+    pub fn new(memory: View) -> Self {
+        Self { memory, is_filled: false.into() }
+    }
+}
+
+impl QueuedContraction {
+    /// Calls `launch` for each of its kernels whose work has not been done already.
+    pub fn launch_each<'a, K>(&self, kernels: &'a [K], mut launch: impl FnMut(&'a K) -> Result<()>) -> Result<()> {
+        let (Some(kept), [first, rest @ ..]) = (&self.kept, kernels) else {
+            return kernels.iter().try_for_each(launch);
+        };
+        if !kept.is_filled.load(Relaxed) {
+            launch(first)?;
+            kept.is_filled.store(true, Relaxed);
+        }
+        rest.iter().try_for_each(launch)
+    }
 }
 
 impl Task {

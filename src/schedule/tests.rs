@@ -38,7 +38,7 @@ fn contraction(op: Contraction) -> Task {
     let tiles = Arc::new(TileChoice::current(&profile()));
     let (needs, _) = scratch_needs(&op, &profile(), &tiles).unwrap();
     let scratch = needs.iter().map(|(dtype, sizes)| tensor(*dtype, sizes)).collect();
-    Task::Contraction(Box::new(QueuedContraction { op, tiles, scratch }))
+    Task::Contraction(Box::new(QueuedContraction { op, structure: 0, tiles, scratch, kept: None }))
 }
 
 fn gemm(out: &View, alpha: f64, a: &View, b: &View) -> Task {
@@ -66,17 +66,20 @@ fn maps_fuse_across_a_gemm_that_they_have_nothing_to_do_with() {
     let [x, y, a, b, c] = [(); 5].map(|()| tensor(Float, &[8, 8]));
     assert_eq!(
         order(&[map(&y, x.expr() * 2.0), gemm(&c, 1.0, &a, &b), map(&x, y.expr().tanh())]),
-        [vec![1], vec![0, 2]]
+        [vec![0, 2], vec![1]]
     );
-    assert_eq!(order(&[map(&a, x.expr() * 2.0), gemm(&c, 1.0, &a, &b), map(&x, c.expr().tanh())]), [[0], [1], [2]]);
+    assert_eq!(
+        order(&[map(&a, x.expr() * 2.0), gemm(&c, 1.0, &a, &b), map(&x, c.expr().tanh())]),
+        [vec![0], vec![1, 2]]
+    );
 }
 
 #[test]
 fn small_products_share_a_launch_across_a_map_that_uses_the_first() {
     let [x, y, a, b, c] = [(); 5].map(|()| tensor(Float, &[8, 8]));
     let (first, activation) = (|| gemm(&c, 1.0, &a, &b), || map(&x, c.expr().tanh()));
-    assert_eq!(order(&[first(), activation(), gemm(&y, 1.0, &b, &a)]), [vec![0, 2], vec![1]]);
-    assert_eq!(order(&[first(), activation(), gemm(&y, 1.0, &x, &a)]), [[0], [1], [2]]);
+    assert_eq!(order(&[first(), activation(), gemm(&y, 1.0, &b, &a)]), [[0, 2, 1]]);
+    assert_eq!(order(&[first(), activation(), gemm(&y, 1.0, &x, &a)]), [vec![0, 1], vec![2]]);
 }
 
 #[test]
@@ -162,4 +165,60 @@ fn a_product_reads_the_original_of_a_copy_unless_that_is_overwritten() {
     let [x, copy, weight, out] = [(); 4].map(|()| tensor(Float, &[8, 8]));
     assert_eq!(order(&[map(&copy, &x), gemm(&out, 1.0, &copy, &weight)]), [[0, 1]]);
     assert_eq!(order(&[map(&copy, &x), gemm(&x, 1.0, &copy, &weight)]), [[0], [1]]);
+}
+
+/// Too large for a bundle.
+fn large<const N: usize>() -> [View; N] {
+    [(); N].map(|()| tensor(Float, &[512, 512]))
+}
+
+#[test]
+fn a_map_becomes_the_epilogue_of_a_product_even_past_unrelated_work() {
+    let [a, b, out, other] = large();
+    assert_eq!(order(&[gemm(&out, 1.0, &a, &b), map(&out, out.expr().tanh())]), [[0, 1]]);
+    let tasks = [gemm(&out, 1.0, &a, &b), gemm(&other, 1.0, &b, &a), map(&out, out.expr() * &a)];
+    assert_eq!(order(&tasks), [vec![0, 2], vec![1]]);
+    let tasks = [gemm(&out, 1.0, &a, &b), gemm(&other, 1.0, &out, &a), map(&out, out.expr().tanh())];
+    assert_eq!(order(&tasks), [[0], [1], [2]]);
+}
+
+#[test]
+fn a_product_waits_for_what_its_epilogue_needs() {
+    let ([a, b, out], factors) = (large(), tensor(Float, &[512]));
+    let scaled = out.expr() * factors.along(0, out.sizes()).unwrap();
+    let tasks = [gemm(&out, 1.0, &a, &b), map(&factors, factors.expr().sqrt()), map(&out, scaled)];
+    assert_eq!(order(&tasks), [vec![1], vec![0, 2]]);
+}
+
+#[test]
+fn an_epilogue_neither_overwrites_a_factor_nor_reads_other_positions() {
+    let [a, b, out, other] = large();
+    assert_eq!(order(&[gemm(&out, 1.0, &a, &b), map(&a, out.expr().tanh())]), [[0], [1]]);
+    assert_eq!(order(&[gemm(&out, 1.0, &a, &b), map(&other, out.expr() + out.transpose(0, 1).unwrap())]), [[0], [1]]);
+}
+
+#[test]
+fn a_reduction_computes_its_input_and_stores_it_only_for_other_readers() {
+    let ([x, input], total) = (large(), tensor(Float, &[1, 1]));
+    let sum = contraction(Contraction::Reduce(Reduce::new(Fold::Sum, &total, &input).unwrap()));
+    let tasks = [map(&input, x.expr().exp()), sum];
+    let is_stored = || match &plan(&tasks).0[..] {
+        [Step::Attached(step)] => step.attachment.is_stored,
+        _ => panic!("expected one step, not {:?}", order(&tasks)),
+    };
+    assert!(is_stored());
+    drop(input);
+    assert!(!is_stored());
+}
+
+#[test]
+fn a_cell_ends_a_bundle_if_it_reads_whole_slices_of_one_chain() {
+    let ([x, weight, gates, other], state) = ([(); 4].map(|()| tensor(Float, &[32, 32])), tensor(Float, &[32, 8]));
+    let with_cell = |first: &View, second: usize| {
+        let cell = first.narrow(1, 0, 8).unwrap().expr() * gates.narrow(1, second, 8).unwrap();
+        order(&[gemm(&gates, 1.0, &x, &weight), gemm(&other, 1.0, &weight, &x), map(&state, cell)])
+    };
+    assert_eq!(with_cell(&gates, 24), [[0, 1, 2]]);
+    assert_eq!(with_cell(&gates, 20), [vec![0, 1], vec![2]]);
+    assert_eq!(with_cell(&other, 24), [vec![0, 1], vec![2]]);
 }

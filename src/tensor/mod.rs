@@ -15,5 +15,5 @@ pub(crate) use dtype::with_element;
 pub use dtype::{Arithmetic, DType, Element, f16};
 pub use layout::{Axes, Dims, Layout, Shape};
 pub use object::{Class, Storage, Tensor};
-pub use view::View;
+pub use view::{View, WeakView};
 pub use watch::watched_changes;

@@ -1,7 +1,7 @@
 //! An operand: a block and a layout that lies inside it.
 
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use super::{Block, DType, Dims, Layout, Memory, Place};
 use crate::error::{Result, ensure};
@@ -104,5 +104,34 @@ impl View {
 
     pub fn covers_block(&self) -> bool {
         self.len() == self.block.len && self.is_contiguous()
+    }
+}
+
+/// Tells a view from others without keeping its memory alive.
+pub struct WeakView {
+    block: Weak<Block>,
+    layout: Layout,
+}
+
+impl WeakView {
+    pub fn of(view: &View) -> Self {
+        Self { block: Arc::downgrade(&view.block), layout: view.layout.clone() }
+    }
+
+    pub fn same_block(&self, view: &View) -> bool {
+        self.block.as_ptr() == Arc::as_ptr(&view.block)
+    }
+
+    /// Both have the same block, offset, sizes and strides.
+    pub fn equals(&self, view: &View) -> bool {
+        self.same_block(view) && self.layout == view.layout
+    }
+
+    pub fn is(&self, view: &View) -> bool {
+        self.same_block(view) && self.layout.same_walk(view)
+    }
+
+    pub fn overlaps(&self, view: &View) -> bool {
+        self.same_block(view) && self.layout.may_overlap(view)
     }
 }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::trial::{Trial, random_tensor};
-use crate::codegen::gemm::{Core, LAST_RESORT, Tile, TileClass};
+use crate::codegen::gemm::{Core, LAST_RESORT, Preset, Tile, TileClass};
 use crate::codegen::{Algorithm, Profile, Style};
 use crate::cpu;
 use crate::error::Result;
@@ -286,16 +286,18 @@ fn split_operands_are_within_twice_the_portable_error() -> Result<()> {
 fn all_tiles() -> Result<Vec<Tile>> {
     let tiles = [candidates(&planned(Style::Gpu, 256)?, ""), candidates(&planned(Style::Cpu, 256)?, "")].concat();
     let variants = |&tile: &Tile| [Core::Tf32, Core::LongSplit].map(|core| Tile { core, ..tile });
-    let rounded = tiles.iter().filter(|tile| tile.core == Core::Split).flat_map(variants);
-    Ok(tiles.iter().copied().chain(rounded).chain([LAST_RESORT]).collect())
+    let rounded = || tiles.iter().filter(|tile| tile.core == Core::Split).flat_map(variants);
+    let profile = planned(Style::Gpu, 256)?.profile;
+    let deep = rounded().filter_map(|tile| Some(Preset { tile, rate: 1.0 }.deepened(&profile)?.tile));
+    Ok(tiles.iter().copied().chain(rounded()).chain(deep).chain([LAST_RESORT]).collect())
 }
 
 /// In shapes that just cross the tile's edges, so that a simulator gets through them.
 fn check_tile(tile: Tile) -> Result<()> {
     let mut trial = Trial { pinned: Some((tile, 1)), ..planned(Style::Gpu, 256)? };
     let Tile { m, n, k, .. } = tile;
-    // The third round along k reuses the local memory of the first.
-    dense_product(&trial, [m + 4, n + 4, 2 * k + 4], ALIGNED)?;
+    // The last round along k reuses the local memory of the first.
+    dense_product(&trial, [m + 4, n + 4, tile.stages * k + 4], ALIGNED)?;
     dense_convolution(&trial, &Geometry::new(&[2, 2], &[2, 2]), &[2, 4, 11, 23], &[20, 4, 5, 5])?;
     split(&mut trial, 2);
     dense_product(&trial, [m + 3, n + 5, k + 3], UNALIGNED)?;
@@ -305,7 +307,22 @@ fn check_tile(tile: Tile) -> Result<()> {
 #[test]
 #[ignore = "builds hundreds of programs: run it on a GPU and under Oclgrind after changing a kernel or a tile"]
 fn every_tile() -> Result<()> {
-    all_tiles()?.into_iter().inspect(|tile| println!("{tile}")).try_for_each(check_tile)
+    // Oclgrind's compiler is not safe on several threads.
+    let is_simulated = device(Place::Device(current_device()?))?.driver.info().is_simulator();
+    let threads = if is_simulated { 1 } else { std::thread::available_parallelism().map_or(1, usize::from) };
+    let tiles = &all_tiles()?;
+    let check_share = |first| {
+        tiles
+            .iter()
+            .skip(first)
+            .step_by(threads)
+            .inspect(|tile| println!("{tile}"))
+            .try_for_each(|&tile| check_tile(tile))
+    };
+    std::thread::scope(|scope| {
+        let shares: Vec<_> = (0..threads).map(|first| scope.spawn(move || check_share(first))).collect();
+        shares.into_iter().try_for_each(|share| share.join().expect("a tile is wrong"))
+    })
 }
 
 /// Images with contiguous rows, and gaps of any size between rows, channels and images.

@@ -82,7 +82,7 @@ pub fn launches(op: &Convolution, lowering: &mut Lowering) -> Result<Launches> {
         let kernel = kernel.words(describe(source)).words(describe(op.result())).words(windows);
         let kernel = kernel.words(filters.into_iter().chain(taps.map(|step| step as u32)));
         let work = kernel.work + op.multiply_adds();
-        return Ok(Launches { kernels: vec![kernel.costing(work)], tile: None });
+        return Ok(Launches { kernels: vec![kernel.costing(work).taking_map(true)], ..Launches::default() });
     };
 
     let (width, items_a_set) = (op.output.size(3), groups * op.output.size(3).div_ceil(profile.lanes()));
@@ -93,6 +93,7 @@ pub fn launches(op: &Convolution, lowering: &mut Lowering) -> Result<Launches> {
     let kernel = kernel.input(source).input(&op.output).output(&partial).uint(sets);
     let total = Reduce::new(Fold::Sum, &weight.select(1, 0)?.unsqueeze(3)?, &partial)?.scaled(scale, 1.0);
     let mut launches = reduce::launches(&total, lowering)?;
+    launches.kernels.iter_mut().for_each(|kernel| kernel.takes_map = false);
     launches.kernels.insert(0, kernel.words(describe(source)).words(describe(&op.output)).words(windows));
     Ok(launches)
 }

@@ -9,6 +9,7 @@ macro_rules! image_family {
         $crate::op::Family::new(
             $name,
             &[
+                include_str!("../../../kernels/map/unattached.cl"),
                 include_str!("../../../kernels/lanes.cl"),
                 include_str!("../../../kernels/convolution/images.cl"),
                 include_str!(concat!("../../../kernels/convolution/", $file)),

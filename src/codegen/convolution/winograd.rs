@@ -1,7 +1,7 @@
 //! Lowers 3 x 3 convolutions to the transforms of kernels/convolution/winograd.cl, around batched matrix products.
 //!
-//! The tiles of all the images go through in chunks, which bounds the workspace. The filters are transformed at each
-//! call: keeping them would take four times the weights' memory for each direction.
+//! The tiles of all the images go through in chunks, which bounds the workspace. The filters are transformed first,
+//! which src/runtime/filters.rs may spare.
 
 use super::images::{Sliding, describe, image_family, with_bias};
 use crate::codegen::gemm::{Matrix, Product};
@@ -115,7 +115,7 @@ impl Products<'_, '_> {
         };
         // The transforms would amplify TF32's rounding.
         let added = product.launches(&mut Lowering { profile, tiles: &tiles.at_full_precision(), scratch })?;
-        launches.kernels.extend(added.kernels);
+        launches.kernels.extend(added.kernels.into_iter().map(|kernel| kernel.taking_map(false)));
         launches.tile = added.tile;
         Ok(())
     }
@@ -159,13 +159,15 @@ pub fn launches(op: &Convolution, lowering: &mut Lowering) -> Result<Launches> {
     let product = Product::new(LAYERS, Matrix::of(to), weights, Matrix::of(from).transposed());
     let is_aligned = result.strides()[..3].iter().chain([&result.offset()]).all(|step| step % 4 == 0);
     let arguments = |kernel: Kernel| kernel.input(&op.weight).output(&filters).words(steps());
+    let tiles = tiling.chunks * tiling.chunk_tiles;
+    products.launches.is_worth_keeping = 4 * tiling.inputs * tiling.outputs >= (tiling.inputs + tiling.outputs) * tiles;
     products.push(transform("transform_filters", &filters, profile, arguments));
     for chunk in 0..tiling.chunks {
         products.push(read_tiles("transform_input", source, from, chunk, corner));
         products.add(&product)?;
         products.push(transform("restore_output", to, profile, |kernel| {
             let kernel = with_bias(kernel.input(to).output(result), op.bias.as_ref()).uint(is_aligned.into());
-            kernel.words(describe(result)).words(tiling.describe(chunk, [0, 0]))
+            kernel.words(describe(result)).words(tiling.describe(chunk, [0, 0])).taking_map(true)
         }));
     }
     Ok(products.launches)

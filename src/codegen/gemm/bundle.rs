@@ -6,6 +6,7 @@ use super::matrix::{Addressing, Matrix};
 use super::tile::{Core, Tile};
 use super::tiling::{Sizes, TileChoice, Tiling};
 use crate::codegen::Profile;
+use crate::codegen::map::MapKernel;
 use crate::op::{Gemm, Program};
 use crate::tensor::{DType, View};
 
@@ -28,6 +29,8 @@ pub enum Operation {
     Sum,
     /// `out = a`
     Copy,
+    /// The map that is attached to the program.
+    Epilogue,
 }
 
 /// The tile that a product would have alone, if that is the bundle's and takes one launch.
@@ -39,7 +42,7 @@ pub fn tile_for(gemm: &Gemm, profile: &Profile, tiles: &TileChoice) -> Option<Ti
 
 /// The program of the products that [`tile_for`] accepts. It serves every layout, so any such product will do.
 pub fn program(tile: Tile, any: &Gemm) -> Arc<Program> {
-    tile.program(&Matrix::of(&any.a), &Matrix::of(&any.b), 1, Addressing::Plain)
+    tile.program([&Matrix::of(&any.a), &Matrix::of(&any.b)], 1, Addressing::Plain, false)
 }
 
 fn strides(matrix: &View) -> [usize; 2] {
@@ -71,4 +74,44 @@ pub fn item_words(operation: Operation, first_group: usize, operands: [(&View, u
     ]);
     START_WORDS.iter().zip(operands).for_each(|(start, (view, _))| words[start + 1] = pair(strides(view)));
     words
+}
+
+/// A bundle with an epilogue has a smaller table, which leaves room for the map's arguments.
+pub const JOINT_ITEMS: usize = 7;
+pub const JOINT_BUFFERS: usize = 14;
+const MOST_MAP_OPERANDS: usize = 18;
+/// The columns of every tile that bundles use.
+const TILE_COLUMNS: usize = 16;
+
+/// How an epilogue sees the columns of a result: as so many slices, side by side.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Slices {
+    pub count: usize,
+    pub width: usize,
+}
+
+impl Slices {
+    /// For slices of this many elements, if a tile can take equal parts of each.
+    pub fn new(result: &View, elements: usize) -> Option<Self> {
+        let (count, columns) = (result.len() / elements, result.size(1));
+        let fits = count == 1 || (matches!(count, 2 | 4) && columns.is_multiple_of(TILE_COLUMNS));
+        (fits && count * elements == result.len()).then(|| Self { count, width: columns / count })
+    }
+}
+
+pub fn has_room_for(map: &MapKernel, items: usize, buffers: usize) -> bool {
+    let own_bytes = 8 * JOINT_BUFFERS + 4 * ITEM_WORDS * JOINT_ITEMS;
+    items < JOINT_ITEMS && buffers <= JOINT_BUFFERS && map.fits_beside(own_bytes, MOST_MAP_OPERANDS)
+}
+
+/// The bundles' program with an epilogue.
+pub fn joint_program(bundle: &Program, map: &MapKernel, slices: Slices) -> Arc<Program> {
+    map.called_by(bundle, None, &[("COLUMN_SLICES", slices.count), ("SLICE_WIDTH", slices.width)])
+}
+
+/// Adds the epilogue to a table of `count` items, at the end of the chain of the given one.
+pub fn add_epilogue(table: &mut [u32], count: usize, item: usize) {
+    let (own, chain) = (count * ITEM_WORDS, item * ITEM_WORDS);
+    table.copy_within(chain..chain + ITEM_WORDS, own);
+    table[own + 2] = (Operation::Epilogue as u32) << 16;
 }

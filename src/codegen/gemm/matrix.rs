@@ -176,6 +176,16 @@ impl<'a> Matrix<'a> {
         !self.is_clipped() && along.stride() == 1 && jumps.chain(starts).all(|distance| distance % 4 == 0)
     }
 
+    /// Whether each four columns are one element, or neighbours at any address.
+    pub fn has_columns_in_fours(&self) -> bool {
+        matches!(self.columns.stride(), 0 | 1) && self.columns.run().0.is_multiple_of(4)
+    }
+
+    /// Whether no element lies outside the view, and each row has long runs of neighbours.
+    pub fn has_contiguous_rows(&self) -> bool {
+        !self.is_clipped() && self.columns.stride() == 1 && self.columns.run().0 >= 16
+    }
+
     /// Appends the kernels' `Matrix`, in the form that `addressing` calls for.
     pub fn encode(&self, addressing: Addressing, words: &mut Words) {
         words.push(self.batch_stride as u32);

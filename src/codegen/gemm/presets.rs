@@ -21,11 +21,14 @@ pub struct TileClass {
 }
 
 const fn tile(core: Core, [m, n, k]: [usize; 3], [part_m, part_n, slices]: [usize; 3]) -> Tile {
-    Tile { core, m, n, k, part: (part_m, part_n), slices }
+    Tile { core, m, n, k, part: (part_m, part_n), slices, stages: 2 }
 }
 
 /// Needs nothing of the device, and little private memory.
 pub const LAST_RESORT: Tile = tile(Blocked, [16, 16, 32], [4, 16, 1]);
+
+/// It takes nearly all of the 255 registers that NVIDIA allows a work-item.
+const NVIDIA_ONLY: Tile = tile(Portable, [128, 128, 16], [16, 8, 1]);
 
 const CPU_CLASSES: &[TileClass] = &[TileClass {
     name: "blocks",
@@ -70,6 +73,7 @@ const GPU_CLASSES: &[TileClass] = &[
         tile(Portable, [64, 128, 16], [4, 8, 1]),
     ] },
     TileClass { name: "large", rate: 160.0, tiles: &[
+        NVIDIA_ONLY,
         tile(Portable, [128, 128, 16], [8, 8, 1]),
         tile(Portable, [128, 128, 8], [8, 8, 1]),
         tile(Portable, [128, 128, 8], [16, 8, 1]),
@@ -79,11 +83,11 @@ const GPU_CLASSES: &[TileClass] = &[
         tile(Split, [64, 64, 32], [32, 32, 1]),
         tile(Split, [64, 64, 16], [32, 32, 1]),
     ] },
-    TileClass { name: "tensor-wide", rate: 222.0, tiles: &[
+    TileClass { name: "tensor-wide", rate: 225.0, tiles: &[
         tile(Split, [64, 128, 16], [64, 32, 1]),
         tile(Split, [64, 128, 16], [32, 64, 1]),
     ] },
-    TileClass { name: "tensor-large", rate: 230.0, tiles: &[
+    TileClass { name: "tensor-large", rate: 255.0, tiles: &[
         tile(Split, [128, 128, 16], [64, 64, 1]),
         tile(Split, [128, 128, 16], [64, 32, 1]),
     ] },
@@ -117,7 +121,8 @@ const MODEST_TILES: &[Tile] = &[
 fn can_afford(family: GpuFamily, candidate: Tile) -> bool {
     let is_modest = candidate.core == Blocked || MODEST_TILES.contains(&candidate);
     match family {
-        GpuFamily::Nvidia | GpuFamily::Rdna => true,
+        GpuFamily::Nvidia => true,
+        GpuFamily::Rdna => candidate != NVIDIA_ONLY,
         GpuFamily::Gcn => is_modest || candidate == tile(Portable, [128, 128, 8], [8, 8, 1]),
         GpuFamily::Intel | GpuFamily::Apple | GpuFamily::Other => is_modest,
     }
@@ -155,9 +160,16 @@ pub struct Preset {
 impl Preset {
     /// A third of the tensor cores' work, but all of the reading, which larger tiles do less of.
     pub fn in_tf32(self) -> Self {
-        let gain = 2.0 + (self.tile.m * self.tile.n) as f32 / 32768.0;
+        let gain = 1.6 + (self.tile.m * self.tile.n) as f32 / 32768.0;
         let rounded = Self { tile: Tile { core: Tf32, ..self.tile }, rate: gain * self.rate };
         if self.tile.core == Split { rounded } else { self }
+    }
+
+    /// The same with a deeper pipeline, if that is quicker. It is for the largest TF32 tile, which waits for memory, on
+    /// the cards that have room for two such work-groups in a compute unit.
+    pub fn deepened(self, profile: &Profile) -> Option<Self> {
+        let pays = self.tile.core == Tf32 && self.tile.m == 128 && matches!(profile.nvidia, Some((9 | 10, _)));
+        pays.then_some(Self { tile: Tile { k: 32, stages: 3, ..self.tile }, rate: 1.15 * self.rate })
     }
 
     /// Two thirds of the tensor cores' work.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::matrix::{Addressing, Matrix, Words};
 use super::tile::Core;
 use super::tiling::{Sizes, Tiling};
-use crate::codegen::{Launches, Lowering};
+use crate::codegen::{Launches, Lowering, Style};
 use crate::error::{Result, ensure};
 use crate::op::{Access, Grid, Kernel, Program, Scalar, TypeOf};
-use crate::tensor::DType;
+use crate::tensor::{Arithmetic, DType};
 
 /// `out(m, n) = alpha * sum over k of a(m, k) * b(n, k) + beta * c(m, n)`, for each of `batches`.
 #[derive(Clone)]
@@ -44,6 +44,10 @@ impl<'a> Product<'a> {
         [&self.a, &self.b, self.c.as_ref().unwrap_or(&self.out), &self.out]
     }
 
+    fn result_comes_in_fours(&self) -> bool {
+        self.out.comes_in_fours(true, self.batches) && self.c.as_ref().is_none_or(Matrix::has_columns_in_fours)
+    }
+
     pub fn launches(&self, lowering: &mut Lowering) -> Result<Launches> {
         // The kernels write along the rows of `out`.
         if 2.0 * self.out.rows.waste() < self.out.columns.waste() {
@@ -68,27 +72,36 @@ impl<'a> Product<'a> {
         let copies = [room_for_copy(&self.a)?, room_for_copy(&self.b)?];
         let tidy = copies.each_ref().map(|copy| copy.as_ref().map(Matrix::of));
         let (a, b) = (tidy[0].as_ref().unwrap_or(&self.a), tidy[1].as_ref().unwrap_or(&self.b));
-        let mut builder =
-            Builder { program: tiling.tile.program(a, b, batches, addressing), addressing, kernels: vec![] };
+        let (splits, down, across) = (k.div_ceil(tiling.depth), m.div_ceil(tiling.block.0), n.div_ceil(tiling.block.1));
+        // The blocked kernel keeps its running sums in the result, where halves would round them.
+        let needs_wider_sums = dtype == DType::Half && tiling.tile.core == Core::Blocked && k > tiling.tile.k;
+        let is_direct = splits == 1 && !needs_wider_sums;
+        let comes_in_fours = if is_direct { self.result_comes_in_fours() } else { n.is_multiple_of(4) };
+        let stores_fours = comes_in_fours && tiling.tile.can_store_fours() && dtype.arithmetic() == Arithmetic::Float;
+        let program = tiling.tile.program([a, b], batches, addressing, stores_fours);
+        let mut builder = Builder { program, addressing, kernels: vec![] };
         for (copy, original) in tidy.iter().zip([&self.a, &self.b]) {
             if let Some(copy) = copy {
                 builder.combine(&Product::new(batches, copy.clone(), original.clone(), original.clone()), 1);
             }
         }
 
-        let (splits, down, across) = (k.div_ceil(tiling.depth), m.div_ceil(tiling.block.0), n.div_ceil(tiling.block.1));
         let header = [m, n, k, splits, tiling.depth, tiling.block.0, tiling.block.1, down, across];
         let grid = Grid::Divisible { count: batches * splits * down * across, size: tiling.tile.threads() };
-        // The blocked kernel keeps its running sums in the result, where halves would round them.
-        let needs_wider_sums = dtype == DType::Half && tiling.tile.core == Core::Blocked && k > tiling.tile.k;
-        if splits == 1 && !needs_wider_sums {
+        if is_direct {
             builder.multiply(grid, header, self, [a, b]);
         } else {
             let layers = (lowering.scratch)(dtype.widened(), &[batches * splits, m, n])?;
             builder.multiply(grid, header, &Product::new(batches, Matrix::of(&layers), a.clone(), b.clone()), [a, b]);
             builder.combine(&Product { a: Matrix::of(&layers), ..self.clone() }, splits);
         }
-        Ok(Launches { kernels: builder.kernels, tile: Some(tiling.tile) })
+        // A CPU's maps are quick only over runs of neighbours. The blocked kernel has no other way to call them.
+        let goes_by_runs = lowering.profile.style == Style::Cpu;
+        let is_suited = if goes_by_runs { is_direct && self.out.has_contiguous_rows() } else { true };
+        if let Some(last) = builder.kernels.last_mut() {
+            last.takes_map = is_suited && !self.partial && goes_by_runs == (tiling.tile.core == Core::Blocked);
+        }
+        Ok(Launches { kernels: builder.kernels, tile: Some(tiling.tile), ..Launches::default() })
     }
 }
 

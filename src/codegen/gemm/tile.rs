@@ -16,10 +16,13 @@ macro_rules! source {
     };
 }
 
-static BLOCKED: Family = Family::new("gemm", &[source!("matrix"), source!("combine"), source!("blocked")]);
+const UNATTACHED: &str = include_str!("../../../kernels/map/unattached.cl");
+
+static BLOCKED: Family = Family::new("gemm", &[UNATTACHED, source!("matrix"), source!("combine"), source!("blocked")]);
 static TILED: Family = Family::new(
     "gemm",
     &[
+        UNATTACHED,
         source!("matrix"),
         source!("combine"),
         source!("ptx"),
@@ -29,6 +32,7 @@ static TILED: Family = Family::new(
         source!("loader"),
         source!("fma"),
         source!("mma"),
+        source!("store"),
         source!("tiled"),
         source!("bundle"),
     ],
@@ -62,11 +66,13 @@ pub struct Tile {
     pub part: (usize, usize),
     /// The sets of work-items that share out `k`.
     pub slices: usize,
+    /// How many pairs of tiles local memory holds.
+    pub stages: usize,
 }
 
 impl fmt::Display for Tile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { core, m, n, k, part, slices } = self;
+        let Self { core, m, n, k, part, slices, .. } = self;
         write!(f, "{}-{m}x{n}x{k}-{}x{}x{slices}", format!("{core:?}").to_lowercase(), part.0, part.1)
     }
 }
@@ -98,6 +104,11 @@ impl Tile {
         matches!(self.core, Core::Split | Core::LongSplit | Core::Tf32 | Core::Half)
     }
 
+    /// It takes more local memory than NVIDIA's driver reports, though less than the card has.
+    pub fn is_deep(&self) -> bool {
+        self.stages > 2
+    }
+
     pub fn threads(&self) -> usize {
         let parts = self.m / self.part.0 * (self.n / self.part.1);
         match self.core {
@@ -107,13 +118,13 @@ impl Tile {
         }
     }
 
-    /// An upper bound on the floats in both stages of both operands.
+    /// An upper bound on the floats in all stages of both operands.
     fn stage_floats(&self) -> usize {
         if self.core == Core::Half {
             return (self.m + self.n) * (self.k + 8);
         }
         let padding = if self.uses_tensor_cores() { 4 * (self.m + self.n).max(4 * self.k) } else { 8 * self.k };
-        2 * ((self.m + self.n) * self.k + padding)
+        self.stages * ((self.m + self.n) * self.k + padding)
     }
 
     fn band_floats(&self, band: usize) -> usize {
@@ -139,7 +150,7 @@ impl Tile {
         let tables = place_words * (self.m + self.n + 4 * self.k) + self.m;
         let bytes = dtype.widened().bytes() * self.stage_floats().max(self.band_floats(self.band())) + 4 * tables;
         self.threads() <= profile.group_limit
-            && bytes < profile.local_memory
+            && (bytes < profile.local_memory || self.is_deep())
             && (profile.has_tensor_cores() || !self.uses_tensor_cores())
     }
 
@@ -161,7 +172,18 @@ impl Tile {
         Loader { order, spread: spread.max(threads / rows), vector, access }
     }
 
-    pub fn program(&self, a: &Matrix, b: &Matrix, batches: usize, addressing: Addressing) -> Arc<Program> {
+    /// Whether its work-items can share out a result in pieces of four.
+    pub fn can_store_fours(&self) -> bool {
+        !matches!(self.core, Core::Blocked | Core::General) && self.band() * self.n >= 4 * self.threads()
+    }
+
+    pub fn program(
+        &self,
+        [a, b]: [&Matrix; 2],
+        batches: usize,
+        addressing: Addressing,
+        stores_fours: bool,
+    ) -> Arc<Program> {
         let mut defines: SmallVec<[(&str, i64); 24]> = SmallVec::new();
         let mut define = |names: &[&'static str], values: &[usize]| {
             defines.extend(names.iter().zip(values).map(|(&name, &value)| (name, value as i64)));
@@ -187,6 +209,7 @@ impl Tile {
             &["TILE_N", "PART_N", "SLICES", "THREADS", "BAND", "MMA", "HALF_TILES"],
             &[self.n, self.part.1, self.slices, self.threads(), self.band(), mma, (self.core == Core::Half).into()],
         );
+        define(&["STAGES", "OUT_VECTOR"], &[self.stages, if stores_fours { 4 } else { 1 }]);
         for (names, matrix, rows) in [
             (["A_ORDER", "A_SPREAD", "A_VECTOR", "A_ACCESS"], a, self.m),
             (["B_ORDER", "B_SPREAD", "B_VECTOR", "B_ACCESS"], b, self.n),

@@ -41,9 +41,10 @@ impl TileChoice {
         Self { pinned, ..self }
     }
 
-    /// Whether a convolution may be other than one product. Once the driver has refused a kernel, none is.
+    /// Whether a convolution may be other than one product. Once the driver has refused a kernel that is within the
+    /// limits that it reports, none is.
     pub fn allows_special_kernels(&self) -> bool {
-        self.pinned.is_none() && self.refused.is_empty()
+        self.pinned.is_none() && self.refused.iter().all(|(tile, _)| tile.is_deep())
     }
 
     /// About how many times as fast as at float's precision a large product of this type is.
@@ -143,6 +144,7 @@ impl Tiling {
         let best = presets
             .iter()
             .map(adapted)
+            .flat_map(|preset| [preset].into_iter().chain(preset.deepened(profile)))
             .filter(is_allowed)
             .take(if is_light { 1 } else { usize::MAX })
             .map(|preset| Self::timed(profile, sizes, preset))

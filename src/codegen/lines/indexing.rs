@@ -3,8 +3,8 @@
 use super::sort::sort;
 use super::{CELLS, as_lines, over, write_lines};
 use crate::codegen::{Lower, Style, Target};
-use crate::error::Result;
-use crate::op::{Family, Gather, Scatter, index_type};
+use crate::error::{Result, invalid};
+use crate::op::{Compact, Family, Gather, Scatter, index_type};
 use crate::tensor::{DType, View};
 
 static INDEXING: Family = Family::new("indexing", &[CELLS, include_str!("../../../kernels/lines/indexing.cl")]);
@@ -18,6 +18,19 @@ impl Lower for Gather {
         write_lines(target, &self.out, self.dim, |out| {
             let kernel = over(target, &INDEXING, "gather", out.sizes()).lines_out(out);
             target.launch(kernel.lines_in(&source).index_lines_in(&index).uint(source.size(1)).faults(self.what))
+        })
+    }
+}
+
+impl Lower for Compact {
+    fn lower(self, target: &dyn Target) -> Result<()> {
+        let ranks = self.ranks.ok_or_else(|| invalid!("the chosen elements have not been counted"))?;
+        let line = [1, ranks.len(), 1];
+        let source = self.source.reshape(&line).or_else(|_| target.contiguous(&self.source)?.reshape(&line))?;
+        let ranks = ranks.reshape(&line)?;
+        write_lines(target, &self.out, 0, |out| {
+            let kernel = over(target, &INDEXING, "compact", source.sizes()).lines_out(out);
+            target.launch(kernel.lines_in(&source).index_lines_in(&ranks).uint(out.size(1)))
         })
     }
 }

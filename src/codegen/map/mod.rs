@@ -1,5 +1,7 @@
-//! Fused element-wise groups. Each can run on the general kernel, which interprets it, or on one built for it.
+//! Fused element-wise groups. Each can run on the general kernel, which interprets it, on one built for it, or
+//! inside the kernel of a contraction.
 
+mod attached;
 mod general;
 mod source;
 mod specialised;
@@ -9,6 +11,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
+pub use self::attached::Attachment;
 use self::general::Capacity;
 use self::specialised::Traversal;
 use super::{GpuFamily, Profile, Style};

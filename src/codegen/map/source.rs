@@ -44,7 +44,8 @@ pub fn preamble(dtypes: &[DType], functions: &[(Primitive, Arithmetic)]) -> Stri
         } else {
             format!("return {code}")
         };
-        text += &format!("#define T {arithmetic:?}Lanes\nT {name}({parameters}) {{ {body}; }}\n#undef T\n");
+        text +=
+            &format!("#define T {arithmetic:?}Lanes\nT {name}({parameters}) {{ UNCONTRACTED {body}; }}\n#undef T\n");
     }
     text
 }

@@ -118,20 +118,11 @@ fn compute(fused: &Fused) -> String {
     format!("#define COMPUTE{}\n", values.chain(results).collect::<String>())
 }
 
-pub fn program(fused: &Fused, traversal: &Traversal) -> Arc<Program> {
+/// All that stands before the frame, with these further constants.
+pub fn definitions(fused: &Fused, traversal: &Traversal, constants: &[(&str, usize)]) -> String {
     let rank = fused.sizes.len();
-    let (group, each) = traversal.group.unwrap_or((1, 1));
-    let tile = if traversal.is_tiled() { TILE } else { 0 };
-    let words = fused.scalar_word(fused.scalar_words);
-    let constants = [
-        ("RANK", rank),
-        ("WORDS", words),
-        ("SEGMENT", SEGMENT),
-        ("GROUP", group),
-        ("EACH", each),
-        ("TILE", tile),
-        ("ADJACENT", traversal.is_adjacent.into()),
-    ];
+    let common = [("RANK", rank), ("WORDS", fused.scalar_word(fused.scalar_words))];
+    let constants = common.iter().chain(constants).map(|(name, value)| format!("#define {name} {value}\n"));
     let step = |(operand, step): (usize, &Step)| match step {
         Step::Zero => format!("#define STEP_{operand} 0u\n"),
         Step::One => format!("#define STEP_{operand} 1u\n"),
@@ -140,20 +131,33 @@ pub fn program(fused: &Fused, traversal: &Traversal) -> Arc<Program> {
     let outer: String = (1..rank).map(|dim| format!(" + c[{dim}] * STRIDE(k, {dim})")).collect();
     let is_crossed = |&operand: &usize| traversal.steps[operand] == Step::Crossed;
     let name_type = |(operand, dtype)| format!("#define TYPE_{operand} {dtype:?}\n");
-    let text = [
-        &constants.map(|(name, value)| format!("#define {name} {value}\n")).concat(),
-        &traversal.steps.iter().enumerate().map(step).collect::<String>(),
-        &format!("#define ADDRESS(k) (OFFSET(k) + c[0] * STEP_##k{outer})\n"),
-        &list_macro("EACH_OPERAND", 0..traversal.steps.len()),
-        &list_macro("EACH_LOAD", loads(fused).filter(|operand| !is_crossed(operand))),
-        &list_macro("EACH_CROSSED_LOAD", loads(fused).filter(is_crossed)),
-        &list_macro("EACH_STORE", fused.stores.iter().map(|&(operand, _)| operand.into())),
-        &compute(fused),
-        &fused.dtypes.iter().enumerate().map(name_type).collect::<String>(),
-        &preamble(&fused.element_types(), &fused.functions()),
-        include_str!("../../../kernels/map/specialised.cl"),
-    ];
+    [
+        constants.collect(),
+        traversal.steps.iter().enumerate().map(step).collect(),
+        format!("#define ADDRESS(k) (OFFSET(k) + c[0] * STEP_##k{outer})\n"),
+        list_macro("EACH_OPERAND", 0..traversal.steps.len()),
+        list_macro("EACH_LOAD", loads(fused).filter(|operand| !is_crossed(operand))),
+        list_macro("EACH_CROSSED_LOAD", loads(fused).filter(is_crossed)),
+        list_macro("EACH_STORE", fused.stores.iter().map(|&(operand, _)| operand.into())),
+        compute(fused),
+        fused.dtypes.iter().enumerate().map(name_type).collect(),
+        preamble(&fused.element_types(), &fused.functions()),
+    ]
+    .concat()
+}
+
+/// The name that profiles show.
+pub fn summary(fused: &Fused) -> String {
     let names: Vec<_> = fused.functions().iter().map(|function| function.0.name()).collect();
-    let summary = if names.is_empty() { "copy".to_owned() } else { names.join(" ") };
-    Program::new(format!("map ({summary}; {} in, {} out)", loads(fused).count(), fused.stores.len()), text.concat())
+    let functions = if names.is_empty() { "copy".to_owned() } else { names.join(" ") };
+    format!("map ({functions}; {} in, {} out)", loads(fused).count(), fused.stores.len())
+}
+
+pub fn program(fused: &Fused, traversal: &Traversal) -> Arc<Program> {
+    let (group, each) = traversal.group.unwrap_or((1, 1));
+    let tile = if traversal.is_tiled() { TILE } else { 0 };
+    let adjacent = traversal.is_adjacent.into();
+    let constants = [("SEGMENT", SEGMENT), ("GROUP", group), ("EACH", each), ("TILE", tile), ("ADJACENT", adjacent)];
+    let frame = include_str!("../../../kernels/map/specialised.cl");
+    Program::new(summary(fused), definitions(fused, traversal, &constants) + frame)
 }

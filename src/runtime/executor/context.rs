@@ -22,6 +22,9 @@ pub struct Context {
     pub(in crate::runtime) has_threads: bool,
     pub(in crate::runtime) builds: Builds,
     pub(in crate::runtime) tiles: Tiles,
+    /// How many kernels have run with a map attached.
+    #[cfg(test)]
+    pub(in crate::runtime) joint_launches: std::sync::atomic::AtomicUsize,
 }
 
 impl Context {
@@ -29,7 +32,17 @@ impl Context {
         let profile = settings.profile(driver.info());
         tuning_file::load(&profile);
         let has_threads = !driver.info().name.contains("Oclgrind");
-        Self { index, driver, settings, has_threads, builds: Builds::default(), tiles: Tiles::new(&profile), profile }
+        Self {
+            index,
+            driver,
+            settings,
+            has_threads,
+            builds: Builds::default(),
+            tiles: Tiles::new(&profile),
+            profile,
+            #[cfg(test)]
+            joint_launches: 0.into(),
+        }
     }
 
     pub fn place(&self) -> Place {
@@ -51,8 +64,8 @@ impl Context {
         self.driver.build(&program.name, &(self.profile.prelude(signature) + &program.text))
     }
 
-    /// Temporary memory for a thread that is submitting work, and so can neither submit nor collect garbage.
-    pub(super) fn scratch_without_collecting(&self, dtype: DType, sizes: &[usize]) -> Result<View> {
+    /// Temporary memory for a thread that holds one of the device's locks, and so can neither submit nor collect garbage.
+    pub(in crate::runtime) fn scratch_without_collecting(&self, dtype: DType, sizes: &[usize]) -> Result<View> {
         let layout = Layout::dense(sizes, 0)?;
         let memory = device_memory(self.driver.allocate(layout.len() * dtype.bytes())?);
         View::new(Block::new(dtype, self.place(), layout.len(), memory), layout)

@@ -3,7 +3,9 @@
 //! By the time a launch fails, the call that recorded it has returned. So the error is kept for the next read, and
 //! what the launch should have written is marked as lost, as is everything computed from that.
 
+mod attached;
 mod builds;
+mod bundles;
 mod context;
 mod faults;
 mod kernels;
@@ -16,6 +18,7 @@ use std::sync::atomic::Ordering;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use self::attached::Attached;
 pub use self::builds::compiling_thread;
 pub use self::context::Context;
 use self::faults::{Faults, Report};
@@ -24,13 +27,13 @@ use self::specialiser::Specialiser;
 use super::allocation::allocation;
 use super::stats::{Counter, tally};
 use crate::codegen::Lowering;
-use crate::codegen::gemm::{LAST_RESORT, bundle};
+use crate::codegen::gemm::LAST_RESORT;
 use crate::codegen::map::{ENTRY, General, MOST_OPERANDS};
 use crate::cpu::Cells;
 use crate::error::{Error, Kind, Result, invalid};
 use crate::op::{Access, Argument, Kernel, Program, Signature};
 use crate::opencl::{self, Arg};
-use crate::schedule::{BundleStep, FusedStep, PlanCache, QueuedContraction, Step, Task};
+use crate::schedule::{FusedStep, PlanCache, QueuedContraction, Step, Task};
 use crate::tensor::{DType, View};
 
 type Args<'a> = SmallVec<[Arg<'a>; MOST_OPERANDS + 1]>;
@@ -92,6 +95,7 @@ impl Executor {
         for step in &self.plans.plan(tasks, &device.profile).0 {
             let outcome = match step {
                 Step::Fused(step) => self.launch_fused(device, step, tasks),
+                Step::Attached(step) => self.launch_attached(device, step, tasks),
                 Step::Bundled(step) => self.launch_bundle(device, step, tasks),
                 Step::Lowered { task, kernels } => self.launch_lowered(device, kernels, &tasks[*task]),
                 Step::Single(task) | Step::Oversized(task) => self.launch_single(device, &tasks[*task]),
@@ -124,8 +128,7 @@ impl Executor {
     /// The general and the specialised kernel each stand in for the other if the driver refuses it.
     fn launch_fused(&mut self, device: &'static Context, step: &FusedStep, tasks: &[Task]) -> Result<()> {
         let (map, unused) = (&step.kernel, &self.faults.buffer);
-        let offsets = step.operands(tasks).map(|view| view.map_or(0, |view| view.offset()));
-        let words = map.words(offsets, step.scalar_words(tasks));
+        let words = step.words(tasks);
         let buffers =
             || step.operands(tasks).map(|view| Arg::Buffer(view.map_or(unused, |view| &allocation(view).buffer)));
         let (signature, entry, work) = (Signature::FLOATS, ENTRY, map.work());
@@ -142,9 +145,9 @@ impl Executor {
                 Err(error) if error.kind == Kind::Incomplete => return Err(error),
                 Err(error) => log::warn!("{} stays on the general kernel: {error}", own.name),
             }
-            self.specialiser.refuse(map);
+            self.specialiser.refuse(map.id);
         }
-        let padded = buffers().chain(std::iter::repeat_with(|| Arg::Buffer(unused))).take(capacity.operands);
+        let padded = buffers().chain(std::iter::repeat_with(|| Arg::Unused(unused))).take(capacity.operands);
         let args: Args = padded.chain([Arg::Bytes(bytemuck::cast_slice(&words[..capacity.words]))]).collect();
         match self.kernels.launch(device, Launch { program, signature, entry, grid, work }, &args) {
             Err(error) if is_refusal(device, &error) && specialised(&mut self.kernels, &map.specialised()).is_ok() => {
@@ -156,40 +159,13 @@ impl Executor {
         }
     }
 
-    /// If the driver refuses the kernel, the tasks run one by one, now and from then on.
-    fn launch_bundle(&mut self, device: &'static Context, step: &BundleStep, tasks: &[Task]) -> Result<()> {
-        if !self.has_refused_bundles {
-            let buffers = step.buffers(tasks).map(|view| &allocation(view).buffer);
-            let padded = buffers.chain(std::iter::repeat(&self.faults.buffer)).take(bundle::MOST_BUFFERS);
-            let words = step.words(tasks);
-            let args: SmallVec<[Arg; bundle::MOST_BUFFERS + 1]> =
-                padded.map(Arg::Buffer).chain([Arg::Bytes(bytemuck::cast_slice(&words))]).collect();
-            let work = step.tasks.iter().map(|&task| tasks[task].work()).sum();
-            let launch = Launch {
-                program: &step.program,
-                signature: Signature::FLOATS,
-                entry: bundle::ENTRY,
-                grid: step.grid,
-                work,
-            };
-            match self.kernels.launch(device, launch, &args) {
-                Err(error) if is_refusal(device, &error) => log::warn!("small products run one by one: {error}"),
-                outcome => return outcome,
-            }
-        }
-        self.has_refused_bundles = true;
-        step.tasks.iter().for_each(|&task| self.run_planned(device, &tasks[task..=task]));
-        Ok(())
-    }
-
     fn launch_lowered(&mut self, device: &'static Context, kernels: &[Kernel<usize>], task: &Task) -> Result<()> {
-        let Task::Contraction(queued) = task else { unreachable!("a plan fits only tasks of its own structure") };
+        let queued = contraction(task);
         let (operands, scales) = (task.operands(), Some(queued.op.scales()));
-        let is_outdated = self.has_refused_tiles && device.tiles.refused() != queued.tiles.refused;
-        if is_outdated {
+        if self.has_refused_tiles && !is_current(device, task) {
             return self.lower_and_launch(device, queued);
         }
-        match kernels.iter().try_for_each(|kernel| self.launch(device, kernel, |&number| operands[number], scales)) {
+        match queued.launch_each(kernels, |kernel| self.launch(device, kernel, |&number| operands[number], scales)) {
             Err(error) if is_refusal(device, &error) => self.lower_and_launch(device, queued),
             outcome => outcome,
         }
@@ -232,6 +208,17 @@ impl Executor {
         view_of: impl Fn(&'a T) -> &'a View,
         scales: Option<[f64; 2]>,
     ) -> Result<()> {
+        self.launch_with(device, kernel, view_of, scales, None)
+    }
+
+    fn launch_with<'a, T>(
+        &mut self,
+        device: &Context,
+        kernel: &'a Kernel<T>,
+        view_of: impl Fn(&'a T) -> &'a View,
+        scales: Option<[f64; 2]>,
+        attached: Option<&Attached>,
+    ) -> Result<()> {
         let signature = kernel.signature();
         let arithmetic = signature.input.arithmetic();
         let bound_words = |argument: &'a Argument<T>| match argument {
@@ -253,7 +240,11 @@ impl Executor {
                 Argument::Words(words) => args.push(Arg::Bytes(bytemuck::cast_slice(words))),
             }
         }
-        let Kernel { program, entry, grid, work, .. } = kernel;
+        if let Some(attached) = attached {
+            args.extend(attached.arguments(&self.faults.buffer));
+        }
+        let Kernel { entry, grid, work, .. } = kernel;
+        let program = attached.map_or(&*kernel.program, |attached| attached.program);
         self.kernels.launch(device, Launch { program, signature, entry, grid: *grid, work: *work }, &args)
     }
 
@@ -290,6 +281,16 @@ impl Executor {
         drop(parts);
         self.faults.check(&device.driver, report)
     }
+}
+
+fn contraction(task: &Task) -> &QueuedContraction {
+    let Task::Contraction(queued) = task else { unreachable!("a plan fits only tasks of its own structure") };
+    queued
+}
+
+/// Whether the driver has refused no tile since a contraction was queued.
+fn is_current(device: &Context, task: &Task) -> bool {
+    device.tiles.refused() == contraction(task).tiles.refused
 }
 
 fn track_loss(task: &Task, failed: bool) {

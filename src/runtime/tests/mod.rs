@@ -1,17 +1,27 @@
 //! Random runs of operations over overlapping views give the same values in every way of running them.
 
+mod attached;
+mod filters;
+mod merging;
+
 use super::devices::open_with;
 use super::settings::{Settings, Specialise};
 use super::*;
-use crate::codegen::Style;
+use crate::codegen::{Algorithm, Style};
 use crate::error::Result;
 use crate::op::{Expr, Fold, Gemm, Measure, Pairing, Reduce};
 use crate::tensor::{DType, Layout, Place, View};
 
 /// The default device, opened once more with other settings.
 fn place(fuse: bool, specialise: Specialise, style: Style) -> Place {
-    let slot = 64 + usize::from(fuse) + 2 * specialise as usize + 8 * style as usize;
-    let settings = Settings { fuse, specialise, style: Some(style), ..Settings::from_environment().unwrap() };
+    place_for(fuse, specialise, style, None)
+}
+
+fn place_for(fuse: bool, specialise: Specialise, style: Style, convolution: Option<Algorithm>) -> Place {
+    let algorithm = convolution.map_or(0, |algorithm| algorithm as usize + 1);
+    let slot = 64 + usize::from(fuse) + 2 * specialise as usize + 8 * style as usize + 16 * algorithm;
+    let settings =
+        Settings { fuse, specialise, style: Some(style), convolution, ..Settings::from_environment().unwrap() };
     open_with(current_device().unwrap(), settings, slot).unwrap().place()
 }
 
