@@ -31,7 +31,10 @@ typedef struct {
 #define IDENTITY (job.fold == SUM ? 0 : job.fold == PRODUCT ? 1 : job.fold == MAX ? LOWEST : HIGHEST)
 #define MEASURE(a, b) measure(job.pairing, job.powered, power, a, b)
 
-#if CLTORCH_WIDE_NUMBERS && !CLTORCH_INTEGERS
+#if HAS_MAP
+// There are no registers for both, so no map is attached to a reduction that needs this.
+#define raised(a, b) (T)NAN
+#elif CLTORCH_WIDE_NUMBERS && !CLTORCH_INTEGERS
 T raised(T a, T b) { RETURN_BY_LANE(number, a, b, pow(a, b)); }
 #else
 #define raised pow
@@ -143,10 +146,14 @@ kernel void reduce(PARAMETERS) {
 #else
 // An element of x is read in two steps, as an attached map may compute it.
 #if HAS_MAP
+// The more operands it has, the fewer elements fit in the registers at once.
+#define COUNT(k) +1
+enum { TOGETHER = 0 EACH_OPERAND(COUNT) <= 2 ? 8 : 4 };
 typedef MapInputs Fetched;
 #define FETCH(position) MAP_READ(position, 1)
 #define ELEMENT(fetched, position) MAP_FINISH(fetched, position, 1, (number4)(0)).x
 #else
+enum { TOGETHER = IN_FLIGHT };
 typedef number Fetched;
 #define FETCH(position) READ(AT(x) + (position))
 #define ELEMENT(fetched, position) (fetched)
@@ -167,23 +174,25 @@ kernel void reduce(PARAMETERS) {
       const uint x_first = DISTANCE(job.kept, 0, result);
       global const input_t *ys = AT(y) + DISTANCE(job.kept, 1, result);
       uint i = start + lane;
-      // Several loads are issued before any is used, to keep the memory busy.
-      for (; job.folded.size[1] == 1 && i + (IN_FLIGHT - 1) * width < end; i += IN_FLIGHT * width) {
-        number a[IN_FLIGHT], b[IN_FLIGHT];
-        Fetched fetched[IN_FLIGHT];
+      // Several loads are issued before any is used, to keep the memory busy. The order of the sums does not depend on
+      // how many, so it is the same with a map and without.
+      const uint rounds = job.folded.size[1] == 1 ? sub_sat(end + width - 1, i) / width / IN_FLIGHT : 0;
+      ROLLED for (uint round = 0; round < rounds * (IN_FLIGHT / TOGETHER); round++, i += TOGETHER * width) {
+#define EACH_LOADED UNROLL for (uint j = 0; j < TOGETHER; j++)
 #define X_POSITION (x_first + (i + j * width) * STRIDE(job.folded, 0, 0))
-        UNROLL for (uint j = 0; j < IN_FLIGHT; j++) fetched[j] = FETCH(X_POSITION);
-        UNROLL for (uint j = 0; j < IN_FLIGHT; j++) a[j] = ELEMENT(fetched[j], X_POSITION);
+        Fetched fetched[TOGETHER];
+        number a[TOGETHER], b[TOGETHER];
+        EACH_LOADED fetched[j] = FETCH(X_POSITION);
+        EACH_LOADED a[j] = ELEMENT(fetched[j], X_POSITION);
         if (job.pairing != ALONE || job.powered) {
-          UNROLL for (uint j = 0; j < IN_FLIGHT; j++)
-            b[j] = job.pairing == ALONE ? 0 : READ(ys + (i + j * width) * STRIDE(job.folded, 1, 0));
-          UNROLL for (uint j = 0; j < IN_FLIGHT; j++) a[j] = MEASURE(a[j], b[j]);
+          EACH_LOADED b[j] = job.pairing == ALONE ? 0 : READ(ys + (i + j * width) * STRIDE(job.folded, 1, 0));
+          EACH_LOADED a[j] = MEASURE(a[j], b[j]);
         }
         if (job.fold == SUM) {
-          UNROLL for (uint j = 0; j < IN_FLIGHT; j += 4) held += (a[j] + a[j + 1]) + (a[j + 2] + a[j + 3]);
+          UNROLL for (uint j = 0; j < TOGETHER; j += 4) held += (a[j] + a[j + 1]) + (a[j + 2] + a[j + 3]);
           continue;
         }
-        UNROLL for (uint j = 0; j < IN_FLIGHT; j++) {
+        EACH_LOADED {
           uint next_at = i + j * width;
           FOLD(held, held_at, a[j], next_at)
         }

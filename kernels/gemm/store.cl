@@ -15,16 +15,16 @@ typedef number4 Piece;
 #define TOTAL(piece) ((piece).x + (piece).y + (piece).z + (piece).w)
 
 // Along a row, c either repeats one element or is contiguous.
-INLINE Piece read_addend(global const output_t *c, uint offset, const Product p) {
-  if (p.c.column.stride[0] == 0) return (Piece)READ_OUTPUT(c + offset);
+INLINE Piece read_addend(global const output_t *c, uint offset, uint stride) {
+  if (stride == 0) return (Piece)READ_OUTPUT(c + offset);
   return offset % 4 == 0 ? READ_OUTPUT_ALIGNED_4(c + offset) : READ_OUTPUT_N(4, c + offset);
 }
 #else
 typedef number Piece;
 #define WRITE_PIECE WRITE
 #define TOTAL(piece) (piece)
-
-INLINE Piece read_addend(global const output_t *c, uint offset, const Product p) { return READ_OUTPUT(c + offset); }
+// As a function, this makes Intel's compiler copy a bundle's table to scratch memory.
+#define read_addend(c, offset, stride) READ_OUTPUT(c + (offset))
 #endif
 
 #define PIECE_AT(cell) (*(local Piece *)(cell))
@@ -75,7 +75,7 @@ INLINE void store_block(PRODUCT_PARAMETERS, const Block block, const Sums *sums,
         MapInputs inputs[TOGETHER];
         UNROLL for (int i = 0; i < TOGETHER; i++) {
           const uint row = top + i * WRITERS_M;
-          added[i] = beta != 0 && row < end ? read_addend(c, C_ROW(row) + c_column, p) : (Piece)0;
+          added[i] = beta != 0 && row < end ? read_addend(c, C_ROW(row) + c_column, p.c.column.stride[0]) : (Piece)0;
           if (HAS_EPILOGUE && IS_IN_RESULT(row)) inputs[i] = MAP_READ(POSITION_IN_RESULT(row), OUT_VECTOR);
           sum[i] = PIECE_AT(own + i * WRITERS_M * BAND_PITCH);
           UNROLL for (int slice = 1; slice < SLICES; slice++)

@@ -8,10 +8,17 @@ typedef struct { uint at[WORDS]; } Words;
 #define STRIDE(k, d) w.at[5 + RANK + (k) * (RANK + 1) + (d)]
 #define RANDOM(word, position) random_uniform(w.at[word], w.at[(word) + 1], position)
 
+// In an attached map, Intel's compiler keeps the words in registers only if it is told to unroll this.
+#ifdef MAP_PARAMETERS
+#define FOR_DIMENSIONS UNROLL for
+#else
+#define FOR_DIMENSIONS for
+#endif
+
 // Fills c[from] onwards with the coordinates of the given position among those dimensions.
 #define LOCATE(position, from) { \
     uint rest = position; \
-    for (uint d = from; d + 1 < RANK; d++) { \
+    FOR_DIMENSIONS (uint d = from; d + 1 < RANK; d++) { \
       c[d] = rest % SIZE(d); \
       rest /= SIZE(d); \
     } \

@@ -63,6 +63,7 @@ for index = 2, #arg do
    assert(#kernels > 0, 'no kernel was found in ' .. arg[index] .. '.out')
    for _, kernel in ipairs(kernels) do
       local name, mayUseScratch = label(source, kernel.name)
+      if source:find '#define HAS_MAP 1' then name = name .. ', with a map' end
       if not rows[name] then
          rows[name], labels[#labels + 1] = kernel, name
          kernel.mayUseScratch, kernel.programs = mayUseScratch, 0
@@ -75,7 +76,7 @@ for index = 2, #arg do
    end
 end
 
-local FORMAT, failures = '%-36s %8s %9s %8s %8s %6s%s', 0
+local FORMAT, failures = '%-42s %8s %9s %8s %8s %6s%s', 0
 print('\n' .. FORMAT:format(chip, 'programs', 'registers', 'scratch', 'local', isAmd and 'waves' or 'lanes', ''))
 table.sort(labels)
 for _, name in ipairs(labels) do

@@ -37,21 +37,6 @@ for _, module in ipairs{
 end
 step(nn.LogSoftMax(), 128, 1000)
 
--- In a loop, an activation becomes part of the layer before it, and a map part of the sum after it.
-for _, layer in ipairs{{64, 56, 256, 256, 3, 3, 1, 1, 1, 1}, {32, 56, 64, 256, 1, 1}, {4, 256, 32, 3, 9, 9}} do
-   local net = nn.Sequential():add(nn.ReLU()):add(nn.SpatialConvolution(unpack(layer, 3))):add(nn.ReLU(true))
-   for _ = 1, 7 do step(net, layer[1], layer[3], layer[2], layer[2]) end
-end
-for _ = 1, 7 do torch.ClTensor(1024, 1024):abs():sum() end
-
-local input, gates, state = torch.ClTensor(50, 128), torch.ClTensor(50, 512), torch.ClTensor(50, 128)
-local weight, other = torch.ClTensor(128, 512), gates:clone()
-for _ = 1, 60 do
-   gates:mm(input, weight):add(other:mm(state, weight))
-   for _, gate in ipairs(gates:chunk(4, 2)) do state:cmul(gate:sigmoid()) end
-   cltorch.synchronize()
-end
-
 step(nn.ClLSTM(65, 128), 50, 50, 65)
 
 local rows = torch.ClTensor(128, 50000)

@@ -151,7 +151,9 @@ pub fn launches(op: &Reduce, lowering: &mut Lowering) -> Result<Launches> {
     // A CPU's maps are quick only over runs of neighbours.
     let [_, folded] = Pass::whole(op, None).spaces();
     let (length, [stride, ..]) = folded.dim(0);
-    launches.kernels[0].takes_map = lowering.profile.style == Style::Gpu || (stride == 1 && length >= 64);
+    let is_suited = lowering.profile.style == Style::Gpu || (stride == 1 && length >= 64);
+    let needs_pow = matches!(op.measure, Measure::Power(power) if ![0.0, 1.0, 2.0].contains(&power));
+    launches.kernels[0].takes_map = is_suited && !needs_pow;
     Ok(launches)
 }
 

@@ -85,7 +85,9 @@ fn maps_in_the_input_of_reductions() -> Result<()> {
             run(Reduce::new(Fold::Sum, &sums, &x.computed((x.expr() - &y).abs())?)?)?;
             x.assign((x.expr() - &y).abs())?;
             run(Reduce::new(Fold::Max, &peaks, &x)?)?;
-            Ok(vec![x, sums, peaks])
+            let cubes = make(&kept)?;
+            run(Reduce::new(Fold::Sum, &cubes, &x.computed(x.expr() * 0.5)?)?.measured(Measure::Power(3.0)))?;
+            Ok(vec![x, sums, peaks, cubes])
         })?;
     }
     Ok(())
