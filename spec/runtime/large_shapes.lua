@@ -66,12 +66,12 @@ end
 -- Maps that run inside a product, a bundle, a convolution and a sum, where kernels are specialised.
 local x, state, parts = random(17, 20), random(17, 8), {random(17, 32), random(17, 32)}
 local weights, pictures = random(20, 32), random(2, 3, 9, 12)
-local layer = nn.Sequential():add(nn.SpatialConvolution(3, 4, 3, 3, 1, 1, 1, 1)):add(nn.ReLU(true)):cl()
+local net = nn.Sequential():add(nn.SpatialConvolution(3, 4, 3, 3, 1, 1, 1, 1)):add(nn.ReLU(true)):cl()
 if os.getenv 'CLTORCH_SPECIALISE' == 'always' then
    parts[1]:mm(x, weights):add(parts[2]:mm(x, weights))
    for _, gate in ipairs(parts[1]:chunk(4, 2)) do state:cmul(gate:sigmoid()) end
    state:sum()
-   layer:forward(pictures):sum()
+   net:forward(pictures):sum()
    random(5, 4201):abs():sum(2):sum()
 end
 

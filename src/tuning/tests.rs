@@ -307,22 +307,7 @@ fn check_tile(tile: Tile) -> Result<()> {
 #[test]
 #[ignore = "builds hundreds of programs: run it on a GPU and under Oclgrind after changing a kernel or a tile"]
 fn every_tile() -> Result<()> {
-    // Oclgrind's compiler is not safe on several threads.
-    let is_simulated = device(Place::Device(current_device()?))?.driver.info().is_simulator();
-    let threads = if is_simulated { 1 } else { std::thread::available_parallelism().map_or(1, usize::from) };
-    let tiles = &all_tiles()?;
-    let check_share = |first| {
-        tiles
-            .iter()
-            .skip(first)
-            .step_by(threads)
-            .inspect(|tile| println!("{tile}"))
-            .try_for_each(|&tile| check_tile(tile))
-    };
-    std::thread::scope(|scope| {
-        let shares: Vec<_> = (0..threads).map(|first| scope.spawn(move || check_share(first))).collect();
-        shares.into_iter().try_for_each(|share| share.join().expect("a tile is wrong"))
-    })
+    all_tiles()?.into_iter().inspect(|tile| println!("{tile}")).try_for_each(check_tile)
 }
 
 /// Images with contiguous rows, and gaps of any size between rows, channels and images.

@@ -64,7 +64,8 @@ function checks.idleModules(list)
    return true
 end
 
-local lengthOf, numbersOf = torch.LongStorage().size, torch.LongStorage().data
+-- Indexing a storage is slow in Torch7, and getting its pointer is on the standalone host.
+local lengthOf, pointerOf = torch.LongStorage().size, not torch._standalone and torch.LongStorage().data
 
 --- For each LongStorage: itself, its length, and its numbers.
 function checks.storages(list)
@@ -72,9 +73,9 @@ function checks.storages(list)
    while at <= list.count do
       local storage, length = list[at], list[at + 1]
       if not storage or lengthOf(storage) ~= length then return false end
-      local numbers = length > 0 and numbersOf(storage)
+      local pointer = pointerOf and length > 0 and pointerOf(storage)
       for i = 1, length do
-         if numbers[i - 1] ~= list[at + 1 + i] then return false end
+         if (pointer and pointer[i - 1] or storage[i]) ~= list[at + 1 + i] then return false end
       end
       at = at + 2 + length
    end
