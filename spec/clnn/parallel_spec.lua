@@ -128,6 +128,40 @@ describe('with several devices', function()
          end)
       end
 
+      -- A class of the user's, with settings that are no parameters, and a buffer with NaNs that nothing reads.
+      local Masked = torch.class('MaskedForSpec', 'nn.Module')
+      function Masked:__init()
+         nn.Module.__init(self)
+         self.mask, self.options = torch.ones(1, 3), {factor = 2, shifts = {torch.zeros(1, 3)}}
+         self.inner, self.kept, self.unused = nn.MulConstant(2), torch.Tensor(), torch.Tensor{0 / 0}
+      end
+      function Masked:updateOutput(input)
+         self.kept:resizeAs(input):copy(input)
+         self.output:cmul(self.inner:forward(input), self.mask:expandAs(input)):mul(self.options.factor)
+         return self.output:add(self.options.shifts[1]:expandAs(input))
+      end
+      function Masked:updateGradInput(input, gradOutput)
+         return self.gradInput:cmul(gradOutput, self.kept):cmul(self.mask:expandAs(input))
+      end
+
+      for title, change in pairs{
+         ['a tensor'] = function(module) module.mask[1][2] = 0 end,
+         ['a tensor in a table'] = function(module) module.options.shifts[1]:add(3) end,
+         ['a number in a table'] = function(module) module.options.factor = -1 end,
+         ['a module that is not listed'] = function(module) module.inner.constant_scalar = 7 end,
+      } do
+         it('follows an edit of ' .. title .. ", in a user's class", function()
+            local host, net, input = Masked.new(), Masked.new():cl(), torch.randn(5, 3)
+            local parallel = nn.DataParallelTable(1):add(net, {first, second})
+            for _, step in ipairs{'before', 'between', 'none'} do
+               assertClose(host:forward(input), parallel:forward(onFirst(input)))
+               if step == 'between' then for _, module in ipairs{host, net} do module.mask:mul(2) end end
+               assertClose(host:backward(input, input), parallel:backward(onFirst(input), onFirst(input)))
+               if step == 'before' then for _, module in ipairs{host, net} do change(module) end end
+            end
+         end)
+      end
+
       it('follows an update between its two passes', function()
          local host, input, gradient = network(), torch.randn(4, 3), torch.randn(4, 2)
          local parallel = nn.DataParallelTable(1):add(host:clone():cl(), {first, second})

@@ -47,7 +47,7 @@ local function replicas(self)
          if i > 1 then module:zeroGradParameters() end
          list[i] = {module = module, device = device}
       end
-      state.replicas, state.notes = list, mirror.noteFields(self.modules[1])
+      state.replicas, state.notes = list, list[2] and mirror.note(self.modules[1])
       state.sentWeights, state.sentStatistics = {}, {}
    end
    return state.replicas
@@ -60,15 +60,20 @@ local function updateCopies(self, isForced, isBackward)
    if #others == 0 then return true end
    local state, module, copies = stateOf(self), self.modules[1], {}
    for i, replica in ipairs(others) do copies[i] = replica.module end
-   return mirror.sendFields(module, state.notes, copies)
+   return mirror.sendChanges(module, state.notes, copies)
       and mirror.sendTensors(module, others, placement.weights, state.sentWeights, isForced)
       and (isBackward and self.train ~= false
          or mirror.sendTensors(module, others, placement.statistics, state.sentStatistics, isForced))
 end
 
+local function noteModule(self)
+   local state = stateOf(self)
+   state.notes = replicas(self)[2] and mirror.note(self.modules[1], state.notes)
+end
+
 local function synchronize(self, isForced)
    if not updateCopies(self, isForced) then stateOf(self, true) end
-   stateOf(self).notes = replicas(self)[2] and mirror.noteFields(self.modules[1])
+   noteModule(self)
 end
 
 function DataParallelTable:syncParameters()
@@ -110,7 +115,7 @@ local function run(self, method, factor)
       end)
    end
    if method == 'accGradParameters' or method == 'backward' then reduceGradients(self) end
-   state.notes = state.replicas[2] and mirror.noteFields(self.modules[1])
+   noteModule(self)
    return results
 end
 
