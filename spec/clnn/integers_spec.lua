@@ -117,9 +117,10 @@ describe('integers that stand for real numbers', function()
          for _, tensor in ipairs(list) do tensor:apply(function(x) return x - x ~= 0 and 1e3 or x end) end
          return list
       end
-      assert.are.same({}, support.faultsOfCases(function(case, name)
-         -- Two give the gradient of integers as integers, and Torch7's SparseLinear leaves its own unfilled.
-         if name == 'SelectTable' or name == 'DontCast' or case.name == 'SparseLinear/padded' then return end
+      assert.are.same({}, support.faultsOfCases(function(case)
+         -- Torch7's SparseLinear leaves its gradInput unfilled.
+         if case.name == 'DontCast' then return end
+         if case.name == 'SparseLinear/padded' then return end
          local isValid, wanted = pcall(results, case, 'cl')
          if not isValid then return end
          return support.difference(results(case, 'clLong'), wanted)

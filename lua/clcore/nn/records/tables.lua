@@ -1,5 +1,6 @@
 -- The modules that take or give tables.
 
+local common = require 'clcore.nn.common'
 local later = require 'clcore.nn.records.later'
 local tables = require 'clcore.nn.methods.tables'
 
@@ -7,6 +8,27 @@ local tables = require 'clcore.nn.methods.tables'
 local function dropMask(convert, module, ...)
    module.maskByteTensor = nil
    return convert(module, ...)
+end
+
+-- `items`, a tensor or nested tables of them, with each in the class of its gradient; and those of the `buffers` that
+-- are of that class too.
+local function likeGradients(items, gradients, buffers)
+   if torch.isTensor(items) and torch.isTensor(gradients) then
+      local class = getmetatable(gradients)
+      return common.cast(items, class), getmetatable(buffers) == class and buffers or nil
+   end
+   if torch.type(items) ~= 'table' or torch.type(gradients) ~= 'table' then return items, buffers end
+   local cast, kept = {}, torch.type(buffers) == 'table' and buffers or {}
+   for key, item in pairs(items) do cast[key], kept[key] = likeGradients(item, gradients[key], kept[key]) end
+   return cast, kept
+end
+
+-- Torch7 gives each gradient the type of its item, which would cut the fractions from the gradient of integers.
+local function keepGradientType(pass, module, input, gradOutput)
+   if not common.isOnDevice(common.firstTensor(gradOutput)) then return pass(module, input, gradOutput) end
+   local index = module.index
+   if type(index) == 'number' and index < 0 then index = #input + index + 1 end
+   return pass(module, (likeGradients(input, {[index] = gradOutput}, module.gradInput)), gradOutput)
 end
 
 return {
@@ -35,7 +57,7 @@ return {
    CAddTensorTable = {replay = '', integers = 'converted'},
    JoinTable = {replay = 'dimension nInputDims size', helpers = '_getPositiveDimension', integers = 'kept'},
    SplitTable = {replay = 'dimension nInputDims', helpers = '_getPositiveDimension', integers = 'passed'},
-   SelectTable = {replay = 'index'},
+   SelectTable = {replay = 'index', torch7 = {updateGradInput = keepGradientType}},
    NarrowTable = {replay = 'offset length'},
    FlattenTable = {replay = 'input_map', compares = 'output gradInput', leftovers = ''},
    ZipTable = {replay = ''},
