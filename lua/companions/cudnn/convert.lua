@@ -4,37 +4,54 @@
 
 local classes = require 'companions.cudnn.classes'
 local descriptions = require 'clcore.nn.records'
-
-local function hasGoneOverImage(softmax)
-   local output = softmax.output
-   return softmax.overSample and output:dim() > 2 and output:size(output:dim()) * output:size(output:dim() - 1) > 1
-end
+local windows = require 'companions.cudnn.windows'
 
 -- What nn's classes lack.
 local STAYS = {
    TemporalConvolution = function(module) return module.padH ~= 0 end,
+   SpatialMaxPooling = windows.mayExceedNn,
+   VolumetricMaxPooling = windows.mayExceedNn,
+   SpatialAveragePooling = windows.mayExceedNn,
    VolumetricAveragePooling = function(module)
       return module.padT + module.padW + module.padH > 0 or module.ceil_mode
    end,
-   -- A Torch7 without clnn would not see `overSample`.
-   SoftMax = hasGoneOverImage,
-   LogSoftMax = hasGoneOverImage,
+}
+
+-- A converted module keeps cudnn's meaning in a flag, which stock Torch7 would ignore. Where that would change its
+-- results, the flag's value is an instance of this class, so that stock Torch7 refuses the file.
+torch.class('cudnn.NotForStockTorch7')
+
+-- By flag: whether the module counts on it. `inputs()` gives what the network shows of each module's input.
+local COUNTS_ON = {
+   overSample = function(softmax, inputs)
+      local output = softmax.output
+      if output:dim() > 2 then return output:size(output:dim()) * output:size(output:dim() - 1) > 1 end
+      local input = output:dim() == 0 and inputs()[softmax]
+      return output:dim() == 0 and not (input and input.rank <= 2)
+   end,
+   measuresAlone = function(normalization)
+      return normalization.train and normalization.output:dim() > 0 and normalization.output:size(1) == 1
+   end,
 }
 
 local function fitsNn(module, name)
    return (module.groups or 1) == 1 and not (STAYS[name] and STAYS[name](module)) and not classes.refusal(module)
 end
 
-local function convert(module, name, className)
+local function convert(module, name, target, inputs)
    -- cudnn has second names for some settings.
    if module.resolveFields then module:resolveFields() end
    for field, value in pairs(classes.defaults[name]) do
       if rawget(module, field) == nil then module[field] = value end
    end
    local flag = descriptions[name].cudnnFlag
-   if flag then module[flag] = module[flag] or false end
-   module.mode, module.algorithm, module._workspace = nil, nil, nil
-   torch.setmetatable(module, className)
+   if flag then
+      local isSet = module[flag] and true or false
+      local isNeeded = isSet and target == nn and COUNTS_ON[flag](module, inputs)
+      module[flag] = isNeeded and cudnn.NotForStockTorch7() or isSet
+   end
+   module.mode, module.algorithm, module.iSize, module._workspace = nil, nil, nil, nil
+   torch.setmetatable(module, (target == nn and 'nn.' or 'cudnn.') .. name)
 end
 
 return function(net, target, isExcluded)
@@ -42,12 +59,18 @@ return function(net, target, isExcluded)
    -- The nn of 2016 has only `apply`.
    local walk = type(net) == 'table' and (net.replace or net.apply)
    if not walk then error('cudnn.convert: expected a module, not ' .. torch.type(net), 2) end
-   local from, to = target == nn and 'cudnn' or 'nn', target == nn and 'nn.' or 'cudnn.'
+   local from, known = target == nn and 'cudnn' or 'nn', nil
+   local function inputs()
+      known = known or torch.isTypeOf(net, 'nn.Module') and require 'cltorch.model.inputs'(net) or {}
+      return known
+   end
    return walk(net, function(module)
       if isExcluded and isExcluded(module) then return module end
       local name = torch.type(module):match('^' .. from .. '%.(.*)')
       if name == 'SpatialConvolutionMM' then name = 'SpatialConvolution' end
-      if classes.defaults[name] and (target == cudnn or fitsNn(module, name)) then convert(module, name, to .. name) end
+      if classes.defaults[name] and (target == cudnn or fitsNn(module, name)) then
+         convert(module, name, target, inputs)
+      end
       return module
    end) or net
 end

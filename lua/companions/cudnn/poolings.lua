@@ -3,6 +3,8 @@
 local classes = require 'companions.cudnn.classes'
 local elements = require 'clcore.elements'
 local geometry = require 'clcore.nn.geometry'
+local windows = require 'companions.cudnn.windows'
+local wrap = require 'clcore.nn.wrap'
 
 local function define(name)
    local class, parent = classes.define(name)
@@ -10,8 +12,46 @@ local function define(name)
    return class, parent
 end
 
+-- The sizes of cudnn's output, and the index of the part of it that nn computes.
+local function outputLayout(self, input)
+   local sizes, part, axes = input:size(), {}, windows.axes(self)
+   for dim = 1, input:dim() do
+      local axis = axes[dim - input:dim() + #axes]
+      local inNn = sizes[dim]
+      if axis then sizes[dim], inNn = windows.counts(self, axis, sizes[dim]) end
+      part[dim] = {1, inNn}
+   end
+   return sizes, part
+end
+
+-- Adds the empty windows that nn's passes drop. Each gives `value`, and passes no gradient on.
+local function keepEmptyWindows(class, value)
+   local initialize = class.__init
+   function class:__init(...)
+      initialize(self, ...)
+      self.iSize = torch.LongStorage(#windows.axes(self) + 2):fill(0)
+   end
+
+   wrap.methods(class, {
+      updateOutput = function(pass, self, input)
+         if not windows.mayExceedNn(self) then return pass(self, input) end
+         local pooled = pass(self, input):clone()
+         local sizes, part = outputLayout(self, input)
+         self.output:resize(sizes):fill(value)[part]:copy(pooled)
+         return self.output
+      end,
+      updateGradInput = function(pass, self, input, gradOutput)
+         if not windows.mayExceedNn(self) then return pass(self, input, gradOutput) end
+         local _, part = outputLayout(self, input)
+         return pass(self, input, gradOutput[part]:contiguous())
+      end,
+   })
+end
+
 for _, name in ipairs{'SpatialMaxPooling', 'VolumetricMaxPooling'} do
-   classes.allow(define(name), {mode = 'CUDNN_POOLING_MAX CUDNN_POOLING_MAX_DETERMINISTIC'})
+   local class = define(name)
+   keepEmptyWindows(class, windows.EMPTY_MAXIMUM)
+   classes.allow(class, {mode = 'CUDNN_POOLING_MAX CUDNN_POOLING_MAX_DETERMINISTIC'})
 end
 
 local EXCLUDING = 'CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING'
@@ -34,6 +74,7 @@ function Spatial:updateOutput(input)
    return spatialParent.updateOutput(self, input)
 end
 
+keepEmptyWindows(Spatial, 0)
 classes.allow(Spatial, AVERAGES)
 
 -- nn's has neither padding nor a ceil mode.
@@ -78,4 +119,5 @@ function Volumetric:updateGradInput(input, gradOutput)
    return run(self, 'VolumetricAveragePooling_updateGradInput', self.gradInput, input, gradOutput)
 end
 
+keepEmptyWindows(Volumetric, 0)
 classes.allow(Volumetric, AVERAGES)

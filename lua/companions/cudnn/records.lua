@@ -14,10 +14,13 @@ return {
    VolumetricFullConvolution = GROUPED,
    TemporalConvolution = {replay = 'kH dH padH'},
 
-   SpatialMaxPooling = WITH_MODE,
-   SpatialAveragePooling = {replay = 'mode', helpers = 'resolveFields'},
-   VolumetricMaxPooling = WITH_MODE,
-   VolumetricAveragePooling = {replay = 'mode padT padW padH ceil_mode count_include_pad', helpers = 'resolveFields'},
+   SpatialMaxPooling = {replay = 'mode iSize kT'},
+   SpatialAveragePooling = {replay = 'mode iSize kT', helpers = 'resolveFields'},
+   VolumetricMaxPooling = {replay = 'mode iSize kT'},
+   VolumetricAveragePooling = {
+      replay = 'mode iSize padT padW padH ceil_mode count_include_pad',
+      helpers = 'resolveFields',
+   },
 
    ReLU = WITH_MODE,
    Tanh = {replay = 'mode inplace'},

@@ -64,7 +64,10 @@ function layers.Pooling(layer)
    local kW, kH = pair(message, 'kernel_size', 'kernel')
    local dW, dH = pair(message, 'stride', 'stride', 1)
    local module = layer.backend['Spatial' .. kind .. 'Pooling'](kW, kH, dW, dH, pair(message, 'pad', 'pad', 0))
-   return message:one('round_mode', 'CEIL') == 'CEIL' and message:one('ceil_mode', true) and module:ceil() or module
+   if message:one('round_mode', 'CEIL') == 'CEIL' and message:one('ceil_mode', true) then module:ceil() end
+   -- Caffe drops a last window that starts past the input, as nn does, and as cudnn's class does without this field.
+   module.iSize = nil
+   return module
 end
 
 function layers.LRN(layer)

@@ -25,6 +25,10 @@ for _, kind in ipairs{'Max', 'Average'} do
    add('Spatial' .. kind .. 'Pooling', IMAGES, 2, 3, 2, 2, 1, 1)
    add('Volumetric' .. kind .. 'Pooling', VOLUMES, 2, 2, 3, 1, 2, 2)
 end
+for name, sizes in pairs{SpatialAveragePooling = IMAGES, VolumetricAveragePooling = VOLUMES} do
+   local settings = sizes == IMAGES and {2, 2, 2, 2, 1, 1} or {2, 2, 2, 2, 2, 2, 1, 1, 1}
+   add(name, sizes).build = function() return cudnn[name](unpack(settings)):ceil() end
+end
 for _, name in ipairs{'ReLU', 'Tanh', 'Sigmoid'} do add(name, VECTORS) end
 add('ClippedReLU', VECTORS, 0.5)
 for prefix, sizes in pairs{[''] = VECTORS, Spatial = IMAGES, Volumetric = VOLUMES} do

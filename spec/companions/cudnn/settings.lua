@@ -51,9 +51,42 @@ for name, inputs in pairs{
       end
    end
 end
-local seen = cudnn.SoftMax():cuda()
-seen:forward(images)
-assert(torch.type(cudnn.convert(seen, nn)) == 'cudnn.SoftMax')
+
+-- Stock Torch7 loads a converted network only if it computes the same there.
+local function isForStockTorch7(net, input)
+   if input then net:cuda():forward(input) end
+   local bytes = torch.serialize(cudnn.convert(net, nn):float())
+   if input then compare(torch.deserialize(bytes):forward(input:float()), net.output, 1e-4) end
+   return not bytes:find 'cudnn'
+end
+local function after(first, second) return nn.Sequential():add(first):add(second) end
+assert(isForStockTorch7(cudnn.SoftMax(), torch.randn(2, 3):cuda()))
+assert(isForStockTorch7(after(nn.Linear(2, 2), cudnn.LogSoftMax())))
+assert(isForStockTorch7(after(nn.View(10), cudnn.SoftMax())))
+assert(not isForStockTorch7(cudnn.SoftMax(), images))
+assert(not isForStockTorch7(after(cudnn.SpatialMaxPooling(2, 2), cudnn.LogSoftMax())))
+assert(not isForStockTorch7(cudnn.SoftMax()))
+assert(isForStockTorch7(cudnn.SpatialBatchNormalization(4), images))
+assert(not isForStockTorch7(cudnn.SpatialBatchNormalization(4), images:narrow(1, 1, 1)))
+assert(isForStockTorch7(with(cudnn.SpatialBatchNormalization(4), {train = false}), images:narrow(1, 1, 1)))
+
+-- In ceil mode a side of 5, padded by 1, has 4 windows of 2. nn drops the last, which is empty.
+for kind, empty in pairs{Max = -3.4028234663852886e38, Average = 0} do
+   local name = 'Spatial' .. kind .. 'Pooling'
+   local ours, nns = cudnn[name](2, 2, 2, 2, 1, 1):ceil():cuda(), nn[name](2, 2, 2, 2, 1, 1):ceil():cuda()
+   for _, pooling in ipairs{ours, ours:clone(), cudnn.convert(ours:clone(), nn), ours:clone():float()} do
+      local output = pooling:forward(images:typeAs(pooling.output))
+      assert(output:isSize(torch.LongStorage{2, 4, 4, 4}) and output:select(3, 4):eq(empty):min() == 1, name)
+      compare(output:narrow(3, 1, 3), nns:forward(images))
+      local gradient = torch.randn(output:size())
+      compare(pooling:backward(images:typeAs(output), gradient:typeAs(output)),
+         nns:backward(images, gradient:narrow(3, 1, 3):cuda()))
+   end
+   assert(ours:forward(images[1]):isSize(torch.LongStorage{4, 4, 4}))
+   expectSame(cudnn.convert(nns:clone(), cudnn), nns, images, name)
+   local volumetric = cudnn['Volumetric' .. kind .. 'Pooling'](2, 2, 2, 2, 2, 2, 1, 1, 1):ceil():cuda()
+   assert(volumetric:forward(volumes):isSize(torch.LongStorage{2, 2, 3, 3, 4}))
+end
 
 for _, name in ipairs{'Tanh', 'Sigmoid'} do
    local inPlace, plain, input = cudnn[name](true):cuda(), nn[name]():cuda(), images:clone()

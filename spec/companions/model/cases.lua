@@ -155,6 +155,10 @@ rows(VOLUMES, {{'cudnn.VolumetricAveragePooling', 2, 3, 2, 1, 2, 2, 1, 1, 0}})
 add(PICTURES, {
    convertedSoftMax = function() return cudnn.convert(sequence(cudnn.SoftMax()), nn) end,
    softMaxForCudnn = function() return cudnn.convert(sequence(nn.SoftMax()), cudnn) end,
+   emptyWindowOfAverage = function() return cudnn.SpatialAveragePooling(2, 3, 2, 3, 1, 1):ceil() end,
+   emptyWindowOfMaximum = function()
+      return sequence(cudnn.SpatialMaxPooling(2, 3, 2, 3, 1, 1):ceil(), nn.HardTanh(-5, 5))
+   end,
    -- As the real cudnn saves one that has not run.
    unusedLogSoftMax = function()
       local module = cudnn.LogSoftMax()

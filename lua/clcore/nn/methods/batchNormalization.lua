@@ -21,7 +21,8 @@ end
 -- Whether the batch's own statistics are used. One image has a variance, and instance normalisation counts on that.
 -- A single value for each feature has none, and only cudnn's layers measure it.
 local function measures(self, batch)
-   return self.train and (self.measuresAlone or batch:nElement() > batch:size(2)) or false
+   if not self.train then return false end
+   return self.measuresAlone and true or batch:nElement() > batch:size(2)
 end
 
 -- The arguments that both passes have, from the running mean on.

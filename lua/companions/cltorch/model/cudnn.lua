@@ -2,6 +2,7 @@
 
 local descriptions = require 'clcore.nn.records'
 local parameters = require 'companions.cudnn.recurrent.parameters'
+local windows = require 'companions.cudnn.windows'
 
 local cudnn = {RECURRENT_CLASSES = 'cudnn.RNN cudnn.RNNReLU cudnn.RNNTanh cudnn.LSTM cudnn.GRU cudnn.BLSTM cudnn.BGRU'}
 
@@ -41,6 +42,9 @@ local DIFFERS = {
    SoftMax = function(fields) return fields.overSample ~= false end,
    LogSoftMax = function(fields) return fields.overSample ~= false end,
    TemporalConvolution = function() return true end,
+   SpatialMaxPooling = windows.mayExceedNn,
+   VolumetricMaxPooling = windows.mayExceedNn,
+   SpatialAveragePooling = windows.mayExceedNn,
    VolumetricAveragePooling = function(fields)
       return fields.padT + fields.padW + fields.padH > 0 or fields.ceil_mode
    end,
@@ -52,6 +56,13 @@ local function softmaxName(name, fields)
    local isSpatial = name:find '^Spatial' and fields.mode ~= 'CUDNN_SOFTMAX_MODE_INSTANCE'
    local isLog = name:find 'Log' or fields.algorithm == 'CUDNN_SOFTMAX_LOG'
    return (isSpatial and 'Spatial' or '') .. (isLog and 'LogSoftMax' or 'SoftMax')
+end
+
+--- cudnn.convert may leave an object in place of `true` in these flags, which keeps stock Torch7 from loading them.
+function cudnn.simplifyFlags(fields)
+   for _, flag in ipairs{'overSample', 'measuresAlone'} do
+      if fields[flag] then fields[flag] = true end
+   end
 end
 
 --- Says whether a module is cudnn's, or is a softmax that cudnn.convert has left computing as cudnn's does.
@@ -66,7 +77,9 @@ function cudnn.translate(className, fields, version)
    if name:find 'SoftMax$' then name = softmaxName(name, fields) end
    if fields.mode == 'CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING' then fields.count_include_pad = false end
    if name == 'SpatialCrossMapLRN' then fields.k, fields.K = fields.K or fields.k, nil end
+   local iSize = name:find 'Pooling$' and windows.mayExceedNn(fields) and fields.iSize or nil
    for _, field in ipairs(DROPPED) do fields[field] = nil end
+   fields.iSize = iSize
    for field, value in pairs(fields) do
       if type(value) == 'string' and value:find '^CUDNN_' or tostring(field):find 'Desc$' then fields[field] = nil end
    end

@@ -149,6 +149,7 @@ function Copier:object(source, copy)
    end
 
    version = version or torch.version(source)
+   if isModule then cudnn.simplifyFlags(fields) end
    if cudnn.isCudnns(className, fields) and not self.isFaithful then
       className, version = cudnn.translate(className, fields, version)
    end

@@ -1,6 +1,7 @@
 -- The equivalents of those of cudnn's classes that do not mean the same in nn.
 
 local kit = require 'cltorch.model.equivalents.kit'
+local windows = require 'companions.cudnn.windows'
 
 local define, filled, recast, sequence = kit.define, kit.filled, kit.recast, kit.sequence
 
@@ -41,14 +42,41 @@ define('cudnn.SpatialDivisiveNormalization', function(source)
    return sequence(filled(nn.ConcatTable(), nn.Identity(), factor), nn.CMulTable())
 end)
 
+-- Modules that pad the input as a pooling would, with `value`. With `coversCeil` the end of each axis gets enough more
+-- that a pooling in floor mode has the windows of ceil mode.
+local function paddingFor(pooling, value, coversCeil)
+   local net, axes = sequence(), windows.axes(pooling)
+   for i, axis in ipairs(axes) do
+      local before = pooling['pad' .. axis]
+      local after = before + (coversCeil and pooling['d' .. axis] - 1 or 0)
+      if before > 0 then net:add(nn.Padding(i + 1, -before, #axes + 1, value)) end
+      if after > 0 then net:add(nn.Padding(i + 1, after, #axes + 1, value)) end
+   end
+   return net
+end
+
+-- These three get here only if they keep a last, empty window, which nn's drop where they do the padding themselves.
+define('cudnn.SpatialMaxPooling', function(source)
+   return paddingFor(source, windows.EMPTY_MAXIMUM, true)
+      :add(nn.SpatialMaxPooling(source.kW, source.kH, source.dW, source.dH))
+end)
+
+define('cudnn.VolumetricMaxPooling', function(source)
+   return paddingFor(source, windows.EMPTY_MAXIMUM, true)
+      :add(nn.VolumetricMaxPooling(source.kT, source.kW, source.kH, source.dT, source.dW, source.dH))
+end)
+
+define('cudnn.SpatialAveragePooling', function(source)
+   local hasGaps = source.dW > source.kW or source.dH > source.kH
+   if hasGaps or not source.count_include_pad then return nil end
+   return paddingFor(source, 0):add(nn.SpatialAveragePooling(source.kW, source.kH, source.dW, source.dH):ceil())
+end)
+
 -- nn's has neither padding nor a ceil mode. Padding that counts can be part of the input.
 define('cudnn.VolumetricAveragePooling', function(source)
    if source.ceil_mode or not source.count_include_pad then return nil end
-   local net = sequence()
-   for dim, padding in ipairs{source.padT, source.padH, source.padW} do
-      if padding > 0 then net:add(nn.Padding(dim + 1, -padding, 4)):add(nn.Padding(dim + 1, padding, 4)) end
-   end
-   return net:add(nn.VolumetricAveragePooling(source.kT, source.kW, source.kH, source.dT, source.dW, source.dH))
+   return paddingFor(source, 0)
+      :add(nn.VolumetricAveragePooling(source.kT, source.kW, source.kH, source.dT, source.dW, source.dH))
 end)
 
 define('cudnn.ClippedReLU', function(source) return nn.HardTanh(0, source.ceiling, source.inplace) end)

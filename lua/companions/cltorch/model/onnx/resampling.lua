@@ -3,6 +3,7 @@
 require 'cltorch.model.onnx.convolutions'
 local Graph = require 'cltorch.model.onnx.graph'
 local rules = require 'cltorch.model.onnx.rules'
+local windows = require 'companions.cudnn.windows'
 
 local layer, batched, perAxis = rules.layer, rules.batched, rules.perAxis
 
@@ -12,6 +13,17 @@ local function window(m, axes)
    local kernel, strides, pads = perAxis(m, 'k', axes), perAxis(m, 'd', axes), perAxis(m, 'pad', axes .. axes, 0)
    for i = 1, m.ceil_mode and #axes or 0 do pads[#axes + i] = math.min(pads[i] + strides[i] - 1, kernel[i] - 1) end
    return {kernel_shape = kernel, strides = strides, pads = pads}
+end
+
+-- In ceil mode, a pooling with no padding keeps a last window that starts past the input, and so do cudnn's.
+local function refuseEmptyWindows(m, x)
+   local axes = windows.axes(m)
+   local dropsThem = windows.nnMayDrop(m) and not windows.mayExceedNn(m)
+   if not m.ceil_mode or m.dilationW or dropsThem or not x.tensor then return end
+   for i, axis in ipairs(axes) do
+      local count, notEmpty = windows.counts(m, axis, x.tensor:size(x.rank - #axes + i))
+      if count > notEmpty then rules.refuse 'its last window starts past the input' end
+   end
 end
 
 -- OpenCV 4 ignores a pooling's dilations. So along each axis in turn, this takes a slice for each place in the window.
@@ -33,6 +45,7 @@ end
 
 local function maxPooling(axes)
    return function(g, m, x)
+      refuseEmptyWindows(m, x)
       local attributes = window(m, axes)
       if m.dilationW then
          attributes.dilations, attributes.ceil_mode = perAxis(m, 'dilation', axes), m.ceil_mode and 1 or 0
@@ -49,6 +62,7 @@ local function maxPooling(axes)
 end
 
 local function averagePooling(g, m, x, axes)
+   refuseEmptyWindows(m, x)
    local attributes, margins = window(m, axes), {}
    local pads = attributes.pads
    -- Runtimes differ on count_include_pad too. Padding that counts becomes part of the input.
