@@ -15,8 +15,8 @@ Guards.__index = Guards
 
 -- The codes of src/lua/binding/guards.rs, which says what each does.
 local ROOT, HOLD_NEXT, HOLD_CONSTANT, HAS_ENTRIES, FIND_TABLE, FIND_TENSOR = 0, 1, 2, 3, 4, 5
-local IS_TABLE, IS_TENSOR, IS_CONSTANT, HAS_CLASS, IS_DISTINCT, GIVE_TABLE, GIVE_TENSOR = 6, 7, 8, 9, 10, 11, 12
-local INDEX_KEY, CONSTANT_KEY, TABLE_KEY = 0, 1, 2
+local IS_TABLE, IS_TENSOR, IS_CONSTANT, KEEP_TENSOR, IS_DISTINCT, GIVE_TABLE, GIVE_TENSOR = 6, 7, 8, 9, 10, 11, 12
+local INDEX_KEY, STRING_KEY, TABLE_KEY = 0, 1, 2
 local Instructions = ffi.typeof 'struct { uint8_t code, keyKind; uint16_t hint; int key, number; }[?]'
 
 local IS_GC64, HATCH = ffi.abi 'gc64', newTable(1, 0)
@@ -25,7 +25,8 @@ local IS_GC64, HATCH = ffi.abi 'gc64', newTable(1, 0)
 function Guards.new(rootCount)
    return setmetatable({
       rootCount = rootCount, constants = {}, numberOfConstant = {},
-      byHolder = {}, sharedHolders = {}, classOfTable = {}, classOfTensor = {}, distinct = {}, wanted = {},
+      byHolder = {}, sharedHolders = {}, classOfTable = {}, classOfTensor = {}, distinct = {},
+      wanted = {[FIND_TABLE] = {}, [FIND_TENSOR] = {}},
    }, Guards)
 end
 
@@ -56,7 +57,7 @@ function Guards:table(holder, key, number, class)
    self.classOfTable[number] = constant(self, class)
 end
 
---- Likewise for a tensor. Tensors have numbers of their own.
+--- Likewise for one of our tensors. Tensors have numbers of their own, from 1 and with none left out.
 function Guards:tensor(holder, key, number, class)
    add(self, holder, FIND_TENSOR, key, number)
    self.classOfTensor[number] = constant(self, class)
@@ -71,9 +72,14 @@ function Guards:isDistinct(number)
    self.distinct[number] = true
 end
 
---- A check gives the table of this number to its caller, as it does every tensor.
-function Guards:want(number)
-   self.wanted[number] = true
+--- A check gives the table of this number to its caller.
+function Guards:wantTable(number)
+   self.wanted[FIND_TABLE][number] = true
+end
+
+--- Likewise for a tensor. The native library keeps every tensor for the next replay, wanted or not.
+function Guards:wantTensor(number)
+   self.wanted[FIND_TENSOR][number] = true
 end
 
 -- Writes the instructions. Tables are visited breadth first, and each object is found by the first path to it.
@@ -87,7 +93,8 @@ end
 function Writer:emitForField(code, key, number)
    if type(key) == 'table' then return self:emit(code, self.counts[FIND_TABLE][key[1]], number, TABLE_KEY) end
    if type(key) == 'number' then return self:emit(code, key, number) end
-   self:emit(code, constant(self.guards, key), number, CONSTANT_KEY)
+   assert(type(key) == 'string', 'a key of a guard must be a string, a number or a table')
+   self:emit(code, constant(self.guards, key), number, STRING_KEY)
 end
 
 function Writer:noteFound(code, number)
@@ -122,13 +129,17 @@ function Writer:emitAll()
       self:emit(HOLD_CONSTANT, 0, constant(guards, holder))
       self:emitFields(holder)
    end
-   for i, number in ipairs(tensors) do self:emit(HAS_CLASS, i - 1, guards.classOfTensor[number]) end
+   for number, class in ipairs(guards.classOfTensor) do
+      self:emit(KEEP_TENSOR, self.counts[FIND_TENSOR][number], class)
+   end
    for i, number in ipairs(tables) do
       if guards.distinct[number] then self:emit(IS_DISTINCT, i - 1, 0) end
    end
-   for i, number in ipairs(tensors) do self:emit(GIVE_TENSOR, i - 1, number) end
+   for i, number in ipairs(tensors) do
+      if guards.wanted[FIND_TENSOR][number] then self:emit(GIVE_TENSOR, i - 1, number) end
+   end
    for i, number in ipairs(tables) do
-      if guards.wanted[number] then self:emit(GIVE_TABLE, i - 1, number) end
+      if guards.wanted[FIND_TABLE][number] then self:emit(GIVE_TABLE, i - 1, number) end
    end
 end
 
@@ -147,7 +158,7 @@ function Guards:finish()
    return setmetatable({instructions = instructions, count = count, constants = self.constants}, Finished)
 end
 
---- Whether all hold. `tables` has the roots. If they do, it gets the tables that are wanted, and `tensors` the tensors.
+--- Whether all hold. `tables` has the roots. If they do, it and `tensors` get what is wanted.
 function Finished:hold(tables, tensors)
    return native.guardsHold(self.instructions, self.constants, tables, tensors, HATCH, self.count, IS_GC64)
 end
@@ -161,7 +172,8 @@ local function canReadTables()
    guards:equal(1, 'missing', nil)
    guards:equal(2, 1000, 0.5)
    guards:entryCount(1, 2)
-   guards:want(2)
+   for name, value in pairs(string) do guards:equal(string, name, value) end
+   guards:wantTable(2)
    guards = guards:finish()
    local tables = {{inner, flag = true}}
    return guards:hold(tables, {}) and tables[2] == inner and not guards:hold({{inner, flag = false}}, {})

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::binding::Scope::Internal;
-use super::binding::{Call, Registry, Reply, Value};
+use super::binding::{Call, Registry, Reply, Value, take_found_tensors};
 use crate::error::{Result, invalid};
 use crate::runtime::{Capture, capture};
 use crate::tensor::Tensor;
@@ -44,13 +44,16 @@ pub fn register(registry: &mut Registry) {
         Ok(())
     });
 
-    // Gives a list of the tensors that it has made, or nil.
-    registry.add(Internal, "replay", "tensors:table keys:table capture:number", |call| {
-        let made = find(call, "capture")?.replay(&tensors(call)?, &keys(call)?)?;
+    // These two take the tensors that the guards have just found. The first gives those that it has made, or nil.
+    registry.add(Internal, "replay", "keys:table capture:number", |call| {
+        let tensors = take_found_tensors();
+        let made = find(call, "capture")?.replay(&tensors, &keys(call)?)?;
         Ok(made.map_or(Reply::Nil, |made| Reply::List(made.into_iter().map(Reply::from).collect())))
     });
-    registry.add(Internal, "captureFits", "tensors:table capture:number", |call| {
-        find(call, "capture")?.fits(&tensors(call)?)
+    registry.add(Internal, "captureFits", "capture:number", |call| find(call, "capture")?.fits(&take_found_tensors()));
+    registry.add(Internal, "forgetFoundTensors", "", |_| {
+        take_found_tensors();
+        Ok(())
     });
     registry.add(Internal, "compareCaptures", "capture:number other:number", |call| {
         Ok(find(call, "capture")?.difference(&*find(call, "other")?))

@@ -12,7 +12,7 @@ local Walk = require 'clnn.replay.Walk'
 local wiring = require 'clcore.graph.wiring'
 local Writes = require 'clnn.replay.Writes'
 
-local Capture = {wantsAllTables = false}
+local Capture = {wantsAllObjects = false}
 Capture.__index = Capture
 
 -- The numbers of the two tables from which all guards start.
@@ -41,14 +41,15 @@ end
 -- A replay must be given the tables that it needs, and one that it writes must not also be one that was only read.
 local function guardWrittenTables(walk, writes)
    writes:each(function(holder, _, kind, value)
-      walk.guards:want(holder)
-      if kind == 'tables' then walk.guards:want(value) end
+      walk.guards:wantTable(holder)
+      if kind == 'tables' then walk.guards:wantTable(value) end
+      if kind == 'tensors' then walk.guards:wantTensor(value) end
       if holder ~= Capture.VALUES then walk.guards:isDistinct(holder) end
    end)
    for _, list in ipairs{walk.hostObjects, walk.graphs} do
-      for _, entry in ipairs(list) do walk.guards:want(entry[1]) end
+      for _, entry in ipairs(list) do walk.guards:wantTable(entry[1]) end
    end
-   for number = 1, Capture.wantsAllTables and #walk.tables or 0 do walk.guards:want(number) end
+   for number = 1, Capture.wantsAllObjects and #walk.tables or 0 do walk.guards:wantTable(number) end
 end
 
 --- Runs a range of steps, and gives a capture of them if they can be replayed.
@@ -66,11 +67,15 @@ function Capture.take(network, range, values)
    walk:guardCalledMethods(watch)
    watch:eachCalled(nativeNames, function(holder, name) walk:constant(holder, name) end)
    guardWrittenTables(walk, writes)
+   local comparedTensors = compared.find(walk)
+   if Capture.wantsAllObjects or #comparedTensors > 0 then
+      for number = 1, #walk.tensors do walk.guards:wantTensor(number) end
+   end
    local moduleCount = 0
    for _ in pairs(walk.modules) do moduleCount = moduleCount + 1 end
    return setmetatable({
       guards = walk.guards:finish(), hostObjects = walk.hostObjects, graphs = walk.graphs, method = range.pass.method,
-      native = native, owner = ownerOf(native), keyCount = #keys, writes = writes, compared = compared.find(walk),
+      native = native, owner = ownerOf(native), keyCount = #keys, writes = writes, compared = comparedTensors,
       numbers = walk.numbers, callCount = callCount, moduleCount = moduleCount,
    }, Capture)
 end
@@ -78,15 +83,22 @@ end
 -- Compiled code would keep the closures in these, and so their network, alive.
 for _, cold in ipairs{walkRange, guardWrittenTables, Capture.take} do jit.off(cold, true) end
 
---- Whether all of Lua's state is as it was. `tables` has the two roots. It and `tensors` get what the guards find.
-function Capture:holds(tables, tensors)
-   if not self.guards:hold(tables, tensors) then return false end
+-- The conditions that guards cannot express.
+local function restHolds(self, tables, tensors)
    if not hostObjects.allMatch(self.hostObjects, tables) then return false end
    if not compared.areDistinct(self.compared, tensors) then return false end
    for i = 1, #self.graphs do
       if wiring.of(tables[self.graphs[i][1]], self.method) ~= self.graphs[i][2] then return false end
    end
    return true
+end
+
+--- Whether all of Lua's state is as it was. `tables` has the two roots. It and `tensors` get what the guards find.
+function Capture:holds(tables, tensors)
+   if not self.guards:hold(tables, tensors) then return false end
+   if restHolds(self, tables, tensors) then return true end
+   internal.forgetFoundTensors()
+   return false
 end
 
 -- What the guards have found. They are emptied after each use, so that they keep nothing alive.
@@ -99,7 +111,7 @@ end
 
 local function replay(self)
    local keys = self.keyCount > 0 and random.nextKeys(self.keyCount) or NO_KEYS
-   local made = internal.replay(tensors, keys, self.native)
+   local made = internal.replay(keys, self.native)
    if not made then return false end
    if self.keyCount > 0 then random.skipKeys(self.keyCount) end
    self.writes:redo(tables, tensors, made)

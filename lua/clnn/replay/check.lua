@@ -92,7 +92,7 @@ end
 return function(capture, network, range, values)
    local found = {tables = {network, values}, tensors = {}}
    if not capture:holds(found.tables, found.tensors) then return false end
-   if not internal.captureFits(found.tensors, capture.native) then return false end
+   if not internal.captureFits(capture.native) then return false end
    local difference = runAndCompare(capture, network, range, values, found)
    if not difference then return true end
    error(('CLTORCH_REPLAY=check: steps %d to %d of %s of a %s differ from their replay in %s'):format(range.first,

@@ -31,7 +31,7 @@ function clnn.setReplay(mode)
    pauses = {}
    for _, method in ipairs(PASSES) do pauses[method] = setmetatable({}, WEAK_KEYS) end
    Segment.replay = mode == 'check' and require 'clnn.replay.check' or Capture.replay
-   Capture.wantsAllTables = mode == 'check'
+   Capture.wantsAllObjects = mode == 'check'
    ranges.forgetAll()
 end
 

@@ -1,8 +1,8 @@
 //! Reads LuaJIT 2.1's tables where they lie in memory. Through Lua's C interface each field takes ten times as long.
 //!
-//! It knows where a table keeps its array, its hash part and its metatable, and how a value's type is tagged. It does
-//! not know how keys are hashed, which differs between versions: it looks through the slots. lua/clcore/Guards.lua
-//! tries it on a table of its own before anything depends on it.
+//! It knows where a table keeps its array, its hash part and its metatable, and how a value's type is tagged. A string
+//! carries its hash with it. How other keys are hashed differs between versions, so for those it looks through the
+//! slots. lua/clcore/Guards.lua tries it on tables of its own before anything depends on it.
 
 use std::ffi::c_void;
 
@@ -16,6 +16,9 @@ pub struct Word<const GC64: bool>(u64);
 const TRUE_TAG: u32 = !2;
 const TABLE_TAG: u32 = !11;
 const USERDATA_TAG: u32 = !12;
+
+const CACHE_LINE: usize = 64;
+const MOST_PREFETCHED_BYTES: usize = 16 * size_of::<Slot>();
 
 /// A slot of a hash part.
 #[repr(C)]
@@ -34,6 +37,11 @@ impl<const GC64: bool> Word<GC64> {
     const SLOTS: usize = if GC64 { 40 } else { 20 };
     const ARRAY_LENGTH: usize = if GC64 { 48 } else { 24 };
     const SLOT_MASK: usize = Self::ARRAY_LENGTH + 4;
+    /// The offset of the hash in a string's header.
+    const STRING_HASH: usize = if GC64 { 12 } else { 8 };
+    /// Offsets in a userdata.
+    const CONTENT_LENGTH: usize = if GC64 { 24 } else { 12 };
+    const CONTENTS: usize = if GC64 { 48 } else { 24 };
 
     /// Without GC64, half of a nil or a boolean is left as it was.
     #[inline]
@@ -88,9 +96,22 @@ impl<const GC64: bool> Word<GC64> {
         }
     }
 
+    /// The pointer in a userdata, if that is all that it holds and it is not null.
+    ///
+    /// # Safety
+    /// The word is a live userdata.
+    pub unsafe fn pointer_inside(self) -> Option<*const c_void> {
+        // SAFETY: by this function's contract, and the length is checked.
+        unsafe {
+            let is_pointer = self.field::<u32>(Self::CONTENT_LENGTH) as usize == size_of::<*const c_void>();
+            is_pointer.then(|| self.field::<*const c_void>(Self::CONTENTS)).filter(|pointer| !pointer.is_null())
+        }
+    }
+
     /// For any word.
     pub fn prefetch_header(self) {
-        prefetch(std::ptr::without_provenance::<u8>(self.address() + Self::METATABLE));
+        prefetch(std::ptr::without_provenance::<u8>(self.address() + Self::ARRAY));
+        prefetch(std::ptr::without_provenance::<u8>(self.address() + Self::SLOT_MASK));
     }
 
     /// # Safety
@@ -131,6 +152,25 @@ pub struct Table<'a, const GC64: bool> {
 }
 
 impl<const GC64: bool> Table<'_, GC64> {
+    /// # Safety
+    /// The key is a live string.
+    #[inline(always)]
+    pub unsafe fn field(&self, key: Word<GC64>) -> Word<GC64> {
+        // SAFETY: by this function's contract. The number of slots is a power of two, and a slot's `next` is null or
+        // another slot of its table.
+        unsafe {
+            let hash = key.field::<u32>(Word::<GC64>::STRING_HASH) as usize;
+            let mut slot = self.slots.get_unchecked(hash & (self.slots.len() - 1));
+            while slot.key != key.0 {
+                match if GC64 { slot.next as usize } else { slot.next as u32 as usize } {
+                    0 => return Word::NIL,
+                    next => slot = &*std::ptr::with_exposed_provenance(next),
+                }
+            }
+            Word::of(slot.value)
+        }
+    }
+
     /// `hint` is the slot to try first, and becomes the one where the key was found. The key is no whole number.
     #[inline]
     pub fn get(&self, key: Word<GC64>, hint: &mut u16) -> Word<GC64> {
@@ -144,12 +184,17 @@ impl<const GC64: bool> Table<'_, GC64> {
         Word::of(self.slots[usize::from(*hint)].value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn item(&self, index: i32) -> Word<GC64> {
         match self.array.get(index as usize) {
             Some(&bits) => Word::of(bits),
-            None => self.get(Word(f64::from(index).to_bits()), &mut 0),
+            None => self.item_in_slots(index),
         }
+    }
+
+    #[inline(never)]
+    fn item_in_slots(&self, index: i32) -> Word<GC64> {
+        self.get(Word(f64::from(index).to_bits()), &mut 0)
     }
 
     pub fn entry_count(&self) -> usize {
@@ -159,6 +204,7 @@ impl<const GC64: bool> Table<'_, GC64> {
 
     pub fn prefetch(&self) {
         prefetch(self.array.as_ptr());
-        self.slots.iter().take(16).step_by(2).for_each(|slot| prefetch(&raw const slot.key));
+        let bytes = size_of_val(self.slots).min(MOST_PREFETCHED_BYTES);
+        (0..bytes + CACHE_LINE).step_by(CACHE_LINE).for_each(|at| prefetch(self.slots.as_ptr().wrapping_byte_add(at)));
     }
 }

@@ -17,6 +17,7 @@ mod watch;
 
 pub use call::Call;
 pub use form::CONVERTS_ITSELF;
+pub use guards::take_found_tensors;
 pub use mixing::common_class;
 use mlua::{Function, Lua, Table};
 pub use registry::{Advice, Registry, Scope};

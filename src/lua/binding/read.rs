@@ -193,7 +193,7 @@ impl Stack {
 
 /// # Safety
 /// The pointer comes from `Arc::<T>::into_raw`, and that reference is still held.
-unsafe fn share<T>(pointer: *const c_void) -> Arc<T> {
+pub unsafe fn share<T>(pointer: *const c_void) -> Arc<T> {
     // SAFETY: by this function's contract.
     unsafe {
         Arc::increment_strong_count(pointer.cast::<T>());

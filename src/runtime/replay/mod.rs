@@ -93,7 +93,7 @@ struct Bound {
 impl Capture {
     /// Does to `tensors` what the calls would, with these random keys, and gives the tensors that they would make.
     /// If they might do anything else, or memory is short, it does nothing and gives `None`.
-    pub fn replay(&self, tensors: &[&Arc<Tensor>], keys: &[u64]) -> Result<Option<Vec<Arc<Tensor>>>> {
+    pub fn replay(&self, tensors: &[Arc<Tensor>], keys: &[u64]) -> Result<Option<Vec<Arc<Tensor>>>> {
         ensure!(keys.len() == self.key_count, "expected {} random keys, not {}", self.key_count, keys.len());
         let Some(mut storages) = self.bind(tensors)? else { return Ok(None) };
         let device = device(self.place)?;
@@ -127,7 +127,7 @@ impl Capture {
     }
 
     /// Whether it could be replayed on these tensors. That counts as a replay, for a caller that checks one instead.
-    pub fn fits(&self, tensors: &[&Arc<Tensor>]) -> Result<bool> {
+    pub fn fits(&self, tensors: &[Arc<Tensor>]) -> Result<bool> {
         Ok(self.bind(tensors)?.inspect(|_| tally(Counter::Replays)).is_some())
     }
 
@@ -148,12 +148,12 @@ impl Capture {
     }
 
     /// The given storages, if all is as the capture needs it.
-    fn bind(&self, tensors: &[&Arc<Tensor>]) -> Result<Option<Vec<Bound>>> {
+    fn bind(&self, tensors: &[Arc<Tensor>]) -> Result<Option<Vec<Bound>>> {
         let is_same_setting = current_device()? == self.current_device && self.tiles.is_current();
         Ok((is_same_setting && !crate::opencl::is_forked()).then(|| self.bind_storages(tensors)).flatten())
     }
 
-    fn bind_storages(&self, tensors: &[&Arc<Tensor>]) -> Option<Vec<Bound>> {
+    fn bind_storages(&self, tensors: &[Arc<Tensor>]) -> Option<Vec<Bound>> {
         let Layouts { used, given_storages, made_storages, .. } = &self.layouts;
         for tensor in used.iter().filter_map(|(number, ..)| tensors.get(*number)) {
             tensor.inspect_parts(|storage, _| storage.map(|storage| prefetch_shared(Arc::as_ptr(storage))));
