@@ -26,6 +26,12 @@ kernel void %s(
 }
 ]]
 
+-- A storage need not start where its buffer does.
+local TENSOR_PROLOGUE = [[
+  %s_data += cltorch_start%d;
+  global TensorInfoCl *%s_info = (global TensorInfoCl *)(cltorch_infos + cltorch_infos_offset) + %d;
+]]
+
 local function fail(problem, ...)
    error('torch.ClKernel: ' .. problem:format(...), 0)
 end
@@ -64,10 +70,9 @@ local function render(name, parameters, definition)
    local signature, infos = {}, {}
    for i, given in ipairs(parameters) do
       if given.isTensor then
-         signature[i] = ('    global %sfloat *%s_data, uint cltorch_unused%d,\n')
+         signature[i] = ('    global %sfloat *%s_data, uint cltorch_start%d,\n')
             :format(given.kind == 'input' and 'const ' or '', given.name, i)
-         infos[#infos + 1] = ('  global TensorInfoCl *%s_info = (global TensorInfoCl *)cltorch_infos + %d;\n')
-            :format(given.name, #infos)
+         infos[#infos + 1] = TENSOR_PROLOGUE:format(given.name, i, given.name, #infos)
       else
          signature[i] = ('    %s %s,\n'):format(given.kind, given.name)
       end
@@ -83,6 +88,13 @@ function ClKernel:__init(definition)
    self.rendered = render(self.name, self.parameters, definition)
    local problem = internal.compileKernel(self.name, self.rendered)
    if problem then fail('%s', problem) end
+end
+
+-- The frame around a saved kernel's text is that of the version which saved it, so it is made again.
+function ClKernel:read(file)
+   for key, value in pairs(file:readObject()) do self[key] = value end
+   local funcs = self.rendered:match '#line 1 "funcs"\n(.-)\n#line 1 "parameters"\n'
+   self.rendered = render(self.name, self.parameters, {funcs = funcs, src = self.source})
 end
 
 function ClKernel:run(arguments, options)

@@ -30,6 +30,16 @@ describe("a user's source", function()
       assert.error_matches(function() kernel:run({a = a, base = 1}, {workgroupSize = 2^30}) end, 'workgroupSize must')
    end)
 
+   it('sees the start of each storage in a slab, also if an earlier release saved it', function()
+      support.passes('CLTORCH_SLABS=1', function()
+         for _, host in ipairs{'standalone', 'torch7'} do
+            local a, b = torch.ClTensor{1, 2, 3}, torch.ClTensor{0, 0}
+            torch.load(('spec/fixtures/version2/%s-kernel.t7'):format(host)):run{a = a:narrow(1, 3, 1), b = b}
+            assert(b[1] == 6 and b[2] == 0)
+         end
+      end)
+   end)
+
    it('is refused with a definition that makes no kernel', function()
       for message, definition in pairs{
          ["unknown field 'source'"] = {source = ';'},

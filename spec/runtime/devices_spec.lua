@@ -49,17 +49,17 @@ describe('under Oclgrind', function()
    end)
 end)
 
-describe("with a GPU's kernels", function()
+describe("with a GPU's kernels, and with slabs", function()
    for _, limit in ipairs{256, 64, 1} do
       it('both suites pass at a work-group limit of ' .. limit, function()
-         local variables = 'CLTORCH_PROFILE=gpu CLTORCH_WORK_GROUP_LIMIT=' .. limit
+         local variables = 'CLTORCH_PROFILE=gpu CLTORCH_SLABS=1 CLTORCH_WORK_GROUP_LIMIT=' .. limit
          local status, output = support.run(variables, '-e', 'require "clnn"; cltorch.test(); clnn.test(); os.exit(0)')
          assert(status == 0 and select(2, output:gsub(' passed, 0 failed', '')) == 2, output)
       end)
    end
 
    it('the recurrent layers pass', function()
-      local status, output = shell 'CLTORCH_PROFILE=gpu scripts/spec spec/clnn/recurrent_spec.lua'
+      local status, output = shell 'CLTORCH_PROFILE=gpu CLTORCH_SLABS=1 scripts/spec spec/clnn/recurrent_spec.lua'
       assert(status == 0 and output:find ' 0 failures / 0 errors / 0 pending', output)
    end)
 end)

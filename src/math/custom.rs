@@ -73,9 +73,10 @@ pub fn run(program: Arc<Program>, parameters: &[Parameter], groups: Option<usize
 fn describe(tensor: &Tensor, words: &mut Vec<i32>) -> Result<View> {
     let view = tensor.view()?;
     ensure!(view.rank() <= DESCRIBED_DIMENSIONS, "a kernel's tensors have at most {DESCRIBED_DIMENSIONS} dimensions");
-    let padded = |numbers: &[usize]| [numbers, &[0; DESCRIBED_DIMENSIONS][numbers.len()..]].concat();
-    let fields = [padded(view.sizes()), padded(view.strides()), vec![view.offset(), view.rank()]];
-    words.extend(fields.iter().flatten().map(|&field| field as i32));
     let whole = tensor.storage().as_deref().map(Storage::whole).transpose()?;
-    whole.filter(|whole| !whole.is_empty()).ok_or_else(|| invalid!("a kernel's tensor is empty"))
+    let whole = whole.filter(|whole| !whole.is_empty()).ok_or_else(|| invalid!("a kernel's tensor is empty"))?;
+    let padded = |numbers: &[usize]| [numbers, &[0; DESCRIBED_DIMENSIONS][numbers.len()..]].concat();
+    let fields = [padded(view.sizes()), padded(view.strides()), vec![view.offset() - whole.offset(), view.rank()]];
+    words.extend(fields.iter().flatten().map(|&field| field as i32));
+    Ok(whole)
 }

@@ -6,7 +6,7 @@ use super::info::{Address, DeviceInfo};
 use super::milestones::Milestones;
 use super::pace::Pace;
 use super::pinned::{Mapped, PINNED_BYTES, Pinned, PinnedPool};
-use super::pool::{Buffer, MemoryUsage, Pool, size_class};
+use super::pool::{Buffer, Class, MemoryUsage, Pool, size_class};
 use super::program::{Arg, Kernel, Program};
 use super::queue::{BufferOffset, CommandQueue, Dispatch, Source, bytes_of};
 use super::recorder::{Switch, Track, timed, trace};
@@ -82,21 +82,32 @@ impl Device {
         self.queue.lock().is_lost()
     }
 
+    /// A buffer that starts where a kernel's pointer to it does.
     pub fn allocate(&self, bytes: usize) -> Result<Buffer> {
+        self.allocate_in_pool(bytes, false)
+    }
+
+    /// A buffer that may be a part of a slab, so that kernels must add its `start`.
+    pub fn allocate_in_slab(&self, bytes: usize) -> Result<Buffer> {
+        self.allocate_in_pool(bytes, true)
+    }
+
+    fn allocate_in_pool(&self, bytes: usize, may_share: bool) -> Result<Buffer> {
         let largest = self.info.max_allocation.min(isize::MAX as u64) as usize;
         if bytes > largest {
             let limit = format!("the largest buffer that it allows is {}", ByteSize(largest as u64));
             return Err(self.out_of_memory(bytes, &limit));
         }
         trace(self.index, "allocate", bytes);
-        let exact = bytes.max(1).next_multiple_of(size_of::<f32>());
+        let exact = Class { capacity: bytes.max(1).next_multiple_of(size_of::<f32>()), may_share };
+        let rounded = Class { capacity: size_class(bytes).min(largest), may_share };
         // The simulator sees an overrun only if it leaves the buffer.
-        let class = if self.info.is_simulator() { exact } else { size_class(bytes).min(largest) };
+        let class = if self.info.is_simulator() { exact } else { rounded };
         if let Some(buffer) = self.pool.reuse(class) {
             return Ok(buffer);
         }
-        let grow =
-            |capacity| self.pool.grow(capacity, || timed(Track::Host, "allocate", "", || self.create_buffer(capacity)));
+        let create = |bytes| timed(Track::Host, "allocate", "", || self.create_buffer(bytes));
+        let grow = |class| self.pool.grow(class, create);
         let first = grow(class);
         // When memory is short, rounding up must not be what makes a request fail.
         let created = match first {
@@ -281,7 +292,7 @@ impl Device {
 
     /// Notes that every task up to `last_task` is in the queue by now. It overwrites four bytes of `spare`.
     pub fn add_milestone(&self, last_task: u64, spare: &Buffer) {
-        if let Some(milestone) = self.queue.lock().milestone(last_task, (spare.handle(), 0)) {
+        if let Some(milestone) = self.queue.lock().milestone(last_task, (spare.handle(), spare.start())) {
             self.milestones.add(milestone);
         }
     }
@@ -331,7 +342,7 @@ fn incomplete(error: Error) -> Error {
 fn place(buffer: &Buffer, offset: usize, bytes: usize) -> Result<BufferOffset> {
     let room = buffer.capacity();
     ensure!(offset.saturating_add(bytes) <= room, "{bytes} bytes from {offset} do not fit a buffer of {room}");
-    Ok((buffer.handle(), offset))
+    Ok((buffer.handle(), buffer.start() + offset))
 }
 
 fn memory_limit() -> Result<u64> {

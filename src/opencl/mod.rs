@@ -16,6 +16,7 @@ mod program;
 mod queue;
 pub mod recorder;
 mod search;
+mod slabs;
 #[cfg(test)]
 mod tests;
 mod watchdog;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::api::Owned;
+use super::fork::is_forked;
 
 /// The size of each buffer.
 pub const PINNED_BYTES: usize = 4 << 20;
@@ -63,7 +64,7 @@ impl Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        if super::is_forked() {
+        if is_forked() {
             return std::mem::forget((self.mapped.take(), self.pool.clone()));
         }
         self.pool.0.lock().idle.extend(self.mapped.take());

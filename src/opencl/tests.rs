@@ -86,3 +86,29 @@ fn more_uploads_than_are_followed_at_once_all_arrive() {
     device.read(&mut [(&buffer, 0, bytemuck::cast_slice_mut(&mut values))]).unwrap();
     assert_eq!(values, expected);
 }
+
+#[test]
+fn parts_of_slabs_keep_their_own_values_and_give_the_slabs_back() {
+    let (device, mut random) = (open(), fastrand::Rng::with_seed(1));
+    let mut live: Vec<(Buffer, Vec<u8>)> = Vec::new();
+    for round in 0..300 {
+        let values = vec![round as u8; 4 << random.usize(..18)];
+        let buffer = device.allocate_in_slab(values.len()).unwrap();
+        device.write(&buffer, 0, Box::new(values.clone())).unwrap();
+        live.push((buffer, values));
+        if random.bool() {
+            live.swap_remove(random.usize(..live.len()));
+        }
+        if round % 50 == 0 {
+            device.empty_pool();
+        }
+    }
+    assert!(live.iter().any(|(buffer, _)| buffer.start() > 0));
+    for (buffer, values) in live {
+        let mut found = vec![0; values.len()];
+        device.read(&mut [(&buffer, 0, &mut found)]).unwrap();
+        assert!(found == values);
+    }
+    device.empty_pool();
+    assert_eq!((device.memory().in_use, device.memory().pooled), (0, 0));
+}

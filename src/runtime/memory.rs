@@ -50,7 +50,7 @@ pub fn allocate(dtype: DType, place: Place, len: usize) -> Result<Arc<Block>> {
         let in_use = || device.driver.memory().in_use;
         let (history, total) = (&device.collections, device.driver.info().global_memory);
         let pressure = Pressure { history, total, in_use: &in_use, submit: &|| device.submit_queue() };
-        let attempt = || pressure.allocate(|| device.driver.allocate(bytes));
+        let attempt = || pressure.allocate(|| device.buffer_for_block(bytes));
         device_memory(attempt().or_else(|error| if device.filters.release() { attempt() } else { Err(error) })?)
     };
     let block = Block::new(dtype, place, len, memory);

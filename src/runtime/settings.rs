@@ -20,6 +20,8 @@ pub struct Settings {
     pub style: Option<Style>,
     pub family: Option<GpuFamily>,
     pub group_limit: usize,
+    /// Whether small blocks share the driver's buffers; `None` leaves it to the device.
+    pub slabs: Option<bool>,
     pub allows_doubles: bool,
     pub convolution: Option<Algorithm>,
 }
@@ -46,6 +48,7 @@ impl Settings {
         Ok(Self {
             convolution: choice("CLTORCH_CONVOLUTION", &algorithms)?,
             fuse: choice("CLTORCH_FUSE", &[("0", false), ("1", true)])?.unwrap_or(true),
+            slabs: choice("CLTORCH_SLABS", &[("0", false), ("1", true)])?,
             specialise: choice("CLTORCH_SPECIALISE", &specialise)?.unwrap_or(Specialise::WhenHot),
             style: choice("CLTORCH_PROFILE", &[("gpu", Style::Gpu), ("cpu", Style::Cpu)])?,
             family: choice("CLTORCH_FAMILY", &GpuFamily::NAMED)?,

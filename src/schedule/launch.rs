@@ -132,13 +132,20 @@ impl Launch {
         self.bind_scalars_of(group, start + kernel.fused().scalar_word(0));
     }
 
-    /// Sets `words` to what is passed by value. `fault_site` gives the number for a fault's description.
-    pub fn bind(&self, bindings: &Bindings, words: &mut Vec<u32>, mut fault_site: impl FnMut(&'static str) -> u32) {
+    /// Sets `words` to what is passed by value. `base_of` gives the offset of a slot's base from the pointer that the
+    /// kernel gets, and `fault_site` the number for a fault's description.
+    pub fn bind(
+        &self,
+        bindings: &Bindings,
+        words: &mut Vec<u32>,
+        base_of: impl Fn(usize) -> usize,
+        mut fault_site: impl FnMut(&'static str) -> u32,
+    ) {
         words.clone_from(&self.words);
         for (at, gap) in &self.gaps {
             let rest = &mut words[*at..];
             match *gap {
-                Gap::Offset(slot) => rest[0] = rest[0].wrapping_add(bindings.slots[slot].base as u32),
+                Gap::Offset(slot) => rest[0] = rest[0].wrapping_add(base_of(slot) as u32),
                 Gap::Scalar(source, arithmetic) => {
                     let (encoded, count) =
                         (arithmetic.encode(f64::from_bits(bindings.scalars[source])), arithmetic.words());

@@ -67,10 +67,16 @@ impl Context {
         self.driver.build(&program.name, &(self.profile.prelude(signature) + &program.text))
     }
 
+    pub(in crate::runtime) fn buffer_for_block(&self, bytes: usize) -> Result<opencl::Buffer> {
+        // Only NVIDIA's driver is known to gain from slabs.
+        let uses_slabs = self.settings.slabs.unwrap_or(self.profile.nvidia.is_some());
+        if uses_slabs { self.driver.allocate_in_slab(bytes) } else { self.driver.allocate(bytes) }
+    }
+
     /// Temporary memory for a thread that holds one of the device's locks, and so can neither submit nor collect garbage.
     pub(in crate::runtime) fn scratch_without_collecting(&self, dtype: DType, sizes: &[usize]) -> Result<View> {
         let layout = Layout::dense(sizes, 0)?;
-        let memory = device_memory(self.driver.allocate(layout.len() * dtype.bytes())?);
+        let memory = device_memory(self.buffer_for_block(layout.len() * dtype.bytes())?);
         View::new(Block::new(dtype, self.place(), layout.len(), memory), layout)
     }
 }

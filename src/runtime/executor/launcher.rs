@@ -58,6 +58,15 @@ struct Scope<'a> {
     are_filters_ready: bool,
 }
 
+impl<'a> Scope<'a> {
+    fn buffer(&self, slot: usize) -> &'a Buffer {
+        match self.filters {
+            Some((replaced, kept)) if replaced == slot => &allocation(kept).buffer,
+            _ => &Allocation::of(&self.bindings.slots[slot].block).buffer,
+        }
+    }
+}
+
 impl Launcher {
     pub fn new(driver: &opencl::Device) -> Result<Self> {
         Ok(Self {
@@ -266,16 +275,17 @@ impl Launcher {
     fn launch(&mut self, scope: Scope, launch: &Launch, special: Option<&Program>) -> Result<()> {
         let Self { faults, kernels, words, spare, .. } = self;
         let mut can_fault = false;
-        launch.bind(scope.bindings, words, |what| {
+        let base_of = |slot: usize| {
+            let Slot { block, base } = &scope.bindings.slots[slot];
+            scope.buffer(slot).start() / block.dtype.bytes() + base
+        };
+        launch.bind(scope.bindings, words, base_of, |what| {
             can_fault = true;
             faults.site(what)
         });
         let flag = if can_fault { faults.arm(&scope.device.driver, scope.thread)? } else { &*spare };
         let argument = |parameter: &Parameter| match *parameter {
-            Parameter::Buffer(slot) => match scope.filters {
-                Some((replaced, kept)) if replaced == slot => Arg::Buffer(&allocation(kept).buffer),
-                _ => Arg::Buffer(&Allocation::of(&scope.bindings.slots[slot].block).buffer),
-            },
+            Parameter::Buffer(slot) => Arg::Buffer(scope.buffer(slot)),
             Parameter::Spare => Arg::Buffer(spare),
             Parameter::Unused => Arg::Unused(spare),
             Parameter::Faults => Arg::Buffer(flag),
