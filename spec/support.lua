@@ -9,6 +9,32 @@ function support.extended()
    return setmetatable({}, {__index = support})
 end
 
+--- Gives busted's `it` if `condition` holds. Otherwise each test is listed as pending, with what it needs.
+function support.itIf(condition, needs)
+   local busted = require 'busted'
+   return condition and busted.it or function(name) busted.pending(('%s (needs %s)'):format(name, needs)) end
+end
+
+--- Like `itIf`, for a tool that `scripts/setup test` installs. With CLTORCH_REQUIRE_TOOLS=1, as in CI, the test fails
+-- for want of the tool.
+function support.itWithTool(isInstalled, tool)
+   if isInstalled or os.getenv 'CLTORCH_REQUIRE_TOOLS' ~= '1' then return support.itIf(isInstalled, tool) end
+   return function(name)
+      require('busted').it(name, function() error(tool .. ' is missing: see scripts/setup', 0) end)
+   end
+end
+
+--- Like `itWithTool`, for a command that is on the path. scripts/setup installs some only with apt-get.
+function support.itWithCommand(command, isOnlyFromApt)
+   local isInstalled = support.hasCommand(command)
+   if isOnlyFromApt and not support.hasCommand 'apt-get' then return support.itIf(isInstalled, command) end
+   return support.itWithTool(isInstalled, command)
+end
+
+function support.hasCommand(command)
+   return support.shell('command -v ' .. command) == 0
+end
+
 -- The message of the error that a call must raise.
 function support.raised(action, ...)
    local done, problem = pcall(action, ...)

@@ -18,12 +18,10 @@ describe('stock nn', function()
 
    -- One for each way in which these modules are built: of maps, products, masks and indices, and as containers.
    for _, name in ipairs{'SoftSign', 'Bilinear', 'CMaxTable', 'Max', 'PartialLinear', 'Concat'} do
-      it(name .. ' runs in halves and in doubles', function()
-         local named = require('clcore.elements').named
-         for _, element in ipairs{named.Half, cltorch.hasDoubles() and named.Double or nil} do
-            local case = classes[name][1]
-            assert.is_nil(check.run(case, records[case.key], element))
-         end
+      local named, case = require('clcore.elements').named, classes[name][1]
+      it(name .. ' runs in halves', function() assert.is_nil(check.run(case, records[case.key], named.Half)) end)
+      support.itIf(cltorch.hasDoubles(), 'doubles')(name .. ' runs in doubles', function()
+         assert.is_nil(check.run(case, records[case.key], named.Double))
       end)
    end
 

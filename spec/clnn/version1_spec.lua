@@ -19,14 +19,22 @@ for _, host in ipairs{'standalone', 'torch7'} do
          end)
       end
 
+      local function goesOn(name)
+         local case = saved.optimisers[name]
+         optim[name](function(at) return at:clone():pow(4):sum() / 4, at:clone():pow(3) end, case.x, case.state)
+         support.near(case.next, case.x)
+      end
+
       it('has states from which the optimisers go on', function()
-         for name, case in pairs(saved.optimisers) do
-            local dependsOnHost = name == 'lbfgs' or name == 'rprop'
-            if not dependsOnHost or (host == 'standalone') == (torch._standalone or false) then
-               optim[name](function(at) return at:clone():pow(4):sum() / 4, at:clone():pow(3) end, case.x, case.state)
-               support.near(case.next, case.x)
-            end
+         for name in pairs(saved.optimisers) do
+            if name ~= 'lbfgs' and name ~= 'rprop' then goesOn(name) end
          end
+      end)
+
+      local canContinue = host == 'torch7' or torch._standalone
+      support.itIf(canContinue, 'the standalone host')('has states from which lbfgs and rprop go on', function()
+         goesOn 'lbfgs'
+         goesOn 'rprop'
       end)
 
       it('has tensors that still share a storage', function()

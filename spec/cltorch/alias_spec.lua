@@ -25,7 +25,9 @@ describe('an alias table', function()
    it("that counts from 0, as cutorch's does, draws its weights", function()
       checkShares(torch.ClTensor, {torch.ClLongTensor{2, 2, 0}, torch.ClTensor{0.3, 0.3, 1}}, {1, 1, 8})
       checkShares(torch.ClTensor, {torch.ClLongTensor{0, 0, 0}, torch.ClTensor{1, 0.3, 0.3}}, {8, 1, 1})
-      if not torch._standalone then return end
+   end)
+
+   standaloneOnly('that counts from 0 draws its weights on the host too', function()
       checkShares(torch.LongTensor, {torch.LongTensor{2, 2, 0}, torch.DoubleTensor{0.3, 0.3, 1}}, {1, 1, 8})
    end)
 

@@ -14,7 +14,9 @@ end
 
 describe('cltorch.test', function()
    it('passes', function()
-      assert.is_true(tonumber(passes('', ''):match '(%d+) passed') > 140)
+      local output = passes('', '')
+      assert.is_true(tonumber(output:match '(%d+) passed') > 140)
+      if not output:find ', 0 skipped' then pending('but for:' .. output:gsub('[^\n]* ok\n', '')) end
    end)
 
    it("passes with a GPU's kernels", function()

@@ -30,7 +30,9 @@ describe('element types', function()
       for _, name in ipairs{'sin', 'cos', 'tan'} do
          agrees('cl', {2e-5, 1e20, 3e-7, 0.004, 1e9, 1e-3, 0.5, 200}, {name = name, exact = math[name]}, 1e-5)
       end
-      if not cltorch.hasDoubles() then return end
+   end)
+
+   support.itIf(cltorch.hasDoubles(), 'doubles')('keeps an extreme double from spoiling its neighbours', function()
       local wide = {0.0104921, 0, 2e-19, 0.00132493, 1e15, 0.5, 1e-160, 3}
       agrees('clDouble', wide, {name = 'pow', number = 13.8, exact = math.pow}, 1e-12)
       agrees('clDouble', wide, {name = 'fmod', number = 3e-200, exact = math.fmod}, 0)
@@ -48,8 +50,10 @@ describe('element types', function()
    it('says that two tensors differ in type', function()
       local x = torch.ClHalfTensor{1}
       assert.matches('different element types', support.raised(x.add, x, torch.ClTensor{1}))
-      if not torch._standalone then return end
-      x = torch.FloatTensor{1}
+   end)
+
+   support.itIf(torch._standalone, 'the standalone host')('says so of host tensors too', function()
+      local x = torch.FloatTensor{1}
       assert.matches('different element types', support.raised(x.add, x, D{1}))
    end)
 

@@ -54,9 +54,12 @@ describe('integers mixed with floats', function()
       assert.matches('would be rounded', raisedByThen(ids.add, ids, mask * 0.5))
    end)
 
-   it('give an exact inner product, or raise on a device without doubles', function()
+   require('spec.support').itIf(cltorch.hasDoubles(), 'doubles')('give an exact inner product', function()
       local ids = L{123456789, 987654321}
-      if cltorch.hasDoubles() then assert.equal(1111111110, ids:dot(ids:gt(0))) end
+      assert.equal(1111111110, ids:dot(ids:gt(0)))
+   end)
+
+   it('raise in an inner product on a device without doubles', function()
       passes('CLTORCH_DOUBLES=0', function()
          local large = torch.ClLongTensor{123456789, 987654321}
          assert(select(2, pcall(large.dot, large, large:gt(0))):find 'would be rounded')

@@ -1,8 +1,9 @@
 local support = require 'spec.support'
 local quote = support.quote
 
-local runnable = torch._standalone and support.shell 'command -v cmake && command -v git' == 0
-local it = runnable and it or function(name) pending(name .. ' (needs the standalone host, cmake and git)') end
+local hasTools = support.hasCommand 'cmake' and support.hasCommand 'git'
+local it = torch._standalone and support.itWithTool(hasTools, 'cmake and git')
+   or support.itIf(false, 'the standalone host')
 
 describe('cltorch-rock', function()
    local folder

@@ -52,7 +52,7 @@ support.withEachMpi(describe, pending, "a job with srun's variables", function(l
       assert.equal(2, support.occurrences(output, 'rank [01] of 2: 2'), output)
    end)
 
-   if launcher.name ~= 'Open MPI' then return end -- MPICH's library takes the size from the same variable
+   local it = support.itIf(launcher.name == 'Open MPI', "Open MPI: MPICH takes the job's size from the same variable")
    it('stops if the library finds another job', function()
       local output = launcher.fail(2, {'-e', REPORT, prelude = AS_SRUN[launcher.name] .. '; SLURM_STEP_NUM_TASKS=3'})
       assert.matches('as rank %d of 3, but to .* it is rank %d of 2', output)

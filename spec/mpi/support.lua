@@ -17,7 +17,7 @@ support.launchers = {
 }
 
 for _, launcher in ipairs(support.launchers) do
-   launcher.isInstalled = support.shell('command -v ' .. launcher.program) == 0
+   launcher.isInstalled = support.hasCommand(launcher.program)
 
    --- The shell command that runs th with these words on some ranks. `words.environment` sets variables, and each
    -- rank's shell runs `words.prelude` first.
@@ -48,6 +48,8 @@ function support.withEachMpi(describe, pending, subject, specs)
       local name = ('%s under %s'):format(subject, launcher.name)
       if launcher.isInstalled then
          describe(name, function() specs(launcher) end)
+      elseif launcher.name == 'Open MPI' then
+         support.itWithCommand(launcher.program, true)(name)
       else
          pending(('%s (needs %s)'):format(name, launcher.program))
       end

@@ -24,7 +24,7 @@ local function simulate(variables, names)
 end
 
 describe('under Oclgrind', function()
-   if shell 'command -v oclgrind' ~= 0 then return pending 'oclgrind is not installed' end
+   local it = require('spec.support').itWithCommand('oclgrind', true)
 
    for _, profile in ipairs{'cpu', 'gpu'} do
       it(('the %s kernels draw no report'):format(profile), function()
@@ -67,7 +67,7 @@ end)
 describe('with two devices', function()
    local TWO = "POCL_DEVICES='pthread pthread'"
    local _, count = support.run(TWO, '-e', 'require "cltorch"; print(cltorch.getDeviceCount()); os.exit(0)')
-   if count:find '^1%s' then return pending 'the one device is not of PoCL, which can offer a second' end
+   local it = require('spec.support').itIf(not count:find '^1%s', 'two devices, or PoCL, which can offer a second')
 
    it('the parallel containers pass', function()
       local status, output = shell(TWO .. ' scripts/spec spec/clnn/parallel_spec.lua')

@@ -57,6 +57,8 @@ describe('each exportable class', function()
       assert(#failures == 0, table.concat(failures, '\n'))
    end
 
+   if not torch._standalone then pending "has cases that Torch7's CPU cannot run (needs the standalone host)" end
+
    it('has a case', function()
       local rules, covered, missing = require 'cltorch.model.onnx.rules', {}, {}
       forAll(function(_, case)

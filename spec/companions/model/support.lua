@@ -10,9 +10,8 @@ local python = support.cache .. '/test-python/bin/python'
 
 --- busted's `it`, for a test that needs the ONNX, ONNX Runtime, OpenCV, safetensors and NumPy of `scripts/setup test`.
 function support.withPython(name, test)
-   local busted = require 'busted'
-   if paths.filep(support.cache .. '/test-python/installed') then return busted.it(name, test) end
-   busted.pending(name .. ' (needs the Python packages of scripts/setup test)')
+   local isInstalled = paths.filep(support.cache .. '/test-python/installed')
+   support.itWithTool(isInstalled, 'the Python packages of scripts/setup test')(name, test)
 end
 
 --- Runs a script of this folder, which must succeed, and gives what it prints.
