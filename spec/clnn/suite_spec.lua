@@ -12,8 +12,7 @@ describe('clnn.test', function()
       assert.are.equal(0, skipped)
 
       local names = {}
-      -- The grouped convolutions are not THNN's. spatial/groups_spec.lua covers them.
-      for _, name in pairs(unreached) do names[#names + 1] = not name:find 'GroupedConvolution' and name or nil end
+      for _, name in pairs(unreached) do names[#names + 1] = name end
       table.sort(names)
       assert.are.same({}, names)
    end)

@@ -4,7 +4,8 @@ use super::binding::{Call, Registry, Scope::Internal};
 use crate::error::Result;
 use crate::nn::recurrent::{Gradients, Sequence};
 
-const SEQUENCE: &str = "weights:tensor h0:tensor|nil c0:tensor|nil gates:tensor output:tensor memory:tensor";
+/// Tensors of any class are taken, since Torch7's own are none of ours. A [`Sequence`] checks that they are alike.
+const SEQUENCE: &str = "weights:operand h0:operand|nil c0:operand|nil gates:operand output:operand memory:operand";
 
 fn sequence(call: &Call) -> Result<Sequence> {
     Ok(Sequence {
@@ -19,9 +20,10 @@ fn sequence(call: &Call) -> Result<Sequence> {
 
 pub fn register(registry: &mut Registry) {
     registry.add(Internal, "recurrentForward", SEQUENCE, |call| sequence(call)?.forward());
-    let form = format!("{SEQUENCE} gradOutput:tensor gradGates:tensor gradRecurrent:tensor carry:tensor hasCarry:bool");
+    let form =
+        format!("{SEQUENCE} gradOutput:operand gradGates:operand gradRecurrent:operand carry:operand hasCarry:bool");
     registry.add(Internal, "recurrentBackward", &form, |call| {
-        sequence(call)?.backward(&Gradients {
+        sequence(call)?.backward(Gradients {
             output: call.view("gradOutput")?,
             gates: call.view("gradGates")?,
             recurrent: call.optional_view("gradRecurrent")?,

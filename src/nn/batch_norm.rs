@@ -1,6 +1,7 @@
 //! Batch normalisation. Kernels make the sums; the rest is element-wise, and so fuses with the next layer.
 
 use super::batch_norm_sums as sums;
+use super::host;
 use super::shapes::{check_sizes, conformed, dense};
 use crate::codegen::Style;
 use crate::error::{Result, ensure};
@@ -75,6 +76,9 @@ impl BatchNorm {
             |at: usize| vectors[at].is_contiguous() && !vectors[..at].iter().any(|v| v.overlaps(vectors[at]));
         ensure!((0..vectors.len()).all(is_apart), "the saved and running statistics must be separate and contiguous");
 
+        if input.is_on_host() {
+            return host::batch_norm::moments(input, [&mean, &scale], &self.running, momentum, self.eps);
+        }
         let kernel = sums::moments(input)?.output(&mean).output(&scale).update(vectors[2]).update(vectors[3]);
         runtime::launch(kernel.number(momentum).number(self.eps))
     }
@@ -113,9 +117,14 @@ impl BatchNorm {
         };
         let totals = wanted.weight.as_ref().zip(wanted.bias.as_ref());
         let totals = totals.filter(|(weight, bias)| is_plain(weight) && is_plain(bias) && !weight.overlaps(bias));
-        let kernel = sums::projections(&self.input, gradient, mean)?.output(&both).uint(channels);
-        let kernel = kernel.uint(totals.is_some().into()).number(wanted.scale).input(totals.and(Some(scale)));
-        runtime::launch(kernel.update(totals.unzip().0).update(totals.unzip().1))?;
+        let totals = totals.filter(|_| !both.is_on_host());
+        if both.is_on_host() {
+            host::batch_norm::projections(&self.input, gradient, mean, &both)?;
+        } else {
+            let kernel = sums::projections(&self.input, gradient, mean)?.output(&both).uint(channels);
+            let kernel = kernel.uint(totals.is_some().into()).number(wanted.scale).input(totals.and(Some(scale)));
+            runtime::launch(kernel.update(totals.unzip().0).update(totals.unzip().1))?;
+        }
 
         let [sum, product] = [both.select(0, 0)?, both.select(0, 1)?];
         if totals.is_none() {

@@ -71,8 +71,7 @@ fn parts_for(profile: &Profile, channels: usize, elements: usize) -> usize {
 /// The first launch over these tensors, and the parts that it cuts a channel into. With none, it is the only launch.
 /// `entries` name the kernels for whole channels and for parts.
 fn first_launch(entries: [&'static str; 2], tensors: &[&View]) -> Result<(Kernel, Option<usize>)> {
-    let ([samples, channels, plane], profile) =
-        (around(tensors[0], 1), &runtime::device_for(tensors[0].place())?.profile);
+    let ([samples, channels, plane], profile) = (around(tensors[0], 1), &runtime::device(tensors[0].place())?.profile);
     let with_tensors = |kernel: Kernel| tensors.iter().fold(kernel, |kernel, tensor| kernel.input(*tensor));
     if profile.style == Style::Cpu || plane < Planes::SMALL_PLANE {
         let planes = Planes::new(tensors[0])?;

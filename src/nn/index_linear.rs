@@ -1,5 +1,6 @@
 //! IndexLinear: a linear layer over keys and values, with a row of weights for each key.
 
+use super::host;
 use super::linear::add_rows;
 use super::rows::{Rows, check_matrix};
 use super::shapes::{conformed, dense};
@@ -12,10 +13,14 @@ use crate::tensor::{Class, Tensor, View};
 static INDEX_LINEAR: Family =
     Family::without_halves("IndexLinear", &[include_str!("../../kernels/nn/index_linear.cl")]);
 
-const SITE: &str = "nn.IndexLinear: key";
-/// The columns that normalisation puts before the weights, and the one of them that scales the learning rate.
-const STATISTICS: usize = 4;
-const RATE: usize = 2;
+pub(super) const SITE: &str = "nn.IndexLinear: key";
+/// How many columns normalisation puts before the weights.
+pub(super) const STATISTICS: usize = 4;
+/// They hold a key's largest magnitude, its inverse, the scale of the learning rate, and the shift of its values.
+pub(super) const LARGEST: usize = 0;
+pub(super) const INVERSE: usize = 1;
+pub(super) const RATE: usize = 2;
+pub(super) const SHIFT: usize = 3;
 
 pub struct IndexLinear {
     keys: Rows,
@@ -62,7 +67,7 @@ impl IndexLinear {
     }
 
     fn launch(&self, entry: &'static str, other: &View, rest: impl FnOnce(Kernel) -> Kernel) -> Result<()> {
-        let is_cpu = runtime::device_for(self.weight.place())?.profile.style == Style::Cpu;
+        let is_cpu = runtime::device(self.weight.place())?.profile.style == Style::Cpu;
         let (keys, owners) =
             (&self.keys.indices, if is_cpu { 4 } else { self.keys.count().next_power_of_two().min(4096) });
         let table = [keys.len(), self.weight.size(0), self.weight.size(1), self.bias.len(), owners];
@@ -81,7 +86,11 @@ impl IndexLinear {
         let samples = batch.samples()?;
         if self.is_normalised() {
             values = values.duplicate()?;
-            self.launch("normalise", &values, |kernel| kernel.update(&values).uint(trains.into()))?;
+            if values.is_on_host() {
+                host::index_linear::normalise(&self.keys.indices, &self.weight, &values, trains)?;
+            } else {
+                self.launch("normalise", &values, |kernel| kernel.update(&values).uint(trains.into()))?;
+            }
             normalised.result_like(&values)?.assign(&values)?;
         }
         let products = self.keys.take(&self.weight.narrow(1, self.weight.size(1) - outputs, outputs)?)?;
@@ -107,6 +116,15 @@ impl IndexLinear {
     pub fn descend(&self, gradients: &View, grad_bias: &View, rate: f64, decay: f64) -> Result<()> {
         let gradients = dense("gradWeight", gradients, &self.gradient_sizes())?;
         self.bias.assign(self.bias.expr() - grad_bias.expr() * rate)?;
+        if gradients.is_on_host() {
+            return host::index_linear::descend(
+                &self.keys.indices,
+                &self.weight,
+                &gradients,
+                self.bias.len(),
+                [rate, decay],
+            );
+        }
         self.launch("descend", &gradients, |kernel| kernel.input(&gradients).number(rate).number(decay))
     }
 

@@ -1,5 +1,6 @@
 //! ClassNLLCriterion and its spatial form: one launch each way.
 
+use super::host::likelihood::Targets;
 use super::row_grid::RowGrid;
 use super::shapes::{around, dense, first_if_unbatched};
 use super::softmax::CLASSIFIER;
@@ -54,14 +55,23 @@ impl Likelihood {
         let (ignores, ignored) = (self.ignored.is_finite().into(), self.ignored as i32 as u32);
         let job = [a, b, c, weights.is_some().into(), self.averages.into(), ignores, ignored];
         let is_good = |target: f64| (1.0..=classes as f64).contains(&target) || target == self.ignored;
-        let site = (!targets.is_known_to(is_good)).then_some(self.site);
+        let site = (targets.is_on_host() || !targets.is_known_to(is_good)).then_some(self.site);
         Ok(Samples { targets, weights, classes, inner, job, site })
+    }
+
+    fn on_host<'a>(&self, samples: &'a Samples) -> Targets<'a> {
+        let Samples { targets, weights, classes, inner, .. } = samples;
+        let (weights, ignored) = (weights.as_ref(), self.ignored);
+        Targets { targets, weights, classes: *classes, inner: *inner, ignored, site: self.site }
     }
 
     pub fn forward(&self, loss: &Tensor, total_weight: &Tensor) -> Result<()> {
         let (samples, scores) = (self.samples()?, self.input.contiguous()?);
         let [loss, total] = Tensor::results([loss, total_weight], [&[1]; 2], &scores)?;
         ensure!(!loss.overlaps(&total), "the output and the total weight must be different tensors");
+        if scores.is_on_host() {
+            return self.on_host(&samples).loss([&loss, &total], &scores, self.averages);
+        }
         let (count, parts) = (samples.targets.len(), samples.targets.len().div_ceil(CHUNK));
         let spread = RowGrid::new(&scores, parts, 4 * count.min(CHUNK), 1)?;
         let launch = |loss: &View, total: &View| {
@@ -84,9 +94,12 @@ impl Likelihood {
     pub fn backward(&self, grad_input: &Tensor, total_weight: &View) -> Result<()> {
         let (samples, total) = (self.samples()?, dense("the total weight", total_weight, &[1])?);
         let total = total.converted(self.input.dtype().widened())?;
-        let spread = RowGrid::new(&total, samples.targets.len(), samples.classes, samples.inner)?;
         let inputs: Vec<&View> = [&samples.targets, &total].into_iter().chain(&samples.weights).collect();
         grad_input.result_like(&self.input)?.write_densely(false, &inputs, |gradient| {
+            if gradient.is_on_host() {
+                return self.on_host(&samples).gradient(gradient, total.first()?, self.averages);
+            }
+            let spread = RowGrid::new(&total, samples.targets.len(), samples.classes, samples.inner)?;
             let kernel =
                 Kernel::new(CLASSIFIER.program(), "likelihood_gradient", spread.grid).indices(&samples.targets);
             let kernel =

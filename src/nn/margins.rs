@@ -1,6 +1,7 @@
 //! MultiMarginCriterion and MultiLabelMarginCriterion.
 
 use super::criteria::total;
+use super::host::margins::Shares;
 use super::row_grid::{RowGrid, row_family};
 use super::shapes::{dense, first_if_unbatched};
 use crate::error::{Result, ensure};
@@ -47,11 +48,17 @@ impl Margins<'_> {
         let (samples, scale) = (elements / classes, 1.0 / if self.averages { averaged } else { summed } as f64);
         check_exact_indices(&self.target, classes)?;
 
+        let on_host = Shares { result: &result, scores: &scores, classes, scale, is_gradient };
         match &self.hinge {
             Hinge::Single { power, margin, weights } => {
+                const SITE: &str = "nn.MultiMarginCriterion: target";
                 ensure!(*power == 1.0 || *power == 2.0, "p must be 1 or 2, not {power}");
                 let targets = dense("the target", &first_if_unbatched(&self.target, input)?, &[samples])?;
                 let weights = weights.as_ref().map(|weights| dense("the weights", weights, &[classes])).transpose()?;
+                if input.is_on_host() {
+                    on_host.single(&targets, weights.as_ref(), *margin, *power == 2.0, SITE)?;
+                    return Ok(result);
+                }
                 let spread = RowGrid::new(input, samples, classes, 1)?;
                 let kernel =
                     Kernel::new(MARGINS.program(), "multi_margin", spread.grid).input(&scores).indices(&targets);
@@ -59,19 +66,24 @@ impl Margins<'_> {
                     kernel.input(weights.as_ref()).output(&result).uint(samples).uint(classes).uint(spread.width);
                 let kernel =
                     kernel.uint(weights.is_some().into()).uint((*power == 2.0).into()).uint(is_gradient.into());
-                runtime::launch(kernel.number(*margin).number(scale).faults("nn.MultiMarginCriterion: target"))?;
+                runtime::launch(kernel.number(*margin).number(scale).faults(SITE))?;
             }
             Hinge::Multiple { is_target } => {
                 const SITE: &str = "nn.MultiLabelMarginCriterion: target";
                 let (labels, counts) =
                     (dense("the target", &self.target, input.sizes())?, input.accumulators(input.sizes())?);
-                let kernel = |entry| Kernel::new(MARGINS.program(), entry, Grid::Items(elements));
-                let count = kernel("count_labels").indices(&labels).output(&counts).uint(elements).uint(classes);
-                runtime::launch(count.faults(SITE))?;
-                let hinge = kernel("multi_label_margin").input(&scores).indices(&labels).input(&counts).output(&result);
-                runtime::launch(
-                    hinge.uint(elements).uint(classes).uint(is_gradient.into()).number(scale).faults(SITE),
-                )?;
+                if input.is_on_host() {
+                    on_host.multiple(&labels, &counts, SITE)?;
+                } else {
+                    let kernel = |entry| Kernel::new(MARGINS.program(), entry, Grid::Items(elements));
+                    let count = kernel("count_labels").indices(&labels).output(&counts).uint(elements).uint(classes);
+                    runtime::launch(count.faults(SITE))?;
+                    let hinge =
+                        kernel("multi_label_margin").input(&scores).indices(&labels).input(&counts).output(&result);
+                    runtime::launch(
+                        hinge.uint(elements).uint(classes).uint(is_gradient.into()).number(scale).faults(SITE),
+                    )?;
+                }
                 if let Some(is_target) = is_target.filter(|_| !is_gradient) {
                     is_target.result_like(input)?.assign(counts.expr().min(1.0))?;
                 }

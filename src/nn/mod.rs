@@ -1,11 +1,12 @@
-//! The layers of THNN, lowered to operations and kernels. With host tensors, the operations run on the
-//! host, and the kernels on the current device.
+//! The layers of THNN, lowered to operations and kernels. With host tensors, a definition in [`host`] takes the
+//! place of each kernel.
 
 pub mod activations;
 pub mod batch_norm;
 mod batch_norm_sums;
 pub mod cells;
 pub mod criteria;
+pub mod host;
 pub mod index_linear;
 pub mod likelihood;
 pub mod linear;

@@ -41,7 +41,7 @@ impl RowGrid {
 
     /// With about `width` work-items to each row, or as many as a work-group has.
     pub fn with_width(view: &View, rows: usize, width: usize) -> Result<Self> {
-        let profile = &runtime::device_for(view.place())?.profile;
+        let profile = &runtime::device(view.place())?.profile;
         let size = if profile.style == Style::Cpu { 1 } else { profile.group_limit };
         let width = width.next_power_of_two().min(size);
         Ok(Self { grid: Grid::Groups { count: [rows.div_ceil(size / width), 1, 1], size }, width })

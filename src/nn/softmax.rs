@@ -1,12 +1,13 @@
 //! SoftMax and LogSoftMax: one launch each way, which the likelihood shares where it can. A few long rows take two.
 
+use super::host;
 use super::row_grid::{RowGrid, row_family};
 use super::shapes::{around, dense};
 use crate::codegen::Style;
 use crate::error::{Result, ensure};
 use crate::op::{Access, Family, Grid, Joint, Kernel, TypeOf};
 use crate::runtime;
-use crate::tensor::{Place, Tensor, View};
+use crate::tensor::{Tensor, View};
 
 /// Shared with the likelihood, which nearly always follows, so that the two cost one build.
 pub(super) static CLASSIFIER: Family = row_family!(new "classifier": "softmax.cl", "likelihood.cl", "classifier.cl");
@@ -37,10 +38,18 @@ impl SoftMax {
         ensure!((1..=4).contains(&first.rank()), "expected 1 to 4 dimensions, not a tensor of size {}", first.shape());
         // Tensors of 2 and 4 dimensions are batches.
         let [outer, classes, inner] = around(first, 1 - first.rank() % 2);
-        let profile = &runtime::device_for(first.place())?.profile;
+        if first.is_on_host() {
+            let rows = |view: &View| view.reshape(&[outer, classes, inner]);
+            return result.result_like(first)?.write_densely(false, &[], |result| match inputs {
+                [output, gradient] => {
+                    host::softmax::backward(self.is_log, &rows(result)?, &rows(output)?, &rows(gradient)?)
+                }
+                _ => host::softmax::forward(self.is_log, &rows(result)?, &rows(first)?),
+            });
+        }
+        let profile = &runtime::device(first.place())?.profile;
         let parts = (GROUPS_A_UNIT * profile.compute_units / outer).min(classes / LEAST_PART);
-        if entry == "softmax" && inner == 1 && parts > 2 && profile.style == Style::Gpu && first.place() != Place::Host
-        {
+        if entry == "softmax" && inner == 1 && parts > 2 && profile.style == Style::Gpu {
             return self.in_parts(result, first, [outer, classes, parts], profile.group_limit);
         }
         let spread = RowGrid::new(first, outer * inner, classes, inner)?;

@@ -4,8 +4,7 @@ use super::contractions::queue_contraction;
 use super::device::Device;
 use super::devices::device;
 use super::memory::{check_operand, scratch};
-use super::staging::{device_for, held_by, launch};
-use super::transfer::copy;
+use super::staging::launch;
 use crate::codegen::{Lower, Profile, Target};
 use crate::cpu::Compute;
 use crate::error::{Result, ensure};
@@ -34,24 +33,6 @@ pub fn run(mut op: impl Operation + Compute + Lower) -> Result<()> {
         Place::Host => op.compute(),
         place => op.lower(&device(place)?),
     }
-}
-
-/// As [`run`], but the host's tensors go to the device and back. `updates` says that the results are also read.
-pub fn run_on_device(mut op: impl Operation + Compute + Lower, updates: bool) -> Result<()> {
-    let mut results = Vec::new();
-    if op.operands().iter().all(|(_, view)| view.place() == Place::Host) {
-        let device = device_for(Place::Host)?;
-        for (role, view) in op.operands() {
-            let stand_in = scratch(held_by(device, view.dtype()), device.place(), view.sizes())?;
-            if role != Role::Output || updates {
-                copy(&stand_in, view)?;
-            }
-            let original = std::mem::replace(view, stand_in.clone());
-            results.extend((role == Role::Output).then_some((original, stand_in)));
-        }
-    }
-    run(op)?;
-    results.iter().try_for_each(|(result, stand_in)| copy(result, stand_in))
 }
 
 impl Target for &'static Device {

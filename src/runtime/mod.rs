@@ -25,6 +25,7 @@ mod assign;
 pub mod benchmark;
 mod contractions;
 mod dispatch;
+mod offload;
 mod replay;
 mod staging;
 mod transfer;
@@ -34,8 +35,9 @@ mod tests;
 
 pub use device::Device;
 pub use devices::{current_device, device, open_devices, set_current_device};
-pub use dispatch::{run, run_on_device};
+pub use dispatch::run;
 pub use memory::{allocate, scratch};
+pub use offload::convolve;
 pub use pressure::{Collector, set_collector};
 pub use replay::Capture;
 pub use staging::{device_for, launch};

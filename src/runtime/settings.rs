@@ -39,6 +39,15 @@ fn choice<T: Copy>(name: &str, choices: &[(&str, T)]) -> Result<Option<T>> {
     })
 }
 
+pub fn allows_doubles() -> Result<bool> {
+    Ok(choice("CLTORCH_DOUBLES", &[("0", false), ("1", true)])?.unwrap_or(true))
+}
+
+/// Whether large convolutions of host tensors may run on a device.
+pub fn allows_offloading() -> Result<bool> {
+    Ok(choice("CLTORCH_OFFLOAD", &[("0", false), ("1", true)])?.unwrap_or(true))
+}
+
 impl Settings {
     pub fn from_environment() -> Result<Self> {
         let specialise = [("hot", Specialise::WhenHot), ("always", Specialise::Always), ("never", Specialise::Never)];
@@ -53,7 +62,7 @@ impl Settings {
             style: choice("CLTORCH_PROFILE", &[("gpu", Style::Gpu), ("cpu", Style::Cpu)])?,
             family: choice("CLTORCH_FAMILY", &GpuFamily::NAMED)?,
             group_limit: variable("CLTORCH_WORK_GROUP_LIMIT", "a positive number", positive)?.unwrap_or(usize::MAX),
-            allows_doubles: choice("CLTORCH_DOUBLES", &[("0", false), ("1", true)])?.unwrap_or(true),
+            allows_doubles: allows_doubles()?,
         })
     }
 

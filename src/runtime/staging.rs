@@ -15,7 +15,7 @@ pub fn device_for(place: Place) -> Result<&'static Device> {
 }
 
 /// Doubles become floats on a device that has none.
-pub(super) fn held_by(device: &Device, dtype: DType) -> DType {
+fn held_by(device: &Device, dtype: DType) -> DType {
     if dtype == DType::Double && !device.profile.has_doubles { DType::Float } else { dtype }
 }
 

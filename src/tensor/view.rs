@@ -66,6 +66,10 @@ impl View {
         self.block.place
     }
 
+    pub fn is_on_host(&self) -> bool {
+        self.place() == Place::Host
+    }
+
     delegate! {
         narrow(dim: usize, start: usize, length: usize);
         select(dim: usize, index: usize);

@@ -1,6 +1,5 @@
 -- What the recurrent layers share. Products over all steps at once are made here; the loop over time is native.
 local native = require('cltorch_native').internal
-local elements = require 'clcore.elements'
 
 local Recurrent, parent = torch.class('nn.ClRecurrent', 'nn.Module')
 local workspaceOf = require 'clcore.nn.workspace'(Recurrent, true)
@@ -37,10 +36,10 @@ function Recurrent:__init(inputSize, hiddenSize)
       end
    end
    self.input_dim, self.hidden_dim, self.remember_states = inputSize, hiddenSize, false
-   self:cl()
-   local width = self.gates * hiddenSize
-   self.weight, self.bias = torch.ClTensor(inputSize + hiddenSize, width), torch.ClTensor(width)
-   self.gradWeight, self.gradBias = torch.ClTensor(self.weight:size()):zero(), torch.ClTensor(width):zero()
+   if cltorch.getDeviceCount() > 0 then self:cl() else self:float() end
+   local Tensor, width = self.output.new, self.gates * hiddenSize
+   self.weight, self.bias = Tensor(inputSize + hiddenSize, width), Tensor(width)
+   self.gradWeight, self.gradBias = Tensor(self.weight:size()):zero(), Tensor(width):zero()
    self:reset()
 end
 
@@ -74,10 +73,6 @@ end
 
 -- The sequence, and by name the initial states that come with it.
 local function unpackInput(self, input)
-   if not elements.isOnDevice(self.weight) then
-      fail(self, 'runs on an OpenCL device only, and holds %ss: call :cl() on it and on its input '
-         .. '(with PoCL installed, the CPU is such a device)', torch.type(self.weight))
-   end
    local list, given = torch.type(input) == 'table' and input or {input}, {}
    if #list > #self.states + 1 then
       fail(self, 'expected at most {%s, x}, got %d inputs', table.concat(self.states, ', '), #list)

@@ -20,6 +20,7 @@
 local Trial = require 'clnn.test.trial'
 local elements = require 'clcore.elements'
 local direct = require 'clnn.test.direct'
+local kernels = require 'clnn.test.kernels'
 local values = require 'clnn.test.values'
 
 local check = {}
@@ -81,7 +82,7 @@ local function onDevice(case, build, element, record, reference)
    for _, layout in ipairs{'contiguous', not case.contiguous and 'scattered' or nil} do
       local way = {element = element, isScattered = layout == 'scattered', fitsHalves = isHalf}
       local trial = Trial.new(case, build, way)
-      local results = trial:run()
+      local results = kernels.againstHostPaths(tolerance, function() return trial:run() end)
       local function expect(against, difference)
          if difference then error(('against %s, on %s tensors: %s'):format(against, layout, difference), 0) end
       end
@@ -113,14 +114,18 @@ function check.run(case, record, element)
    element = element or FLOAT
    if case.direct then onDevice(case, function() return direct(case.direct) end, element, record) end
 
-   -- The standalone host's layers run the device's kernels on host tensors too, so they are no second opinion.
-   local works, outcome = pcall(torch._standalone and check.builder(case) or check.onCpu, case)
-   if not works then return excuse('this nn cannot run it: ' .. tostring(outcome)) end
-   local cpu = not torch._standalone and outcome or nil
-   local difference = cpu and againstRecord(case, cpu, record)
+   local works, cpu = pcall(check.onCpu, case)
+   if not works then return excuse('this nn cannot run it: ' .. tostring(cpu)) end
+   local difference = againstRecord(case, cpu, record)
    local reason = difference and excuse("this nn's CPU disagrees with the recorded values: " .. difference)
    onDevice(case, check.builder(case), element, not reason and record, cpu)
    return reason
+end
+
+--- The same for a case that has nothing recorded, and is either a class or a `direct`.
+function check.runUnrecorded(case, element)
+   if case.direct then return onDevice(case, function() return direct(case.direct) end, element) end
+   onDevice(case, check.builder(case), element, nil, check.onCpu(case))
 end
 
 return check

@@ -1,14 +1,14 @@
--- clnn.test: every layer on the current device, against values recorded from Torch7, against finite differences and,
--- where Torch7's nn is installed, against its CPU modules.
+-- clnn.test: every layer on the current device, against its host path, against the host's own module, against values
+-- recorded from Torch7, and against finite differences.
 
 local check = require 'clnn.test.check'
 local runner = require 'cltorch.test.runner'
 
 -- The cases of one class are one test, which counts as skipped if this host cannot run one of them.
-local function runAll(variants, element)
+local function runAll(variants)
    local reason
    for _, variant in ipairs(variants) do
-      local passed, outcome = pcall(check.run, variant, variant.record, element)
+      local passed, outcome = pcall(variant.check)
       if not passed then error(('%s: %s'):format(variant.key, outcome), 0) end
       reason = reason or outcome and ('%s: %s'):format(variant.key, outcome)
    end
@@ -21,21 +21,27 @@ local QUICK = {ReLU = true, Tanh = true, MSECriterion = true, LogSoftMax = true}
 local function collect(element)
    if not element.isFloating then return {} end
    local tests, byName = {}, {}
-   for _, group in ipairs(require 'clnn.test.groups') do
-      local records = require('clnn.test.recorded.' .. group)
-      for _, case in ipairs(require('clnn.test.cases.' .. group)) do
+   local function add(cases, records)
+      for _, case in ipairs(cases) do
          local name = case.name:match '^[^/]*'
          if not byName[name] then
             byName[name] = {}
-            local function run() return runAll(byName[name], element) end
+            local function run() return runAll(byName[name]) end
             tests[#tests + 1] = {name = name, run = run, isQuick = QUICK[name]}
          end
          for _, variant in ipairs(case.needsFloats and element.host == 'Half' and {} or check.variants(case)) do
-            variant.record = records[variant.key]
+            function variant.check()
+               if records then return check.run(variant, records[variant.key], element) end
+               return check.runUnrecorded(variant, element)
+            end
             table.insert(byName[name], variant)
          end
       end
    end
+   for _, group in ipairs(require 'clnn.test.groups') do
+      add(require('clnn.test.cases.' .. group), require('clnn.test.recorded.' .. group))
+   end
+   add(require 'clnn.test.unrecorded')
    return tests
 end
 

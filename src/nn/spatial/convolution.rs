@@ -52,10 +52,7 @@ impl Convolver {
         let bias = bias.map(|bias| self.bias("bias", bias, &fitted)?.reshaped(&[bias.len()])).transpose()?;
         let output = self.standard(&output.result(&self.outer_sizes(&fitted, input), input)?)?;
         let pass = if self.adjustment.is_some() { Convolution::grad_input } else { Convolution::forward };
-        runtime::run_on_device(
-            pass(&output, &fitted.input, &fitted.filters, &fitted.geometry)?.biased(bias.as_ref())?,
-            false,
-        )?;
+        runtime::convolve(pass(&output, &fitted.input, &fitted.filters, &fitted.geometry)?.biased(bias.as_ref())?)?;
         self.mend(weight, &fitted, &fitted.input, &output, bias.as_ref(), true)
     }
 
@@ -64,7 +61,7 @@ impl Convolver {
         check_sizes("gradOutput", grad_output, &self.outer_sizes(&fitted, input))?;
         let (grad_input, grad_output) = (self.standard(&grad_input.result_like(input)?)?, self.standard(grad_output)?);
         let pass = if self.adjustment.is_some() { Convolution::forward } else { Convolution::grad_input };
-        runtime::run_on_device(pass(&grad_input, &grad_output, &fitted.filters, &fitted.geometry)?, false)?;
+        runtime::convolve(pass(&grad_input, &grad_output, &fitted.filters, &fitted.geometry)?)?;
         self.mend(weight, &fitted, &grad_output, &grad_input, None, false)
     }
 
@@ -98,7 +95,7 @@ impl Convolver {
         let bias = bias.map(|bias| self.bias("gradBias", bias, &fitted)).transpose()?;
         let (Fitted { input, filters, geometry, .. }, grad_output) = (&fitted, &self.standard(grad_output)?);
         let (wide, narrow) = if self.adjustment.is_some() { (grad_output, input) } else { (input, grad_output) };
-        runtime::run_on_device(Convolution::grad_weight(filters, scale, wide, narrow, geometry)?, true)?;
+        runtime::convolve(Convolution::grad_weight(filters, scale, wide, narrow, geometry)?)?;
         if !filters.same_block(weight) {
             self.store(filters, weight)?;
         }

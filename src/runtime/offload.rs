@@ -1,0 +1,105 @@
+//! Sends a convolution of host tensors to a device, where that is quicker in spite of the copies.
+//!
+//! The choice goes by sizes and by what the device says of itself, never by a clock, so a run repeats. All other layers
+//! do so little arithmetic for each element that the copies alone would take longer than the host does.
+
+use std::sync::LazyLock;
+
+use super::device::Device;
+use super::devices::{current_device, device};
+use super::dispatch::run;
+use super::memory::scratch;
+use super::settings::{allows_doubles, allows_offloading};
+use super::transfer::copy;
+use crate::error::{Kind, Result};
+use crate::op::{Convolution, Operation, Pass, Role};
+use crate::opencl::{self, DeviceInfo, DeviceKind};
+use crate::tensor::{DType, Place};
+
+// Costs are in the time that the host takes for one multiply-add of floats.
+
+/// Less work than this, about a millisecond, is not worth loading a driver and building kernels for.
+const LEAST_WORK: f64 = 5e7;
+/// Queueing the work, and waiting for its result.
+const COST_OF_A_TRIP: f64 = 5e6;
+const COST_OF_A_COPIED_BYTE: f64 = 10.0;
+
+/// How many times quicker than the host a device multiplies. Most GPUs have few units for doubles.
+fn speedup(info: &DeviceInfo, dtype: DType) -> f64 {
+    match (info.kind, info.integrated, dtype == DType::Double) {
+        (DeviceKind::Cpu, _, false) => 1.5,
+        (DeviceKind::Cpu, _, true) | (_, true, true) => 1.0,
+        (_, true, false) => 3.0,
+        (_, false, true) => 2.0,
+        (_, false, false) => 20.0,
+    }
+}
+
+/// What a convolution of host tensors asks for.
+#[derive(Clone, Copy)]
+struct Job {
+    dtype: DType,
+    multiply_adds: f64,
+    copied_elements: usize,
+}
+
+impl Job {
+    fn of(op: &Convolution) -> Self {
+        let read_too = if matches!(op.pass, Pass::GradWeight(_)) { op.weight.len() } else { 0 };
+        let copied_elements = op.input.len() + op.weight.len() + op.output.len() + read_too;
+        Self { dtype: op.result().dtype(), multiply_adds: op.multiply_adds(), copied_elements }
+    }
+
+    fn host_cost(self) -> f64 {
+        self.multiply_adds * if self.dtype == DType::Double { 2.0 } else { 1.0 }
+    }
+
+    /// The type in which a device does it sooner than the host, if it does.
+    fn quicker_type(self, info: &DeviceInfo, keeps_doubles: bool) -> Option<DType> {
+        let dtype = if self.dtype == DType::Double && !keeps_doubles { DType::Float } else { self.dtype };
+        let arithmetic = Self { dtype, ..self }.host_cost() / speedup(info, dtype);
+        let copies = COST_OF_A_COPIED_BYTE * (self.copied_elements * dtype.bytes()) as f64;
+        let is_possible = dtype != DType::Double || info.has_doubles;
+        (is_possible && COST_OF_A_TRIP + copies + arithmetic < self.host_cost()).then_some(dtype)
+    }
+}
+
+/// The device that should do the job, and the type of the copies there.
+fn choose(job: Job) -> Result<Option<(&'static Device, DType)>> {
+    static IS_ALLOWED: LazyLock<Result<bool>> = LazyLock::new(allows_offloading);
+    if job.host_cost() < LEAST_WORK || !IS_ALLOWED.clone()? || opencl::is_forked() || opencl::devices().is_empty() {
+        return Ok(None);
+    }
+    let index = current_device()?;
+    let keeps_doubles = job.dtype != DType::Double || allows_doubles()?;
+    let Some(dtype) = job.quicker_type(opencl::info(index)?, keeps_doubles) else { return Ok(None) };
+    Ok(Some((device(Place::Device(index))?, dtype)))
+}
+
+/// Runs a layer's convolution, wherever its tensors are.
+pub fn convolve(mut op: Convolution) -> Result<()> {
+    if op.operands().iter().all(|(_, view)| view.is_on_host())
+        && let Some((device, dtype)) = choose(Job::of(&op))?
+    {
+        match run_on_copies(op.clone(), device, dtype) {
+            // The host may have room where the device has none.
+            Err(error) if error.kind == Kind::Memory => {}
+            outcome => return outcome,
+        }
+    }
+    run(op)
+}
+
+fn run_on_copies(mut op: Convolution, device: &'static Device, dtype: DType) -> Result<()> {
+    let (result, adds) = (op.result().clone(), matches!(op.pass, Pass::GradWeight(_)));
+    for (role, view) in op.operands() {
+        let stand_in = scratch(dtype, device.place(), view.sizes())?;
+        if role != Role::Output || adds {
+            copy(&stand_in, view)?;
+        }
+        *view = stand_in;
+    }
+    let computed = op.result().clone();
+    run(op)?;
+    copy(&result, &computed)
+}
