@@ -95,11 +95,11 @@ describe('a recurrent layer', function()
       assertClose(layer.output, layer:clone():forward(x))
    end)
 
-   it('holds nothing of OpenCL after :float(), and says how to run again', function()
+   it('holds nothing of OpenCL after :float(), and runs on the host', function()
       local layer, x = nn.ClGRU(3, 8), random(2, 3, 3)
       local expected = layer:forward(x):clone()
       assert.is_nil(torch.serialize(layer:float()):find('torch.Cl', 1, true))
-      assert.error_matches(function() layer:forward(x:float()) end, 'call :cl%(%)')
+      assertClose(expected, layer:forward(x:float()))
       assertClose(expected, layer:cl():forward(x))
    end)
 

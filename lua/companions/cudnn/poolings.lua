@@ -3,6 +3,8 @@
 local classes = require 'companions.cudnn.classes'
 local elements = require 'clcore.elements'
 local geometry = require 'clcore.nn.geometry'
+local hostPath = require 'clnn.hostPath'
+local THNN = require 'clnn.thnn'
 local windows = require 'companions.cudnn.windows'
 local wrap = require 'clcore.nn.wrap'
 
@@ -93,19 +95,17 @@ local function isPlain(self)
    return self.padT + self.padW + self.padH == 0 and not self.ceil_mode
 end
 
--- Torch7's operation for host tensors has no padding, so there the device stands in, as it does on the standalone host.
+-- Torch7's operation for its host tensors has no padding, so there ours runs on copies.
 local function run(self, operation, result, ...)
-   local tensors = {...}
-   local needsCopies = not (torch._standalone or elements.isOnDevice(tensors[1]))
-   local target = result
+   local tensors, target = {...}, result
+   local needsCopies = not (torch._standalone or elements.isOnDevice(result))
    if needsCopies then
-      local inDoubles = torch.type(result) == 'torch.DoubleTensor' and cltorch.hasDoubles()
-      target = inDoubles and torch.ClDoubleTensor() or torch.ClTensor()
-      for i, tensor in ipairs(tensors) do tensors[i] = tensor:typeAs(target) end
+      target = hostPath.Tensor()
+      for i, tensor in ipairs(tensors) do tensors[i] = hostPath.copyOf(tensor) end
    end
-   local pool = tensors[1].THNN[operation]
+   local pool = THNN[operation]
    if tensors[2] then pool(tensors[1], tensors[2], target, window(self)) else pool(tensors[1], target, window(self)) end
-   return needsCopies and result:resize(target:size()):copy(target) or result
+   return needsCopies and hostPath.copyBack(result, target) or result
 end
 
 function Volumetric:updateOutput(input)

@@ -7,15 +7,11 @@ local Trace = require 'cltorch.model.onnx.trace'
 
 local TOLERANCE = 1e-4
 
-local function needsDevice(network)
-   return require('cltorch.model.check').needsDevice(objects.className(network))
-end
-
 local function build(case)
    torch.manualSeed(1)
    local network = case.build()
    if case.expect then return network end
-   if not needsDevice(network) then network:float() end
+   network:float()
    for name, tensor in pairs((model.namedTensors(network))) do
       tensor:uniform(name:find 'running_var' and 0.5 or -1, 1)
    end
@@ -34,9 +30,7 @@ local function draw(case, sizes)
 end
 
 local function forward(case, network, input, expect)
-   local isOnDevice = needsDevice(network)
-   input = Trace.map(input, function(tensor) return isOnDevice and tensor:cl() or tensor:clone() end)
-   if isOnDevice then network:cl() end
+   input = Trace.map(input, function(tensor) return tensor:clone() end)
    if case.longs then input[case.longs] = input[case.longs]:long() end
    local output = support.quietly(expect or network.forward, network, input)
    return Trace.flatten(Trace.map(output, function(tensor) return tensor:float():clone() end))

@@ -30,7 +30,7 @@ pub(crate) use with_real;
 /// Calls `work` with the elements of host views in row-major order. It must write every element of the results.
 ///
 /// A view that is strided, holds another type or overlaps another is replaced by a copy for the call.
-pub fn loops<T: Real, const I: usize, const R: usize>(
+pub fn loops<T: Element, const I: usize, const R: usize>(
     inputs: [&View; I],
     results: [&View; R],
     work: impl FnOnce([&[T]; I], [&mut [T]; R]) -> Result<()>,
@@ -39,7 +39,7 @@ pub fn loops<T: Real, const I: usize, const R: usize>(
 }
 
 /// As [`loops`], for results that are read too, or written only in part.
-pub fn updating_loops<T: Real, const I: usize, const R: usize>(
+pub fn updating_loops<T: Element, const I: usize, const R: usize>(
     inputs: [&View; I],
     results: [&View; R],
     work: impl FnOnce([&[T]; I], [&mut [T]; R]) -> Result<()>,
@@ -47,7 +47,7 @@ pub fn updating_loops<T: Real, const I: usize, const R: usize>(
     with_slices(inputs, results, true, work)
 }
 
-fn with_slices<T: Real, const I: usize, const R: usize>(
+fn with_slices<T: Element, const I: usize, const R: usize>(
     inputs: [&View; I],
     results: [&View; R],
     reads_results: bool,
@@ -84,7 +84,7 @@ fn with_slices<T: Real, const I: usize, const R: usize>(
     results.iter().zip(result_copies).try_for_each(|(result, copy)| copy.map_or(Ok(()), |copy| result.assign(copy)))
 }
 
-fn stand_in<T: Real>(view: &View, is_read: bool) -> Result<View> {
+fn stand_in<T: Element>(view: &View, is_read: bool) -> Result<View> {
     let copy = runtime::scratch(T::DTYPE, Place::Host, view.sizes())?;
     if is_read {
         copy.assign(view)?;

@@ -1,7 +1,6 @@
 -- Checks a conversion to .t7: the original and the file that was written run on the same random input.
 
 local Trace = require 'cltorch.model.onnx.trace'
-local cudnn = require 'cltorch.model.cudnn'
 local objects = require 'cltorch.model.objects'
 local plain = require 'cltorch.model.plain'
 local read = require 'cltorch.model.reader'
@@ -19,21 +18,13 @@ local DRAWS = {
 
 local check = {}
 
---- Says whether a class has no code for host tensors, in one of the hosts at least.
-function check.needsDevice(className)
-   return cudnn.isRecurrent(className) or className:find '^nn%.Cl%u'
-end
-
 -- Gives the classes that are not defined, and the type of tensor that the network takes.
 local function survey(network)
    local undefined, typeName = {}, 'torch.FloatTensor'
    for _, entry in ipairs(structure.list(network)) do
       local className = objects.className(entry.module)
       if objects.standsFor(entry.module) then undefined[className] = true end
-      if check.needsDevice(className) then typeName = 'torch.ClTensor' end
-      if typeName == 'torch.FloatTensor' and torch.type(entry.module.weight) == 'torch.DoubleTensor' then
-         typeName = 'torch.DoubleTensor'
-      end
+      if torch.type(entry.module.weight) == 'torch.DoubleTensor' then typeName = 'torch.DoubleTensor' end
    end
    return objects.sortedKeys(undefined), typeName
 end

@@ -60,7 +60,7 @@ local function findRuns(self, batches)
 end
 
 local function layerFor(self, index)
-   local layer = self.layers[index] or LAYERS[self.mode](self.inputSize, self.units)
+   local layer = self.layers[index] or LAYERS[self.mode](self.inputSize, self.units):type(self.weight:type())
    layer.weight, layer.bias, layer.gradWeight, layer.gradBias = self.weight, self.bias, self.gradWeight, self.gradBias
    self.layers[index] = layer
    return layer
@@ -130,13 +130,14 @@ function Direction:accumulate(gradBlock, scale)
    eachPair(self, self.gradWeight, self.gradBias, gradBlock, function(ours, theirs) theirs:add(scale, ours) end)
 end
 
-return function(mode, inputSize, hiddenSize, isReversed)
+-- `Tensor` makes tensors of the type that it computes in.
+return function(mode, inputSize, hiddenSize, isReversed, Tensor)
    local units = hiddenSize + (mode == 'CUDNN_GRU' and EXTRA_UNITS or 0)
    local width = #GATES[mode] * units
    return setmetatable({
       mode = mode, inputSize = inputSize, hiddenSize = hiddenSize, units = units, isReversed = isReversed,
       hasCell = mode == 'CUDNN_LSTM', layers = {},
-      weight = torch.ClTensor(inputSize + units, width), bias = torch.ClTensor(width),
-      gradWeight = torch.ClTensor(inputSize + units, width), gradBias = torch.ClTensor(width),
+      weight = Tensor(inputSize + units, width), bias = Tensor(width),
+      gradWeight = Tensor(inputSize + units, width), gradBias = Tensor(width),
    }, Direction)
 end

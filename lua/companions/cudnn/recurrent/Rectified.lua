@@ -40,6 +40,12 @@ function Rectified:accGradParameters(input)
    self.gradBias:add(rows(self.gradSums):sum(1))
 end
 
+function Rectified:type(typeName)
+   local Tensor = torch.getmetatable(typeName)
+   self.output, self.gradSums = Tensor.new(), Tensor.new()
+   return self
+end
+
 return function(inputSize)
-   return setmetatable({inputSize = inputSize, output = torch.ClTensor(), gradSums = torch.ClTensor()}, Rectified)
+   return setmetatable({inputSize = inputSize}, Rectified)
 end

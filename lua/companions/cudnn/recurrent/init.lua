@@ -29,7 +29,8 @@ function RNN:__init(inputSize, hiddenSize, numLayers, batchFirst, dropout, remem
    for _, field in ipairs{'weight', 'gradWeight', 'hiddenOutput', 'cellOutput', 'gradHiddenInput', 'gradCellInput'} do
       self[field] = torch.Tensor()
    end
-   self:cl():reset()
+   if cltorch.getDeviceCount() > 0 then self:cl() else self:float() end
+   self:reset()
 end
 
 function RNN:reset(stdv)
@@ -82,12 +83,12 @@ local function states(self, field, batch, into)
 end
 
 local function readInput(self, input)
-   if getmetatable(self.weight) ~= torch.getmetatable 'torch.ClTensor' then
-      fail(self, 'runs on the device only, and in floats: call :cuda() on it')
-   end
    local rows, batches = packing.toRows(input, self.batchFirst)
    if not rows or rows:size(2) ~= self.inputSize then
       fail(self, 'expected sequences of %d features, in 3 dimensions or packed', self.inputSize)
+   end
+   if getmetatable(rows) ~= getmetatable(self.weight) then
+      fail(self, 'holds %ss, and was given a %s', torch.type(self.weight), torch.type(rows))
    end
    return rows, batches
 end
@@ -103,7 +104,7 @@ function RNN:updateOutput(input)
    local cell = states(self, 'cellInput', batches[1], self.cellOutput)
    local blocks, size = parameters.split(self, self.weight), self.hiddenSize
    for layer = 1, self.numLayers do
-      space[layer] = space[layer] or {output = rows.new(), dropout = nn.Dropout(0):cl()}
+      space[layer] = space[layer] or {output = rows.new(), dropout = nn.Dropout(0):type(rows:type())}
       local stage = space[layer]
       stage.dropout.p, stage.dropout.train = layer > 1 and self.dropout or 0, self.train ~= false
       if stage.dropout.p > 0 then
@@ -113,7 +114,7 @@ function RNN:updateOutput(input)
       stage.output:resize(rows:size(1), self.numDirections * size)
       for way = 1, self.numDirections do
          local index = (layer - 1) * self.numDirections + way
-         stage[way] = stage[way] or Direction(self.mode, rows:size(2), size, way == 2)
+         stage[way] = stage[way] or Direction(self.mode, rows:size(2), size, way == 2, rows.new)
          stage[way]:forward(blocks[index], rows, batches, stage.output:narrow(2, (way - 1) * size + 1, size),
             hidden[index], cell[index])
       end

@@ -1,6 +1,7 @@
 -- The fields of a cudnn.RNN that a program may set.
 
 local classes = require 'companions.cudnn.classes'
+local elements = require 'clcore.elements'
 
 local settings = {DEFAULT_SEED = 0x01234567}
 
@@ -34,14 +35,15 @@ function settings.structure(rnn)
 end
 
 --- Calls `draw` and gives its result. If the program has chosen a `seed`, the layer has a generator of its own for
--- that, whose state is kept in `space`. Otherwise it draws from the device's.
+-- that, whose state is kept in `space`. Otherwise it draws from that of the device, or of the host.
 function settings.withSeed(rnn, space, draw)
    if (rnn.seed or settings.DEFAULT_SEED) == settings.DEFAULT_SEED then return draw() end
-   local outer = cltorch.getRNGState()
-   if space.seed == rnn.seed then cltorch.setRNGState(space.generator) else cltorch.manualSeed(rnn.seed) end
+   local owner = elements.isOnDevice(rnn.weight) and cltorch or torch
+   local outer = owner.getRNGState()
+   if space.seed == rnn.seed then owner.setRNGState(space.generator) else owner.manualSeed(rnn.seed) end
    local ran, result = pcall(draw)
-   space.seed, space.generator = rnn.seed, cltorch.getRNGState()
-   cltorch.setRNGState(outer)
+   space.seed, space.generator = rnn.seed, owner.getRNGState()
+   owner.setRNGState(outer)
    if not ran then error(result, 0) end
    return result
 end
