@@ -3,7 +3,8 @@
 --   1. package.preload;
 --   2. on the standalone host, the CUDA alias and lua/standalone, as what is left of a Torch7 cannot run here;
 --   3. Lua's and LuaRocks' own searchers;
---   4. lua/companions, so that a companion steps in only where the real rock is absent.
+--   4. lua/companions, so that a companion steps in only where the real rock is absent;
+--   5. the folder `leftout`, where cltorch-rock notes the native libraries that it could not build.
 
 local searcher = {
    standalone = false, -- set by cltorch.host
@@ -46,7 +47,7 @@ end
 
 local function find(name)
    return package.preload[name] or searcher.standalone and findIn('standalone', name)
-      or searcher.findElsewhere(name) or findIn('companions', name)
+      or searcher.findElsewhere(name) or findIn('companions', name) or findIn('leftout', name)
 end
 
 local function advice(name)

@@ -27,9 +27,11 @@ describe('cltorch-rock', function()
       assert.equal(0, (support.shell(command)))
    end
 
-   -- Git may read only local repositories, and `luarocks` only records its arguments.
+   -- Git may read only local repositories, and `luarocks` only records its arguments and hands out prepared rockspecs.
    local function install(...)
-      checkout({luarocks = '#!/bin/sh\necho "$@" >"$0.log"\n'}, 'mocks')
+      checkout({luarocks = [[#!/bin/sh
+         echo "$@" >"$0.log"
+         if [ "$3" = download ]; then cp "$0-$5.rockspec" .; fi]]}, 'mocks')
       local words = {}
       for i, word in ipairs{...} do words[i] = quote(word) end
       local command = 'chmod +x @/mocks/luarocks && PATH=@/mocks:$PATH GIT_ALLOW_PROTOCOL=file GIT_CONFIG_COUNT=1 '
@@ -39,8 +41,8 @@ describe('cltorch-rock', function()
    end
 
    local function runInTree(code)
-      local command = "LUA_CPATH='%s/tree/lib/lua/5.1/?.so;;' scripts/th -e %s"
-      return select(2, support.shell(command:format(folder, quote(code))))
+      local command = "LUA_PATH='%s/tree/share/lua/5.1/?.lua;;' LUA_CPATH='%s/tree/lib/lua/5.1/?.so;;' scripts/th -e %s"
+      return select(2, support.shell(command:format(folder, folder, quote(code))))
    end
 
    local function installed()
@@ -65,7 +67,8 @@ describe('cltorch-rock', function()
          ['fast.c'] = '#include "fast.h"', ['fast.h'] = '#include <TH/TH.h>',
       })
       assert.equal(0, status, output)
-      assert.equal('./demo/data/b/c.txt ./demo/extra.lua ./demo/init.lua ./demo/parts/a.lua\n', installed())
+      assert.equal('./demo/data/b/c.txt ./demo/extra.lua ./demo/init.lua ./demo/parts/a.lua ./leftout/libdemo.lua\n',
+         installed())
       assert.truthy(output:find 'native code is left out')
       assert.same({'absent >= 1'}, {output:match 'also needs (.*), which'})
    end)
@@ -150,6 +153,58 @@ describe('cltorch-rock', function()
 
       status, output = install('libnnx2')
       assert(status == 1 and output:find 'cltorch%-rock %-%-list', output)
+   end)
+
+   it("looks up any other name on Torch's server, and leaves a rock that comes as an archive to LuaRocks", function()
+      publish('someone/layers', {['layers.lua'] = ''}, 'v1')
+      checkout({
+         ['luarocks-layers.rockspec'] = [[package = 'layers' source = {url = 'git://github.com/someone/layers'}
+            dependencies = {'torch >= 7.0'} build = {modules = {layers = 'layers.lua'}}]],
+         ['luarocks-plain.rockspec'] = "package = 'plain' source = {url = 'file:///plain.tar.gz'} build = {}",
+      }, 'mocks')
+      assert.equal(0, (install 'layers'))
+      assert.equal('./layers.lua\n', installed())
+      assert.matches('torch/rocks/master download %-%-rockspec layers', support.read(folder .. '/mocks/luarocks.log'))
+      assert.equal(0, (install('--from=here', 'plain')))
+      assert.matches('^%-%-server=here .* install plain', support.read(folder .. '/mocks/luarocks.log'))
+   end)
+
+   it('lets a rock load without the C that was left out, and explains a call into that', function()
+      assert.equal(0, (install(checkout{
+         ['mixed-1-1.rockspec'] = "package = 'mixed' build = {modules = {mixed = 'mixed.lua', libmixed = 'c.c'}}",
+         ['mixed.lua'] = "local native = require 'libmixed' torch.class 'mixed.A' return {native = native, plain = 7}",
+         ['c.c'] = '#include "luaT.h"',
+      })))
+      local output = runInTree [[
+         print((pcall(require, 'libmixed')), require 'mixed'.plain, torch.Tensor().nn.other)
+         print(pcall(require 'mixed'.native.solve))
+         print(pcall(torch.Tensor().nn.Tree_updateOutput))]]
+      assert.matches('^false%s+7%s+nil', output)
+      assert.matches('solve is missing. cltorch%-rock left out libmixed', output)
+      assert.matches('Tree_updateOutput is missing. cltorch%-rock left out libmixed', output)
+   end)
+
+   it('builds a plain library with CMake, and links a later rock with it', function()
+      local status, output = install(checkout({
+         ['CMakeLists.txt'] = [[cmake_minimum_required(VERSION 3.5)
+            project(base C)
+            add_library(base SHARED base.c)
+            install(FILES base.h DESTINATION include)
+            install(TARGETS base DESTINATION lib)]],
+         ['base.h'] = 'int base(void);', ['base.c'] = 'int base(void) { return 5; }',
+      }, 'base'), checkout{
+         ['CMakeLists.txt'] = 'if(NOT ${CMAKE_SYSTEM_NAME} STREQUAL "Other")\nadd_subdirectory(wrap)\nendif()',
+         ['wrap/CMakeLists.txt'] = [[find_path(HEADERS base.h)
+            find_library(BASE base)
+            include_directories(${HEADERS})
+            add_torch_package(wrap wrap.c init.lua)
+            target_link_libraries(wrap ${BASE})]],
+         ['wrap/wrap.c'] = '#include <base.h>\nint wrap(void) { return base() + 1; }', ['wrap/init.lua'] = '',
+      })
+      assert.equal(0, status, output)
+      assert.equal('6', runInTree [[
+         require 'ffi'.cdef 'int wrap(void);'
+         io.write(require 'ffi'.load(package.searchpath('libwrap', package.cpath)).wrap())]])
    end)
 
    it("follows a rockspec's URL to the branch that it names", function()

@@ -1,5 +1,6 @@
 -- Compiles a rock's C and C++, where that does not need Torch7.
 
+local dir = require 'pl.dir'
 local path = require 'pl.path'
 local tablex = require 'pl.tablex'
 local utils = require 'pl.utils'
@@ -85,10 +86,36 @@ function compiler.build(library, folder, variables, work)
    withOptions(link, '-L', library.libdirs)
    for _, name in ipairs(library.libraries) do
       if not NOT_LINKED[name] then table.insert(link, name:find '^[-/]' and name or '-l' .. name) end
+      if name:find '^/' then table.insert(link, '-Wl,-rpath,' .. path.dirname(name)) end
    end
    withOptions(link, '', jit.os == 'OSX' and {'-undefined', 'dynamic_lookup'} or {'-lm'})
    shell.run(folder, link)
    return output
+end
+
+--- Whether a checkout is a CMake project that installs headers for other rocks, and knows nothing of Torch or Lua.
+---@param folder string
+---@return boolean
+function compiler.isPlainLibrary(folder)
+   local script = (utils.readfile(path.join(folder, 'CMakeLists.txt')) or ''):gsub('#[^\n]*', ''):lower()
+   return script:find '[%s"/]include[%s"/)]' ~= nil and script:find 'install%s*%(' ~= nil
+      and not (script:find 'torch' or script:find 'lua' or script:find 'cuda' or dir.getallfiles(folder, '*.lua')[1])
+end
+
+--- Builds such a project with CMake itself, and installs it in a tree.
+---@param folder string the checkout
+---@param root string
+---@param variables table<string, string> those of the command line
+---@param work string a temporary folder
+function compiler.installPlainLibrary(folder, root, variables, work)
+   -- Some can only be built among their sources.
+   shell.run(work, {'cmake', '-E', 'copy_directory', folder, '.'})
+   local words = {'cmake', '.', '-DCMAKE_BUILD_TYPE=Release', '-DCMAKE_INSTALL_PREFIX=' .. root,
+      '-DCMAKE_POSITION_INDEPENDENT_CODE=ON', '-DCMAKE_CXX_STANDARD=14', '-DCMAKE_POLICY_VERSION_MINIMUM=3.5'}
+   local cmakeNames = {CC = 'CMAKE_C_COMPILER', CXX = 'CMAKE_CXX_COMPILER'}
+   for name, value in pairs(variables) do table.insert(words, ('-D%s=%s'):format(cmakeNames[name] or name, value)) end
+   shell.run(work, words)
+   shell.run(work, {'cmake', '--build', '.', '--target', 'install'})
 end
 
 return compiler

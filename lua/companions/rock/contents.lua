@@ -85,14 +85,15 @@ local function cmakeDefinitions(build, variables)
    return options
 end
 
-local function addFromCMake(contents, build, folder, variables, scratch)
+local function addFromCMake(contents, build, folder, variables, root, scratch)
    local work = scratch()
    local listing, script = path.join(work, 'listing'), path.join(folder, 'CMakeLists.txt')
    if build.cmake then
       script = path.join(work, 'CMakeLists.txt')
       utils.writefile(script, build.cmake)
    end
-   local command = {'cmake', '-Wno-dev', '-Wno-deprecated', unpack(cmakeDefinitions(build, variables))}
+   local command = {'cmake', '-Wno-dev', '-Wno-deprecated', '-DROCK_TREE=' .. root,
+      unpack(cmakeDefinitions(build, variables))}
    for _, word in ipairs{'-DROCK_LISTING=' .. listing, '-DROCK_SCRIPT=' .. script, '-P', HERE .. '/files.cmake'} do
       table.insert(command, word)
    end
@@ -142,15 +143,16 @@ end
 
 ---@param checkout Checkout
 ---@param variables table<string, string> those of the command line
+---@param root string the tree, where CMake looks for the headers and libraries of other rocks
 ---@param scratch fun(): string makes a temporary folder
 ---@return Contents
-return function(checkout, variables, scratch)
+return function(checkout, variables, root, scratch)
    local contents, folder = {lua = {}, bin = {}, libraries = {}}, checkout.folder
    local build = checkout.spec and checkout.spec.build or {}
    local hasCMake = build.cmake or path.isfile(path.join(folder, 'CMakeLists.txt'))
    local isListed = checkout.spec and LISTING_BUILDS[build.type or 'builtin']
    if not isListed and hasCMake then
-      addFromCMake(contents, build, folder, variables, scratch)
+      addFromCMake(contents, build, folder, variables, root, scratch)
    elseif not isListed and checkout.spec then
       error('it has a build of its own; if it does not need Torch7, `luarocks --lua-version 5.1 make` installs it', 0)
    elseif not (build.modules or build.install) then

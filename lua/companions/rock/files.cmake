@@ -1,5 +1,5 @@
 # Lists what a Torch rock's CMakeLists.txt would build and install, with no Torch7 and no compiler.
-# Run in the rock's folder as: cmake -DROCK_LISTING=file -DROCK_SCRIPT=CMakeLists.txt -P files.cmake
+# Run in the rock's folder as: cmake -DROCK_TREE=folder -DROCK_LISTING=file -DROCK_SCRIPT=CMakeLists.txt -P files.cmake
 # Each line of the listing has fields between tabs, and is one of:
 #   lua, a place under the Lua path, a file        bin, a command's name, a file
 #   library, a target that is installed            name, a target, its module's name
@@ -26,6 +26,19 @@ function(message kind)
     _message(NOTICE ${ARGN})
   endif()
 endfunction()
+
+# A project has these once it has looked at the system, and a script does not.
+cmake_host_system_information(RESULT CMAKE_SYSTEM_PROCESSOR QUERY OS_PLATFORM)
+set(CMAKE_SYSTEM_NAME "${CMAKE_HOST_SYSTEM_NAME}")
+set(CMAKE_C_COMPILER_ID GNU)
+set(CMAKE_CXX_COMPILER_ID GNU)
+set(CMAKE_FIND_LIBRARY_PREFIXES lib)
+set(CMAKE_FIND_LIBRARY_SUFFIXES .so .dylib .a)
+# In the environment, which the scripts of subfolders inherit.
+if(ROCK_TREE)
+  set(ENV{ROCK_TREE} "${ROCK_TREE}")
+endif()
+list(PREPEND CMAKE_PREFIX_PATH "$ENV{ROCK_TREE}")
 
 set(LUADIR /LUA)
 set(LIBDIR /LIB)

@@ -6,16 +6,17 @@ local tablex = require 'pl.tablex'
 local compiler = require 'companions.rock.compiler'
 local known = require 'companions.rock.known'
 local listContents = require 'companions.rock.contents'
-local shell = require 'companions.rock.shell'
+local luarocks = require 'companions.rock.luarocks'
 local source = require 'companions.rock.source'
 local tree = require 'companions.rock.tree'
 
 local USAGE = [[
-usage: cltorch-rock [install | make] [--tree FOLDER] [--no-deps] ROCK... [VARIABLE=VALUE...]
+usage: cltorch-rock [install | make] [--tree FOLDER] [--no-deps] [--server=URL] ROCK... [VARIABLE=VALUE...]
        cltorch-rock --list
 
-Installs Torch rocks, and the rocks that they need. A ROCK is a name that --list shows, a checkout, a rockspec's path or
-its URL on GitHub, or a git URL, which may end in #BRANCH or #TAG.
+Installs Torch rocks, and the rocks that they need. A ROCK is a name, a checkout, a rockspec's path or its URL on
+GitHub, or a git URL, which may end in #BRANCH or #TAG. A name that --list does not show is looked up with LuaRocks, on
+Torch's rock server and on those of LuaRocks.
 The tree is by default the one that holds cltorch, or ~/.luarocks if that is a checkout or cannot be written.
 ]]
 
@@ -36,7 +37,11 @@ local function installCheckout(checkout, options, scratch)
    if tree.isOurs(checkout.name) then
       error(('%s comes with cltorch, and the original needs Torch7'):format(checkout.name), 0)
    end
-   local contents = listContents(checkout, options.variables, scratch)
+   if compiler.isPlainLibrary(checkout.folder) then
+      compiler.installPlainLibrary(checkout.folder, options.tree, options.variables, scratch())
+      return print(('Installed %s in %s, with CMake'):format(checkout.name, options.tree))
+   end
+   local contents = listContents(checkout, options.variables, options.tree, scratch)
    local libraries, leftOut = {}, {}
    for _, library in ipairs(contents.libraries) do
       local isSupplied = tree.isOurs(library.name) or #library.sources == 0
@@ -48,6 +53,7 @@ local function installCheckout(checkout, options, scratch)
       end
    end
    tree.copy(options.tree, {lua = contents.lua, lib = libraries, bin = contents.bin})
+   for _, library in ipairs(leftOut) do tree.noteLeftOut(options.tree, library) end
    print(('Installed %s in %s'):format(checkout.name, options.tree))
    if next(contents.bin) then
       print(('  Its commands are in %s/bin: %s'):format(options.tree, table.concat(tablex.keys(contents.bin), ', ')))
@@ -59,10 +65,9 @@ local function installCheckout(checkout, options, scratch)
 end
 
 local function installByLuaRocks(name, options)
-   local words = {'luarocks', '--lua-version=5.1', '--tree=' .. options.tree, 'install', name}
-   for variable, value in pairs(options.variables) do table.insert(words, variable .. '=' .. value) end
-   shell.run('.', words)
+   luarocks.install(name, options)
    print(('Installed %s in %s, with LuaRocks'):format(name, options.tree))
+   return {name = name, needs = {}}
 end
 
 -- Gives the rock's name and its dependencies. A dependency is always a name, whatever folders there are.
@@ -73,10 +78,18 @@ local function install(word, isDependency, options, scratch)
       print(('%s %s'):format(word, rock and 'is installed already' or 'comes with cltorch'))
       return {name = word, needs = {}}
    elseif isName and rock and rock.luarocks then
-      installByLuaRocks(name, options)
-      return {name = name, needs = {}}
+      return installByLuaRocks(name, options)
    end
-   local checkout = isName and rock and source.ofKnown(name, rock, scratch) or source.of(word, scratch)
+   local checkout
+   if isName and rock then
+      checkout = source.ofKnown(name, rock, scratch)
+   elseif word:find '^%w[%w_.-]*$' and not path.exists(word) then
+      checkout = source.ofRemoteSources(luarocks.fetchRockspec(word, options, scratch()), scratch)
+      -- Torch's rocks are in git repositories. One that comes as an archive is a general Lua rock.
+      if not checkout then return installByLuaRocks(word, options) end
+   else
+      checkout = source.of(word, scratch)
+   end
    installCheckout(checkout, options, scratch)
    rock = select(2, known.find(checkout.name)) or {}
    return {name = checkout.name, needs = checkout.spec and checkout.spec.dependencies or rock.needs or {}}
@@ -136,9 +149,13 @@ local function parse(arguments)
          options.variables[word:match '^[^=]*'] = word:match '=(.*)'
       elseif (word == 'install' or word == 'make') and #options.rocks == 0 and not source.isRock(word) then
          options.verb = word
+      elseif word:find '^%-%-from=' or word:find '^%-%-server=' then
+         options.server = '--server=' .. word:match '=(.*)'
+      elseif word:find '^%-%-only%-server=' then
+         options.server = word
       elseif not word:find '^%-' then
          table.insert(options.rocks, word)
-      elseif not (word:find '^%-%-from=' or word:find '^%-%-server=') then -- a known rock has its own repository
+      else
          return nil
       end
       i = i + 1

@@ -5,6 +5,7 @@
 --   modules     the names that programs require, where these are not the rock's name;
 --   needs       its dependencies, where it has no rockspec to name them;
 --   mark        text that is in its main file only in the versions that Torch's rocks work with;
+--   file        what it puts in the tree, if it has no Lua module;
 --   aliases     other names that it goes by;
 --   isOnlyDependency  true if it is never suggested for a missing module.
 
@@ -12,6 +13,7 @@ local known = {}
 
 ---@type table<string, table>
 known.rocks = {
+   alewrap = {repository = 'deepmind/alewrap'},
    argcheck = {repository = 'torch/argcheck'},
    audio = {repository = 'soumith/lua---audio'},
    autograd = {repository = 'twitter/torch-autograd'},
@@ -22,13 +24,17 @@ known.rocks = {
    dataload = {repository = 'Element-Research/dataload'},
    dp = {repository = 'nicholas-leonard/dp'},
    dpnn = {repository = 'Element-Research/dpnn'},
+   fbnn = {repository = 'facebook/fbnn'},
+   fftw3 = {repository = 'soumith/fftw3-ffi'},
    fn = {repository = 'rosejn/lua-fn', needs = {'util'}},
+   inn = {repository = 'szagoruyko/imagine-nn'},
    ['lmdb.torch'] = {repository = 'eladhoffer/lmdb.torch', modules = {'lmdb'}},
    logroll = {repository = 'rosejn/logroll', needs = {'fn', 'pprint'}},
    luautf8 = {repository = 'starwing/luautf8', revision = '0.1.1', modules = {'lua-utf8'}},
    matio = {repository = 'soumith/matio-ffi.torch'},
    md5 = {repository = 'keplerproject/md5', revision = '1.3'},
    mnist = {repository = 'andresy/mnist'},
+   mobdebug = {repository = 'pkulchenko/MobDebug'},
    moses = {repository = 'Yonaba/Moses', revision = 'Moses-1.6.1-1', mark = "_MODULEVERSION = '1."},
    nninit = {repository = 'Kaixhin/nninit'},
    nnx = {repository = 'clementfarabet/lua---nnx'},
@@ -46,6 +52,7 @@ known.rocks = {
    underscore = {repository = 'mirven/underscore.lua', aliases = {'underscore.lua'}},
    util = {repository = 'rosejn/lua-util', isOnlyDependency = true},
    visdom = {repository = 'facebookresearch/visdom'},
+   xitari = {repository = 'deepmind/xitari', file = 'include/xitari'},
 
    argparse = {luarocks = true},
    ['lrexlib-pcre'] = {luarocks = true, modules = {'rex_pcre'}},

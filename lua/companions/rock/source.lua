@@ -48,8 +48,11 @@ local function ofFolder(folder)
    return {folder = root, name = spec.package, spec = spec}
 end
 
--- As for `luarocks install`, the sources are where the rockspec says.
-local function ofRemoteSources(spec, scratch)
+--- The checkout of the git repository that a rockspec names, or nothing if it names none.
+---@param spec table
+---@param scratch fun(): string makes a temporary folder
+---@return Checkout?
+function source.ofRemoteSources(spec, scratch)
    local origin = spec.source or {}
    if not tostring(origin.url):find '^git' and not tostring(origin.url):find '%.git$' then return nil end
    return {folder = clone(origin.url, origin.tag or origin.branch, scratch), name = spec.package, spec = spec}
@@ -59,7 +62,8 @@ local function ofRockspecFile(file, scratch)
    local spec = rockspec.read(file)
    local folder = sourcesAbove(file, spec)
    if folder then return {folder = folder, name = spec.package, spec = spec} end
-   return ofRemoteSources(spec, scratch) or error('its sources are neither beside it nor in a git repository', 0)
+   return source.ofRemoteSources(spec, scratch)
+      or error('its sources are neither beside it nor in a git repository', 0)
 end
 
 local function ofRockspecUrl(url, scratch)
@@ -74,7 +78,8 @@ local function ofRockspecUrl(url, scratch)
    local origin = spec.source or {}
    local wanted = origin.tag or origin.branch or revision
    local isThisClone = wanted == revision and tostring(origin.url):lower():find(repository:lower(), 1, true)
-   return not isThisClone and ofRemoteSources(spec, scratch) or {folder = folder, name = spec.package, spec = spec}
+   return not isThisClone and source.ofRemoteSources(spec, scratch)
+      or {folder = folder, name = spec.package, spec = spec}
 end
 
 --- Whether a folder says that it is a rock, unlike a program's folder that only shares a rock's name.
@@ -102,9 +107,7 @@ end
 function source.of(word, scratch)
    if path.isdir(word) then return ofFolder(path.normpath(path.abspath(word))) end
    if path.isfile(word) then return ofRockspecFile(path.abspath(word), scratch) end
-   if not word:find ':' then
-      error('it is not a folder, a rockspec, a git URL, or one of the names that `cltorch-rock --list` shows', 0)
-   end
+   if not word:find ':' then error("it is not a folder, a rockspec, a git URL or a rock's name", 0) end
    if word:find '%.rockspec$' then return ofRockspecUrl(word, scratch) end
    local url, revision = word:match '^([^#]*)#?(.*)$'
    return ofFolder(clone(url, revision ~= '' and revision or nil, scratch))

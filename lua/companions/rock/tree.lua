@@ -40,6 +40,7 @@ end
 function tree.has(root, name)
    local knownName, rock = known.find(name)
    rock = rock or {}
+   if rock.file then return path.exists(path.join(root, rock.file)) and true or false end
    local inTree = ('R/share/lua/5.1/?.lua;R/share/lua/5.1/?/init.lua;R/lib/lua/5.1/?.so'):gsub('R', {R = root})
    local templates = {inTree}
    -- What is in the current folder is not installed.
@@ -86,6 +87,14 @@ function tree.copy(root, files)
    if not next(contents) then error('it installs no Lua files', 0) end
    for target, bytes in pairs(contents) do write(target, bytes) end
    for name in pairs(files.bin) do shell.run(root, {'chmod', '+x', 'bin/' .. name}) end
+end
+
+--- Writes the module that `require` gives for a native library that was left out, unless the real one is there.
+---@param root string
+---@param library string its module's name
+function tree.noteLeftOut(root, library)
+   write(('%s/share/lua/5.1/leftout/%s.lua'):format(root, library:gsub('%.', '/')),
+      ("return require 'companions.halves.leftOut'(%q)\n"):format(library))
 end
 
 return tree
