@@ -3,7 +3,7 @@
 use crate::op::Fold;
 use crate::tensor::Element;
 
-pub trait Accumulator: Element {
+pub trait Accumulator: Element + Send + Sync {
     const LOWEST: Self;
     const HIGHEST: Self;
     fn plus(self, other: Self) -> Self;

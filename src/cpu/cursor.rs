@@ -29,6 +29,14 @@ impl Walk {
         Self { coordinates: Dims::from_elem(0, axes.len()), axes, index: layout.offset() }
     }
 
+    /// Goes from the start to a row-major position.
+    fn seek(&mut self, mut position: usize) {
+        for (coordinate, &(size, stride)) in self.coordinates.iter_mut().zip(&self.axes) {
+            (position, *coordinate) = (position / size, position % size);
+            self.index += *coordinate * stride;
+        }
+    }
+
     /// Steps over up to `most` evenly spaced elements.
     #[inline]
     fn advance(&mut self, most: usize) -> Run {
@@ -64,6 +72,16 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub fn new(view: &'a View) -> Result<Self> {
         Ok(Self { cells: Cells::of(view)?, walk: Walk::new(view) })
+    }
+
+    /// Starts at a row-major position.
+    #[inline]
+    pub fn at(view: &'a View, position: usize) -> Result<Self> {
+        let mut cursor = Self::new(view)?;
+        if position > 0 {
+            cursor.walk.seek(position);
+        }
+        Ok(cursor)
     }
 
     pub fn over(cells: Cells<'a>) -> Self {

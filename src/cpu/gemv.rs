@@ -3,23 +3,36 @@
 
 use std::array::from_fn;
 use std::cell::Cell;
-use std::ops::{Add, Mul};
 
-use super::{Cells, read, vectorised, write};
+use super::matrix::Float;
+use super::{Cells, parallel, read, vectorised, write};
 use crate::error::Result;
-use crate::tensor::{Element, View};
+use crate::op::WORK_OF_AN_ELEMENT;
+use crate::tensor::View;
 
 /// How many rows or columns are taken together.
 const BLOCK: usize = 4;
 /// How many partial sums a row has.
 const LANES: usize = 8;
-
-pub trait Real: Element + Add<Output = Self> + Mul<Output = Self> {}
-impl Real for f32 {}
-impl Real for f64 {}
+/// A piece of the work has about this many elements of the matrix.
+const PIECE: usize = 1 << 17;
+/// And if the columns are contiguous, at least this many rows.
+const LEAST_COLUMN: usize = 512;
 
 /// `out += alpha * matrix * vector`. The rows or the columns of the matrix are contiguous.
-pub fn gemv<T: Real>(out: &View, alpha: T, matrix: &View, vector: &View) -> Result<()> {
+pub fn gemv<T: Float>(out: &View, alpha: f64, matrix: &View, vector: &View) -> Result<()> {
+    if matrix.len() <= PIECE {
+        return add_product(out, T::from_real(alpha), matrix, vector);
+    }
+    let least = if matrix.stride(1) == 1 { BLOCK } else { LEAST_COLUMN };
+    let pieces = parallel::ranges(matrix.size(0), PIECE.div_ceil(matrix.size(1)).next_multiple_of(least));
+    parallel::try_for_each(pieces, WORK_OF_AN_ELEMENT / 2.0 * matrix.len() as f64, |rows| {
+        let part = |view: &View| view.narrow(0, rows.start, rows.len());
+        add_product(&part(out)?, T::from_real(alpha), &part(matrix)?, vector)
+    })
+}
+
+fn add_product<T: Float>(out: &View, alpha: T, matrix: &View, vector: &View) -> Result<()> {
     let (cells, mut sums) = (Cells::of(matrix)?.typed::<T>(), read::<T>(out)?);
     let mut copy = if vector.is_contiguous() { Vec::new() } else { read::<T>(vector)? };
     let vector =
@@ -52,7 +65,7 @@ pub fn gemv<T: Real>(out: &View, alpha: T, matrix: &View, vector: &View) -> Resu
 
 /// Adds to each of the first `N` sums its row's inner product with the vector.
 #[inline(always)]
-fn add_rows<T: Real, const N: usize>(sums: &mut [T], alpha: T, rows: [&[Cell<T>]; N], vector: &[Cell<T>]) {
+fn add_rows<T: Float, const N: usize>(sums: &mut [T], alpha: T, rows: [&[Cell<T>]; N], vector: &[Cell<T>]) {
     let (chunks, rest) = vector.as_chunks::<LANES>();
     let row_chunks: [_; N] = from_fn(|i| &rows[i].as_chunks::<LANES>().0[..chunks.len()]);
     let mut partial = [[T::default(); LANES]; N];
@@ -73,7 +86,7 @@ fn add_rows<T: Real, const N: usize>(sums: &mut [T], alpha: T, rows: [&[Cell<T>]
 
 /// Adds the columns to the sums in order, each times its one of the first `N` factors.
 #[inline(always)]
-fn add_columns<T: Real, const N: usize>(sums: &mut [T], alpha: T, columns: [&[Cell<T>]; N], factors: &[Cell<T>]) {
+fn add_columns<T: Float, const N: usize>(sums: &mut [T], alpha: T, columns: [&[Cell<T>]; N], factors: &[Cell<T>]) {
     let factors: [T; N] = from_fn(|i| alpha * factors[i].get());
     let columns: [_; N] = from_fn(|i| &columns[i][..sums.len()]);
     for (row, sum) in sums.iter_mut().enumerate() {

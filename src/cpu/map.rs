@@ -1,39 +1,65 @@
 //! Element-wise expressions, evaluated a run of elements at a time.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Cells, Cursor, RUN, vectorised};
+use super::{Cells, Cursor, RUN, elementary, parallel, vectorised};
 use crate::error::Result;
-use crate::op::{Evaluator, Instruction, Map, Number, Primitive, Term};
+use crate::op::{Evaluator, Instruction, Map, Number, Primitive, Term, WORK_OF_AN_ELEMENT};
 use crate::tensor::{Arithmetic, DType, Element, View};
+
+/// A large map is cut into ranges of this many positions.
+const PIECE: usize = 64 * RUN;
 
 /// No input may overlap the output, other than by being it.
 pub fn assign(map: &Map) -> Result<()> {
+    let len = map.out.len();
+    if len <= PIECE {
+        return assign_range(map, 0..len);
+    }
+    let work: f64 = map.expr.terms().iter().map(work_of_term).sum();
+    parallel::try_for_each(parallel::ranges(len, PIECE), work * len as f64, |range| assign_range(map, range))
+}
+
+/// For one element.
+fn work_of_term(term: &Term) -> f64 {
+    use Primitive::{Exp, Log, Sigmoid, Tanh};
+    let is_slow = match term {
+        Term::Apply(primitive) => primitive.is_rare() || matches!(primitive, Exp | Log | Sigmoid | Tanh),
+        _ => matches!(term, Term::Random(_)),
+    };
+    WORK_OF_AN_ELEMENT * if is_slow { 4.0 } else { 0.4 }
+}
+
+fn assign_range(map: &Map, range: Range<usize>) -> Result<()> {
+    let mut output = Cursor::at(&map.out, range.start)?;
     if let Some(source) = map.expr.as_view() {
-        Cursor::new(&map.out)?.copy_from(&mut Cursor::new(source)?, source.len());
+        output.copy_from(&mut Cursor::at(source, range.start)?, range.len());
         return Ok(());
     }
     if let Some(value) = map.expr.as_scalar() {
-        Cursor::new(&map.out)?.fill(map.out.len(), Cells::over(&mut [value]));
+        output.fill(range.len(), Cells::over(&mut [value]));
         return Ok(());
     }
-    evaluate(map)
+    evaluate(map, range, &mut output)
 }
 
-fn evaluate(map: &Map) -> Result<()> {
-    let (instructions, terms, len) = (map.instructions(Arithmetic::Double), map.expr.terms(), map.out.len());
-    let mut inputs = map.expr.loads().map(Cursor::new).collect::<Result<SmallVec<[_; 3]>>>()?;
-    let mut output = Cursor::new(&map.out)?;
+fn evaluate(map: &Map, range: Range<usize>, output: &mut Cursor) -> Result<()> {
+    let (instructions, terms) = (map.instructions(Arithmetic::Double), map.expr.terms());
+    let mut inputs = SmallVec::<[Cursor; 4]>::new();
+    for input in map.expr.loads() {
+        inputs.push(Cursor::at(input, range.start)?);
+    }
     // Each instruction has a register for a run of its values. One more is for rounding.
-    let width = RUN.min(len);
+    let width = RUN.min(range.len());
     let mut registers: SmallVec<[i64; 64]> = smallvec![0; (instructions.len() + 1) * width];
     let registers = Cells::over(&mut registers);
     let mut stack = SmallVec::<[Cells; 8]>::new();
 
-    for start in (0..len).step_by(RUN) {
-        let count = RUN.min(len - start);
+    for start in range.clone().step_by(RUN) {
+        let count = RUN.min(range.end - start);
         let register = |number: usize, dtype: DType| registers.part(number * width, count).reinterpreted(dtype);
         let (mut inputs, mut is_stored) = (inputs.iter_mut(), false);
         for (number, instruction) in instructions.iter().enumerate() {
@@ -43,7 +69,7 @@ fn evaluate(map: &Map) -> Result<()> {
                     match &terms[term] {
                         Term::Load(_) => inputs.next().expect("each load has a cursor").next(own),
                         // The register still holds it from the first run.
-                        Term::Scalar(_) if start > 0 => own,
+                        Term::Scalar(_) if start > range.start => own,
                         leaf => generate(leaf, start, own),
                     }
                 }
@@ -90,7 +116,15 @@ fn apply(primitive: Primitive, result: Cells, operands: &[Cells]) {
         let operands = [0, 1, 2].map(|at| operands.get(at).unwrap_or(&operands[0]).typed::<T>());
         vectorised(
             #[inline(always)]
-            || T::evaluate(primitive, Runs { result: result.typed(), operands }),
+            || {
+                let runs = Runs { result: result.typed(), operands };
+                match primitive {
+                    Primitive::Exp => runs.run_in_stages(elementary::exp),
+                    Primitive::Sigmoid => runs.run_in_stages(elementary::sigmoid),
+                    Primitive::Tanh => runs.run_in_stages(elementary::tanh),
+                    _ => T::evaluate(primitive, runs),
+                }
+            },
         );
     }
     match result.dtype().arithmetic() {
@@ -104,6 +138,17 @@ fn apply(primitive: Primitive, result: Cells, operands: &[Cells]) {
 struct Runs<'a, T> {
     result: &'a [Cell<T>],
     operands: [&'a [Cell<T>]; 3],
+}
+
+impl<T: Number> Runs<'_, T> {
+    /// For a long function of one operand, which the compiler turns into vectors only in a loop over one array.
+    #[inline(always)]
+    fn run_in_stages(self, function: impl Fn(T) -> T) {
+        self.result.iter().zip(self.operands[0]).for_each(|(result, operand)| result.set(operand.get()));
+        for value in self.result {
+            value.set(function(value.get()));
+        }
+    }
 }
 
 impl<T: Number> Evaluator<T> for Runs<'_, T> {

@@ -4,6 +4,7 @@ mod accumulator;
 mod cells;
 mod convolution;
 mod cursor;
+pub mod elementary;
 mod gemm;
 mod gemv;
 mod histogram;
@@ -11,6 +12,8 @@ mod indexing;
 mod lines;
 mod map;
 pub mod masks;
+mod matrix;
+pub mod parallel;
 mod reduce;
 pub mod twister;
 
@@ -32,7 +35,7 @@ pub trait Compute {
 
 /// Runs `work`, compiled for the processor's widest common vectors. It and what it calls must be `#[inline(always)]`.
 #[inline(always)]
-fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
     #[cfg(target_arch = "x86_64")]
     if std::arch::is_x86_feature_detected!("avx2") {
         #[target_feature(enable = "avx2")]

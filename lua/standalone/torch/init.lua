@@ -43,9 +43,12 @@ function include(file, depth) -- luacheck: globals include
    paths.dofile(file, 3 + (depth or 0))
 end
 
--- Host tensors compute on the calling thread, whatever is asked for.
-function torch.setnumthreads() end
-function torch.getnumthreads() return 1 end
+-- As under OpenMP, each thread has its own setting, and a count below 1 stands for 1.
+function torch.setnumthreads(count)
+   if not tonumber(count) then error('torch.setnumthreads: expected a number, got ' .. type(count), 2) end
+   native.standalone.setThreadCount(tonumber(count))
+end
+function torch.getnumthreads() return native.standalone.threadCount() end
 torch.getnumcores = native.standalone.cores
 
 -- Tensors always count towards Lua's garbage collection here, so the setting is only kept.

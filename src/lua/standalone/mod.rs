@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 use mlua::{Function, Lua, Table};
 
 use self::file_name::FileName;
+use crate::cpu::parallel;
 
 /// The table that Lua knows as `native.standalone`.
 pub fn functions(lua: &Lua) -> mlua::Result<Table> {
@@ -18,6 +19,12 @@ pub fn functions(lua: &Lua) -> mlua::Result<Table> {
     table.set("clocks", lua.create_function(|_, ()| Ok(clocks()))?)?;
     table
         .set("cores", lua.create_function(|_, ()| Ok(std::thread::available_parallelism().map_or(1, usize::from)))?)?;
+    table.set("threadCount", lua.create_function(|_, ()| Ok(parallel::thread_count()))?)?;
+    let set_thread_count = |_: &Lua, count: f64| {
+        parallel::set_thread_count(count as usize);
+        Ok(())
+    };
+    table.set("setThreadCount", lua.create_function(set_thread_count)?)?;
     table.set("entropy", lua.create_function(|_, ()| Ok(RandomState::new().hash_one(()) as u32))?)?;
     table.set("readLine", lua.create_function(prompt::read_line)?)?;
     let sleep = |_: &Lua, seconds: f64| {
