@@ -4,20 +4,22 @@
 -- divides itself into parts: those steps are called, and the ranges between them are segments of their own.
 
 local Capture = require 'clnn.replay.Capture'
+local Family = require 'clnn.replay.Family'
 local graph = require 'clcore.graph'
 local inner = require 'clnn.replay.inner'
 local ofDeviceTensor = require('clcore.elements').ofDeviceTensor
 local ranges = require 'clnn.replay.ranges'
+local Recent = require 'clnn.replay.Recent'
 local Walk = require 'clnn.replay.Walk'
 
 local Segment = {replay = Capture.replay}
 Segment.__index = Segment
 
--- A network may take turns between several states, such as training and evaluation.
-local MOST_CAPTURES = 4
--- A replay earns one credit, and any other run spends some. With none left the segment pauses, each time for longer.
-local MOST_CREDIT, CREDIT_AFTER_PAUSE, COST_OF_MISS, COST_OF_CAPTURE = 24, 8, 1, 4
+-- Any run but a replay spends some of its family's credit. With none left the segment pauses, each time for longer.
+local COST_OF_MISS, COST_OF_CAPTURE, CREDIT_AFTER_PAUSE = 1, 6, 10
 local FIRST_PAUSE, LONGEST_PAUSE = 64, 8192
+-- A pass with nothing to replay is looked at again after so many runs, in case its network has changed.
+local PAUSE_OF_CALLS = 512
 -- Guards cost about as much as this many native calls. So a single module is replayed only if it makes more.
 local LEAST_CALLS_OF_ONE_MODULE = 12
 
@@ -34,72 +36,43 @@ function Called:run(network, values)
    graph.runSteps(network, range.pass, values, range.first, range.last)
 end
 
-local function newPart(range, isReplayable)
-   if not isReplayable then return setmetatable({range = range}, Called) end
+local function newSegment(range, descriptions)
    return setmetatable({
-      range = range, captures = {}, recentMisses = {}, failures = 0,
-      credit = MOST_CREDIT, pause = FIRST_PAUSE, pausedRuns = 0,
+      range = range, descriptions = descriptions, family = Family.join(range, descriptions),
+      captures = Recent.new(), misses = Recent.new(), hasFailed = false,
+      pause = FIRST_PAUSE, pausedRuns = 0,
+      isSteady = false,    -- whether the last two runs replayed the same capture
+      unusedCapture = nil, -- the last capture, until there is a replay
+      lastSizes = 0,       -- the fingerprint of the last run's inputs
    }, Segment)
 end
 
 --- The segment for a whole pass of a network.
 function Segment.new(network, pass)
-   local self = newPart(ranges.of(pass, 1, pass.count), true)
-   local mayAccept = {}
+   local mayAccept, descriptions = {}, {}
    for step = 1, pass.count do
       local module = pass:moduleAt(network, step)
       mayAccept[step] = not module or Walk.mayAccept(module, pass.method)
+      descriptions[step] = module and mayAccept[step] and Family.describe(module) or ''
    end
-   self:divide(function(step) return mayAccept[step] end)
+   local self = setmetatable({range = ranges.of(pass, 1, pass.count), descriptions = descriptions}, Segment)
+   self:divide(mayAccept)
    return self
 end
 
-function Segment:divide(isReplayable)
-   self.parts, self.captures = ranges.divide(self.range, isReplayable, newPart), nil
+-- `canReplay` has an answer for each step.
+function Segment:divide(canReplay)
+   self.captures, self.unusedCapture = nil, nil
+   self.parts = ranges.divide(self.range, canReplay, function(range, isReplayable)
+      return isReplayable and newSegment(range, self.descriptions) or setmetatable({range = range}, Called)
+   end)
 end
+-- Compiled code would keep the closure in there, and so the captures, alive.
+jit.off(Segment.divide, true)
 
-function Segment:callSteps()
-   self:divide(function() return false end)
-end
-
-local function moveToFront(list, item)
-   for i = 1, MOST_CAPTURES do
-      if list[i] == item then
-         table.remove(list, i)
-         break
-      end
-   end
-   for i = MOST_CAPTURES, 2, -1 do list[i] = list[i - 1] end
-   list[1] = item
-end
-
-local function contains(list, item)
-   for i = 1, MOST_CAPTURES do
-      if list[i] == item then return true end
-   end
-   return false
-end
-
-function Segment:tryOwnCaptures(network, values)
-   local captures = self.captures
-   for i = 1, #captures do
-      if Segment.replay(captures[i], network, self.range, values) then
-         if i > 1 then moveToFront(captures, captures[i]) end
-         return true
-      end
-   end
-   return false
-end
-
-function Segment:tryOthersCaptures(network, values)
-   for i = 1, MOST_CAPTURES do
-      local capture = self.range.recent[i]
-      if capture and not contains(self.captures, capture) and Segment.replay(capture, network, self.range, values) then
-         moveToFront(self.captures, capture)
-         return true
-      end
-   end
-   return false
+function Segment:learnDivision(canReplay)
+   self.family:noteDivision(self.range, canReplay)
+   self:divide(canReplay)
 end
 
 -- A number that is the same for values of the same sizes. It needs only to tell most others apart.
@@ -113,15 +86,27 @@ local function fingerprint(value, depth)
    return sum
 end
 
--- Whether there has lately been a miss with the same sizes, after the same sizes. What steps do depends on both.
-function Segment:isRepeatedMiss(values)
-   local sizes = 0
-   for _, key in ipairs(self.range.imports) do sizes = (sizes * 31 + fingerprint(values[key], 3)) % 2 ^ 31 end
-   local miss = ('%s %s'):format(self.lastSizes or 'replayed', sizes)
-   local isRepeated = contains(self.recentMisses, miss)
-   moveToFront(self.recentMisses, miss)
-   self.lastSizes = sizes
-   return isRepeated
+local function sizesOfInputs(range, values)
+   -- Steps that only add up gradients find their tensors in the modules, where the pass's own gradient has led to them.
+   local sizes = range.imports[1] == 'scale' and #range.imports == 1 and fingerprint(values.gradOutput, 3) or 0
+   for _, key in ipairs(range.imports) do sizes = (sizes * 31 + fingerprint(values[key], 3)) % 2 ^ 31 end
+   return sizes
+end
+
+-- Replays a capture for these sizes: one of the family's latest, or else one of the segment's own. It has `tried` one.
+function Segment:replayAny(network, values, sizes, tried)
+   local shared, own = self.family.captures, self.captures
+   for i = 1, #shared + #own do
+      local capture = shared[i] or own[i - #shared]
+      local isNew = capture ~= tried and (i <= #shared or not shared:find(capture))
+      if isNew and capture.sizes == sizes and Segment.replay(capture, network, self.range, values) then
+         self.isSteady = own[1] == capture
+         own:use(capture)
+         if i <= #shared then shared:use(capture) end
+         return true
+      end
+   end
+   return false
 end
 
 -- Runs each step under a capture of its own, to find those that cannot be replayed.
@@ -131,8 +116,8 @@ function Segment:survey(network, values)
       canReplay[step] = Capture.take(network, ranges.of(range.pass, step, step), values) ~= nil
       hasObstacle = hasObstacle or not canReplay[step]
    end
-   self.failures = 0
-   if hasObstacle then self:divide(function(step) return canReplay[step] end) end
+   self.hasFailed = false
+   if hasObstacle then self:learnDivision(canReplay) end
 end
 
 local function isWorthReplaying(capture)
@@ -141,33 +126,63 @@ end
 
 -- A module whose setting the program changes before each run is called, so that the others can be replayed.
 function Segment:isolateChangingStep(capture)
-   local step = self.credit <= MOST_CREDIT / 2 and self.captures[1] and capture:stepWithOtherNumber(self.captures[1])
-   if step then self:divide(function(other) return other ~= step end) end
-   return step
+   local earlier = self.unusedCapture
+   local changing = earlier and capture:stepWithOtherNumber(earlier)
+   if not changing then return false end
+   local canReplay = {}
+   for step = self.range.first, self.range.last do canReplay[step] = step ~= changing end
+   self:learnDivision(canReplay)
+   return true
 end
 
-function Segment:capture(network, values)
-   -- One failure may be a passing one, such as a buffer that had to grow.
-   if self.failures > 0 then return self:survey(network, values) end
+function Segment:capture(network, values, sizes, miss)
+   if self.hasFailed then return self:survey(network, values) end
    local capture = Capture.take(network, self.range, values)
    if not capture then
-      self.failures = self.failures + 1
+      -- The first time with these sizes, the cause may be a passing one, such as a buffer that had to grow.
+      self.hasFailed = self.misses:find(miss) ~= nil
    elseif not isWorthReplaying(capture) then
-      self:callSteps()
+      self:learnDivision {}
    elseif not self:isolateChangingStep(capture) then
-      moveToFront(self.captures, capture)
-      moveToFront(self.range.recent, capture)
+      capture.sizes, self.unusedCapture = sizes, capture
+      self.captures:use(capture)
+      self.family.captures:use(capture)
    end
 end
 
-function Segment:miss(network, values)
-   local shouldCapture = self:isRepeatedMiss(values)
-   self.credit = self.credit - (shouldCapture and COST_OF_CAPTURE or COST_OF_MISS)
-   if shouldCapture then self:capture(network, values) else inner.run(network, self.range, values) end
-   if self.credit <= 0 then
-      self.credit, self.pausedRuns, self.lastSizes = CREDIT_AFTER_PAUSE, self.pause, nil
-      self.pause = math.min(4 * self.pause, LONGEST_PAUSE)
+function Segment:miss(network, values, sizes)
+   local family = self.family
+   -- What steps do depends on the sizes of their inputs, and on those that they were given the time before.
+   local miss = self.lastSizes % 2 ^ 21 * 2 ^ 31 + sizes
+   -- A first run is not captured, as it makes the modules' buffers.
+   local isForOthers = self.misses[1] ~= nil and not self.hasFailed and family:asksForCapture(miss)
+   local shouldCapture = isForOthers or self.misses:find(miss) ~= nil
+   -- Where one member captures in vain, so will the others.
+   local costOfCapture = COST_OF_CAPTURE * (self.unusedCapture and not isForOthers and family.members or 1)
+   if shouldCapture then self:capture(network, values, sizes, miss) else inner.run(network, self.range, values) end
+   self.misses:use(miss)
+   if not family:spend(shouldCapture and costOfCapture or COST_OF_MISS) then
+      self.pausedRuns, self.pause = self.pause, math.min(4 * self.pause, LONGEST_PAUSE)
+      self.isResuming = true
    end
+end
+
+function Segment:replayOrMiss(network, values)
+   local usual = self.isSteady and self.captures[1]
+   if usual and Segment.replay(usual, network, self.range, values) then return self.family:earn(1) end
+   if self.isResuming then self.family:earn(CREDIT_AFTER_PAUSE) end
+   self.isSteady, self.isResuming = false, false
+   local sizes = sizesOfInputs(self.range, values)
+   if self:replayAny(network, values, sizes, usual) then
+      self.unusedCapture = nil
+      self.family:earn(1)
+   elseif self.family.division then
+      self:divide(self.family.division)
+      self:run(network, values)
+   else
+      self:miss(network, values, sizes)
+   end
+   self.lastSizes = sizes
 end
 
 function Segment:onlyCalls()
@@ -179,7 +194,7 @@ end
 
 --- For how many of the next runs the segment would replay nothing, or nil. The caller must then make those without it.
 function Segment:takePause()
-   if self:onlyCalls() then return FIRST_PAUSE end
+   if self:onlyCalls() then return PAUSE_OF_CALLS end
    if self.parts or self.pausedRuns == 0 then return nil end
    local runs = self.pausedRuns
    self.pausedRuns = 0
@@ -193,10 +208,8 @@ function Segment:run(network, values)
    elseif self.pausedRuns > 0 then
       self.pausedRuns = self.pausedRuns - 1
       inner.run(network, self.range, values)
-   elseif self:tryOwnCaptures(network, values) or self:tryOthersCaptures(network, values) then
-      self.credit, self.lastSizes = math.min(self.credit + 1, MOST_CREDIT), nil
    else
-      self:miss(network, values)
+      self:replayOrMiss(network, values)
    end
 end
 

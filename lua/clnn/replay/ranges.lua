@@ -3,13 +3,13 @@
 --   pass, first, last
 --   imports    the keys of the values that its steps read and do not give themselves
 --   exports    the keys of the values that they give, and that later steps or the caller read
---   recent     the captures that were made of it last, which other networks of the same shape may replay too
+--   families   those of its segments, by the descriptions of their modules
 
 local ranges = {}
 
 local function newRange(pass, first, last)
    local range = {pass = pass, first = first, last = last, imports = {}, exports = {}}
-   range.recent = setmetatable({}, {__mode = 'v'})
+   range.families = setmetatable({}, {__mode = 'v'})
    local isListed = {}
    local function add(list, key)
       if not isListed[key] then list[#list + 1], isListed[key] = key, true end
@@ -39,11 +39,11 @@ function ranges.of(pass, first, last)
    return range
 end
 
---- Cuts a range where the answer of `test(step)` changes, and gives a list of `make(range, answer)` for the pieces.
-function ranges.divide(range, test, make)
-   local pieces, first, answer = {}, range.first, test(range.first)
+--- Cuts a range where `answers[step]` changes, and gives a list of `make(range, answer)` for the pieces.
+function ranges.divide(range, answers, make)
+   local pieces, first, answer = {}, range.first, answers[range.first] or false
    for step = range.first, range.last do
-      local nextAnswer = step < range.last and test(step + 1)
+      local nextAnswer = answers[step + 1] or false
       if step == range.last or nextAnswer ~= answer then
          table.insert(pieces, make(ranges.of(range.pass, first, step), answer))
          first, answer = step + 1, nextAnswer

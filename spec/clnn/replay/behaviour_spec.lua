@@ -29,6 +29,20 @@ describe('replay', function()
       assert.equal(32, counter.calls)
    end)
 
+   it('serves the clones of a network with one capture, though each batch has another size', function()
+      local replays = support.compare(function(seen)
+         local prototype, clones = chain(), {}
+         for _ = 1, 10 do prototype:add(linear()):add(nn.Tanh()) end
+         for i = 1, 40 do clones[i] = prototype:clone():cl() end
+         for _, size in ipairs{9, 3, 7, 2, 8} do
+            local state = torch.ClTensor(size, WIDTH):uniform()
+            for _, clone in ipairs(clones) do state = clone:forward(state) end
+            support.note(seen, {state, clones[20].modules[3].output})
+         end
+      end)
+      assert.is_true(replays >= 4 * 35)
+   end)
+
    it('goes on around a module that gives numbers, reads a value, or has a setting that keeps changing', function()
       local numbers = nn.Module()
       function numbers:updateOutput()
