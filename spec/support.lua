@@ -20,7 +20,7 @@ end
 function support.itWithTool(isInstalled, tool)
    if isInstalled or os.getenv 'CLTORCH_REQUIRE_TOOLS' ~= '1' then return support.itIf(isInstalled, tool) end
    return function(name)
-      require('busted').it(name, function() error(tool .. ' is missing: see scripts/setup', 0) end)
+      require('busted').it(name, function() error('scripts/setup has not installed ' .. tool, 0) end)
    end
 end
 

@@ -119,7 +119,6 @@ describe('integers that stand for real numbers', function()
       end
       assert.are.same({}, support.faultsOfCases(function(case)
          -- Torch7's SparseLinear leaves its gradInput unfilled.
-         if case.name == 'DontCast' then return end
          if case.name == 'SparseLinear/padded' then return end
          local isValid, wanted = pcall(results, case, 'cl')
          if not isValid then return end

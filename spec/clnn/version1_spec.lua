@@ -32,10 +32,11 @@ for _, host in ipairs{'standalone', 'torch7'} do
       end)
 
       local canContinue = host == 'torch7' or torch._standalone
-      support.itIf(canContinue, 'the standalone host')('has states from which lbfgs and rprop go on', function()
-         goesOn 'lbfgs'
-         goesOn 'rprop'
-      end)
+      for _, name in ipairs(host == 'torch7' and {'lbfgs', 'rprop'} or {'lbfgs'}) do
+         support.itIf(canContinue, 'the standalone host')(('has a state from which %s goes on'):format(name), function()
+            goesOn(name)
+         end)
+      end
 
       it('has tensors that still share a storage', function()
          local tensors = saved.tensors

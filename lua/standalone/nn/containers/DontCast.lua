@@ -21,10 +21,6 @@ local function cast(kept, source, typeName)
    return result
 end
 
-local function typeOf(value)
-   return torch.isTensor(value) and torch.type(value) or typeOf(select(2, next(value)))
-end
-
 function DontCast:updateOutput(input)
    if self.castin then self._input = cast(self._input, input, self.moduleType) end
    local output = self.modules[1]:updateOutput(self.castin and self._input or input)
@@ -41,7 +37,7 @@ end
 
 function DontCast:updateGradInput(input, gradOutput)
    local gradient = backward(self, 'updateGradInput', input, gradOutput)
-   self.gradInput = self.castin and cast(self.gradInput, gradient, typeOf(input)) or gradient
+   self.gradInput = self.castin and cast(self.gradInput, gradient, self._type) or gradient
    return self.gradInput
 end
 
