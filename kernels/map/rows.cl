@@ -88,6 +88,8 @@ INLINE void multiply_row(global float *out, global const float *a, global const 
   }
 }
 
+// Most operands lie in one slab, and a launch is quicker if that is named only once. Null stands for it.
+#define BUFFER(pointer) ((pointer) ? (pointer) : common)
 #define FOR_EACH_POSITION(width) \
   for (uint position = row * (width) + get_local_id(0); position < (row + 1) * (width); position += THREADS)
 #define VALUE(k) (*element_##k)

@@ -177,6 +177,11 @@ impl Buffer {
         self.start
     }
 
+    /// Whether a kernel is given the same pointer for both.
+    pub fn has_pointer_of(&self, other: &Self) -> bool {
+        self.handle == other.handle
+    }
+
     pub(super) fn handle(&self) -> Handle {
         self.handle
     }

@@ -142,8 +142,8 @@ fn options(info: &DeviceInfo) -> &'static CStr {
 
 pub enum Arg<'a> {
     Buffer(&'a Buffer),
-    /// For a pointer that the kernel does not use, with any buffer to stand in.
-    Unused(&'a Buffer),
+    /// For a pointer that may as well be null as this buffer.
+    Optional(&'a Buffer),
     /// A scalar, vector or structure, passed by value.
     Bytes(&'a [u8]),
     /// This many bytes of local memory.
@@ -175,7 +175,7 @@ impl Kernel {
                     memory = buffer.handle();
                     (size_of::<Handle>(), (&raw const memory).cast())
                 }
-                Arg::Unused(buffer) => {
+                Arg::Optional(buffer) => {
                     // NVIDIA's launches take longer for each buffer. Not every other driver takes a null one.
                     memory = if self.info.nvidia_capability.is_some() { Handle::NULL } else { buffer.handle() };
                     (size_of::<Handle>(), (&raw const memory).cast())

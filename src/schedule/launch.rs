@@ -27,6 +27,8 @@ pub struct Launch {
 pub enum Parameter {
     /// The buffer of this slot.
     Buffer(usize),
+    /// The buffer that most of the launch's slots lie in. It comes first, and the kernel takes null for it later on.
+    Common,
     /// A pointer that the kernel may compute with, but does not follow.
     Spare,
     /// A pointer that the kernel ignores.

@@ -21,7 +21,7 @@ const MOST_STAGES: usize = 24;
 
 /// Whether a kernel of this much can be built and launched.
 pub fn fits(stages: usize, buffers: usize, words: usize) -> bool {
-    stages <= MOST_STAGES && 8 * buffers + 4 * words <= MOST_ARGUMENT_BYTES
+    stages <= MOST_STAGES && 8 * (buffers + 1) + 4 * words <= MOST_ARGUMENT_BYTES
 }
 
 /// Where the kernel finds the first element of an operand.
@@ -33,7 +33,7 @@ pub struct Address {
 
 impl Address {
     fn pointer(self) -> String {
-        format!("p{} + w.at[{}]", self.buffer, self.offset_word)
+        format!("BUFFER(p{}) + w.at[{}]", self.buffer, self.offset_word)
     }
 }
 
@@ -175,7 +175,7 @@ impl RowKernel {
         let text = [
             constants.map(|(name, value)| format!("#define {name} {value}\n")).concat(),
             format!(
-                "#define MAP_PARAMETERS {buffers}const Words w\n#define STAGES \\\n{}\n",
+                "#define MAP_PARAMETERS global float *common, {buffers}const Words w\n#define STAGES \\\n{}\n",
                 body.replace('\n', " \\\n")
             ),
             preamble(&[DType::Float], &functions),

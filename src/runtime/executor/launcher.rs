@@ -65,6 +65,21 @@ impl<'a> Scope<'a> {
             _ => &Allocation::of(&self.bindings.slots[slot].block).buffer,
         }
     }
+
+    /// For a launch that has a `Parameter::Common`. It is chosen by Boyer and Moore's majority vote.
+    fn common_buffer(&self, launch: &Launch) -> Option<&'a Buffer> {
+        let [Parameter::Common, others @ ..] = &launch.parameters[..] else { return None };
+        let (mut leader, mut lead) = (None, 0);
+        for parameter in others {
+            let Parameter::Buffer(slot) = *parameter else { continue };
+            let buffer = self.buffer(slot);
+            if lead == 0 {
+                leader = Some(buffer);
+            }
+            lead += if leader.is_some_and(|leader| leader.has_pointer_of(buffer)) { 1 } else { -1 };
+        }
+        leader
+    }
 }
 
 impl Launcher {
@@ -284,10 +299,15 @@ impl Launcher {
             faults.site(what)
         });
         let flag = if can_fault { faults.arm(&scope.device.driver, scope.thread)? } else { &*spare };
+        let common = scope.common_buffer(launch);
         let argument = |parameter: &Parameter| match *parameter {
-            Parameter::Buffer(slot) => Arg::Buffer(scope.buffer(slot)),
+            Parameter::Buffer(slot) => match (scope.buffer(slot), common) {
+                (buffer, Some(common)) if buffer.has_pointer_of(common) => Arg::Optional(buffer),
+                (buffer, _) => Arg::Buffer(buffer),
+            },
+            Parameter::Common => Arg::Buffer(common.unwrap_or(spare)),
             Parameter::Spare => Arg::Buffer(spare),
-            Parameter::Unused => Arg::Unused(spare),
+            Parameter::Unused => Arg::Optional(spare),
             Parameter::Faults => Arg::Buffer(flag),
             Parameter::Words(ref range) => Arg::Bytes(bytemuck::cast_slice(&words[range.clone()])),
         };

@@ -14,7 +14,7 @@ use crate::codegen::{Profile, Style};
 use crate::op::{Access, Contraction, Gemm, Grid, Signature};
 use crate::schedule::dependencies::{Operand, can_share_a_row, conflict};
 use crate::schedule::graph::{Graph, Lowered, Unit, UnitId};
-use crate::schedule::launch::Launch;
+use crate::schedule::launch::{Launch, Parameter};
 use crate::schedule::plan::{Purpose, Special};
 use crate::tensor::{Arithmetic, DType, View};
 
@@ -168,6 +168,7 @@ pub fn special(rows: usize, stages: &[Unit], profile: &Profile) -> Special {
     let kernel = RowKernel::new(described, rows, buffers.len(), words, profile);
     let grid = Grid::Exact { count: [rows, 1, 1], size: [kernel.threads, 1, 1] };
     let mut launch = Launch::new(None, rows::ENTRY, grid, 0.0);
+    launch.parameters.push(Parameter::Common);
     buffers.iter().for_each(|view| launch.add_buffer(Some(view)));
     let start = launch.add_words(&vec![0; words]);
     offsets.iter().for_each(|(word, view)| launch.bind_offset(start + word, view));
