@@ -1,14 +1,15 @@
 //! Where the library's own objects live.
 //!
 //! A call follows pointers from a tensor to its storage and block, and what it queues is freed by another thread. The
-//! system's allocator is slow at that and scatters the objects, so small ones come from mimalloc. Arrays stay with the
+//! system's allocator is slow at that and scatters the objects, so small ones come from mimalloc. So do small tensors,
+//! whose pages the system would give up after each collection and fault in again. Large arrays stay with the
 //! system, which refuses a size that the machine cannot back, and takes freed ones back at once.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
 use mimalloc::MiMalloc;
 
-const LARGEST_OBJECT: usize = 8 << 10;
+const LARGEST_OBJECT: usize = 256 << 10;
 
 struct BySize;
 
