@@ -6,7 +6,7 @@ use std::io::BufWriter;
 use super::binding::Scope::{Internal, Module};
 use super::binding::{Registry, Reply};
 use crate::error::{Result, invalid};
-use crate::opencl::recorder::{self, Switch, Total, Track};
+use crate::opencl::profiler::{self, Switch, Total, Track};
 use crate::runtime;
 
 /// The 2016 packages took numbers, and their manual showed booleans.
@@ -32,15 +32,15 @@ pub fn register(registry: &mut Registry) {
             });
         }
     }
-    registry.add(Internal, "dumpProfiling", "", |_| synchronize().map(|()| rows(recorder::take_totals(true))));
+    registry.add(Internal, "dumpProfiling", "", |_| synchronize().map(|()| rows(profiler::take_totals(true))));
     registry.add(Internal, "dumpTimings", "", |_| {
         submit();
-        Ok(rows(recorder::take_totals(false)))
+        Ok(rows(profiler::take_totals(false)))
     });
     registry.add(Module, "saveTrace", "file:string", |call| {
         synchronize()?;
         let path = call.text(0).unwrap_or_default();
-        let written = File::create(path).and_then(|file| recorder::export_timeline(BufWriter::new(file)));
+        let written = File::create(path).and_then(|file| profiler::export_timeline(BufWriter::new(file)));
         written.map_err(|error| invalid!("cannot write {path}: {error}"))
     });
 }

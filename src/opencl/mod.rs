@@ -12,9 +12,9 @@ mod milestones;
 mod pace;
 mod pinned;
 mod pool;
+pub mod profiler;
 mod program;
 mod queue;
-pub mod recorder;
 mod search;
 mod slabs;
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::api::{Api, Failure, Handle, Owned, Status, call, check, create, query
 use super::info::{Address, DeviceInfo};
 use super::milestones::Milestone;
 use super::pace::Pace;
-use super::recorder::{self, Switch};
+use super::profiler::{self, Switch};
 use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS};
 use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START};
 use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
@@ -38,12 +38,12 @@ pub struct Dispatch<'a> {
 
 /// Some launches in a row.
 #[derive(Clone, Copy, Default)]
-struct Stretch {
+struct Interval {
     launches: usize,
     work: f64,
 }
 
-/// An upload, the last launch of a stretch, or any command while profiling. Only these are polled or waited for,
+/// An upload, the last launch of an interval, or any command while profiling. Only these are polled or waited for,
 /// which is slow.
 struct Followed {
     event: Arc<Owned>,
@@ -51,7 +51,7 @@ struct Followed {
     earlier: Vec<Arc<Owned>>,
     /// What the driver may still be reading.
     source: Option<Source>,
-    stretch: Stretch,
+    interval: Interval,
     /// Its name in the profile, and when it was queued.
     profiled: Option<(Box<str>, Duration)>,
 }
@@ -66,7 +66,7 @@ pub struct CommandQueue {
     context: Handle,
     queue: Owned,
     profiling: bool,
-    /// One moment, on the recorder's clock and on the device's.
+    /// One moment, on the profiler's clock and on the device's.
     clocks: Option<(Duration, u64)>,
     /// The length of a tick of the device's clock.
     tick_nanos: f64,
@@ -77,10 +77,10 @@ pub struct CommandQueue {
     unchecked: Vec<Arc<Owned>>,
     upload_bytes: usize,
     /// Those that end in a followed command, and the launches since the last of them.
-    stretches: VecDeque<Stretch>,
-    unfollowed: Stretch,
-    /// When the last stretch ended, if we saw it end.
-    last_stretch_end: Option<Instant>,
+    intervals: VecDeque<Interval>,
+    unfollowed: Interval,
+    /// When the last interval ended, if we saw it end.
+    last_interval_end: Option<Instant>,
     pace: Arc<Pace>,
     /// A command failed after it was accepted. Nobody knows what that spoiled, so no later result is trusted.
     lost: Option<Failure>,
@@ -121,22 +121,22 @@ impl CommandQueue {
             checks_launches: info.may_fail_silently(),
             unchecked: Vec::new(),
             upload_bytes: 0,
-            stretches: VecDeque::new(),
-            unfollowed: Stretch::default(),
-            last_stretch_end: None,
+            intervals: VecDeque::new(),
+            unfollowed: Interval::default(),
+            last_interval_end: None,
             pace,
             lost: None,
         })
     }
 
     /// Has `command` enqueue itself, given the queue and null or the place for its event. If it succeeds, `source` is
-    /// taken, and kept until it has ended. A `launch` gives the stretch that it ends, or an empty one.
+    /// taken, and kept until it has ended. A `launch` gives the interval that it ends, or an empty one.
     #[inline]
     fn enqueue(
         &mut self,
         label: &str,
         source: &mut Option<Source>,
-        launch: Option<Stretch>,
+        launch: Option<Interval>,
         command: impl FnOnce(Handle, *mut Handle) -> Status,
     ) -> Status {
         if Switch::Profiling.is_on() != self.profiling {
@@ -145,14 +145,14 @@ impl CommandQueue {
             self.queue = create_queue(self.api, self.context, self.device, !self.profiling)?;
             (self.profiling, self.clocks) = (!self.profiling, None);
         }
-        let stretch = launch.unwrap_or_default();
-        let is_followed = source.is_some() || stretch.launches > 0 || self.profiling;
+        let interval = launch.unwrap_or_default();
+        let is_followed = source.is_some() || interval.launches > 0 || self.profiling;
         if is_followed {
             self.make_room()?;
         } else if launch.is_none() || !self.checks_launches {
             return command(self.queue.handle, null_mut());
         }
-        let profiled = self.profiling.then(|| (label.into(), recorder::now()));
+        let profiled = self.profiling.then(|| (label.into(), profiler::now()));
         let mut event = Handle::NULL;
         command(self.queue.handle, &mut event)?;
         // SAFETY: the command succeeded, so it left a new reference to its event.
@@ -162,19 +162,19 @@ impl CommandQueue {
             return Ok(());
         }
         self.upload_bytes += source.as_ref().map_or(0, |source| bytes_of(source).len());
-        self.stretches.extend((stretch.launches > 0).then_some(stretch));
+        self.intervals.extend((interval.launches > 0).then_some(interval));
         let earlier = std::mem::take(&mut self.unchecked);
-        self.followed.push_back(Followed { event, earlier, source: source.take(), stretch, profiled });
+        self.followed.push_back(Followed { event, earlier, source: source.take(), interval, profiled });
         Ok(())
     }
 
-    /// Whether the driver holds too much. One stretch is always left to it, so that the device never runs dry.
+    /// Whether the driver holds too much. One interval is always left to it, so that the device never runs dry.
     fn is_full(&self) -> bool {
-        let launches: usize = self.stretches.iter().map(|stretch| stretch.launches).sum();
-        let work: f64 = self.stretches.iter().map(|stretch| stretch.work).sum();
+        let launches: usize = self.intervals.iter().map(|interval| interval.launches).sum();
+        let work: f64 = self.intervals.iter().map(|interval| interval.work).sum();
         self.followed.len() >= MOST_FOLLOWED
             || self.upload_bytes > MOST_UPLOAD_BYTES
-            || (self.stretches.len() > 1 && (launches >= MOST_LAUNCHES || work > self.pace.backlog()))
+            || (self.intervals.len() > 1 && (launches >= MOST_LAUNCHES || work > self.pace.backlog()))
     }
 
     fn make_room(&mut self) -> Status {
@@ -184,14 +184,14 @@ impl CommandQueue {
         {
             // SAFETY: one event, which we hold.
             unsafe { call!(self.api, clWaitForEvents(1, &oldest.event.handle)) }?;
-            // Having waited for the ends of two stretches in a row, we know how long the second took.
-            let (stretch, started, now) = (oldest.stretch, self.last_stretch_end, Instant::now());
+            // Having waited for the ends of two intervals in a row, we know how long the second took.
+            let (interval, started, now) = (oldest.interval, self.last_interval_end, Instant::now());
             self.retire_oldest()?;
-            if stretch.launches > 0 {
-                self.last_stretch_end = Some(now);
+            if interval.launches > 0 {
+                self.last_interval_end = Some(now);
             }
-            if let Some(started) = started.filter(|_| stretch.work >= self.pace.slice() / 2.0) {
-                self.pace.observe(stretch.work, now - started);
+            if let Some(started) = started.filter(|_| interval.work >= self.pace.slice() / 2.0) {
+                self.pace.observe(interval.work, now - started);
             }
         }
         self.lost.map_or(Ok(()), Err)
@@ -212,7 +212,7 @@ impl CommandQueue {
 
     /// Like `retire`, after a wait for every command.
     fn retire_all(&mut self) -> Status {
-        self.unfollowed = Stretch::default();
+        self.unfollowed = Interval::default();
         self.lost = self.lost.or(self.first_failure(&self.unchecked)?);
         self.unchecked.clear();
         self.retire()
@@ -236,21 +236,21 @@ impl CommandQueue {
     fn retire_oldest(&mut self) -> Status {
         let earlier = self.followed.front().map_or(&[][..], |oldest| &oldest.earlier);
         self.lost = self.lost.or(self.first_failure(earlier)?);
-        let Some(Followed { event, source, stretch, profiled, .. }) = self.followed.pop_front() else { return Ok(()) };
+        let Some(Followed { event, source, interval, profiled, .. }) = self.followed.pop_front() else { return Ok(()) };
         self.upload_bytes -= source.as_ref().map_or(0, |source| bytes_of(source).len());
-        if stretch.launches > 0 {
-            self.stretches.pop_front();
-            self.last_stretch_end = None;
+        if interval.launches > 0 {
+            self.intervals.pop_front();
+            self.last_interval_end = None;
         }
         if let Some((label, queued)) = profiled
-            && let Err(failure) = self.record(&event, &label, queued)
+            && let Err(failure) = self.add_to_profile(&event, &label, queued)
         {
             log::debug!("{label} is missing from the profile: {failure}");
         }
         Ok(())
     }
 
-    fn record(&mut self, event: &Owned, label: &str, queued: Duration) -> Status {
+    fn add_to_profile(&mut self, event: &Owned, label: &str, queued: Duration) -> Status {
         let api = self.api;
         // SAFETY: we hold the event.
         let stamp = |name| -> Status<u64> { unsafe { query!(api, clGetEventProfilingInfo(event.handle, name)) } };
@@ -261,16 +261,16 @@ impl CommandQueue {
         };
         let between =
             |earlier: u64, later: u64| Duration::from_nanos(later.saturating_sub(earlier)).mul_f64(self.tick_nanos);
-        recorder::record_command(self.device_index, label, host + between(device, start), between(start, end));
+        profiler::add_command(self.device_index, label, host + between(device, start), between(start, end));
         Ok(())
     }
 
     /// Work-items are numbered from `first` in the first dimension.
     pub fn launch(&mut self, kernel: Handle, dispatch: &Dispatch, first: usize) -> Status {
-        let stretch = Stretch { launches: self.unfollowed.launches + 1, work: self.unfollowed.work + dispatch.work };
-        let ends_stretch = stretch.launches >= MOST_LAUNCHES / 4 || stretch.work >= self.pace.slice();
+        let interval = Interval { launches: self.unfollowed.launches + 1, work: self.unfollowed.work + dispatch.work };
+        let ends_interval = interval.launches >= MOST_LAUNCHES / 4 || interval.work >= self.pace.slice();
         let (followed, unfollowed) =
-            if ends_stretch { (stretch, Stretch::default()) } else { (Stretch::default(), stretch) };
+            if ends_interval { (interval, Interval::default()) } else { (Interval::default(), interval) };
         let (api, global, local) = (self.api, dispatch.global.as_ptr(), dispatch.local.as_ptr());
         let offset = [first, 0, 0];
         let offset = if first == 0 { null() } else { offset.as_ptr() };
@@ -279,7 +279,7 @@ impl CommandQueue {
             call!(api, clEnqueueNDRangeKernel(queue, kernel, 3, offset, global, local, 0, null(), event))
         })?;
         self.unfollowed = unfollowed;
-        if stretch.work >= self.pace.slice() {
+        if interval.work >= self.pace.slice() {
             // A watchdog times all that a driver submits at once. If this fails, the next wait says so.
             let _ = self.flush();
         }

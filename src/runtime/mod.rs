@@ -1,45 +1,24 @@
 //! Runs operations where their operands are: at once on the host, and through a deferred queue on a device.
 //!
-//! Each group of modules uses only the groups above it.
+//! Dependencies point one way: `replay`, `calls`, `device`, `executor`, `state`.
 
-// State that belongs to no device.
-mod allocation;
-pub mod capture;
-mod mirror;
-mod pressure;
-mod settings;
-mod stats;
-pub mod tuning_file;
-
-// The two halves of a device.
-mod executor;
-mod queue;
-
-// A device, the list of them, and their memory.
+mod calls;
 mod device;
-mod devices;
-mod memory;
-
-// What the layers above call.
-mod assign;
-pub mod benchmark;
-mod contractions;
-mod dispatch;
-mod offload;
+mod executor;
 mod replay;
-mod staging;
-mod transfer;
-
+mod state;
 #[cfg(test)]
 mod tests;
 
+pub use calls::benchmark;
+pub use calls::dispatch::run;
+pub use calls::offload::convolve;
+pub use calls::staging::{device_for, launch};
+pub use calls::transfer::{copy, download, send, upload};
 pub use device::Device;
-pub use devices::{current_device, device, open_devices, set_current_device};
-pub use dispatch::run;
-pub use memory::{allocate, scratch};
-pub use offload::convolve;
-pub use pressure::{Collector, set_collector};
+pub use device::list::{current_device, device, open_devices, set_current_device};
+pub use device::memory::{allocate, scratch};
 pub use replay::Capture;
-pub use staging::{device_for, launch};
-pub use stats::{Counter, count};
-pub use transfer::{copy, download, send, upload};
+pub use state::pressure::{Collector, set_collector};
+pub use state::stats::{Counter, count};
+pub use state::{capture, tuning_file};

@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::error::Result;
 use crate::opencl;
-use crate::runtime::stats::{Counter, tally};
+use crate::runtime::state::stats::{Counter, tally};
 
 pub const MOST_PROGRAMS: NonZeroUsize = NonZeroUsize::new(512).unwrap();
 

@@ -9,9 +9,9 @@ use crate::codegen::Profile;
 use crate::error::Result;
 use crate::op::{Program, Signature};
 use crate::opencl;
-use crate::runtime::allocation::device_memory;
-use crate::runtime::settings::Settings;
-use crate::runtime::tuning_file;
+use crate::runtime::state::allocation::device_memory;
+use crate::runtime::state::settings::Settings;
+use crate::runtime::state::tuning_file;
 use crate::tensor::{Block, DType, Layout, Place, View};
 
 pub struct Context {

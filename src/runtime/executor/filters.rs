@@ -8,7 +8,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use crate::runtime::allocation::{Allocation, Weights, allocation};
+use crate::runtime::state::allocation::{Allocation, Weights, allocation};
 use crate::tensor::{Block, View};
 
 /// A program often runs a network forward a few times before it starts to go backward.

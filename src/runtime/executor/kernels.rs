@@ -10,7 +10,7 @@ use crate::codegen::Style;
 use crate::error::{Error, Kind, Result};
 use crate::op::{Grid, Program};
 use crate::opencl::{self, Arg, Dispatch};
-use crate::runtime::stats::{Counter, tally};
+use crate::runtime::state::stats::{Counter, tally};
 use crate::schedule::Launch;
 
 /// Each with the name that profiles show.

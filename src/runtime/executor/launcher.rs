@@ -19,8 +19,8 @@ use crate::cpu::Cells;
 use crate::error::{Error, Kind, Result, invalid};
 use crate::op::{Access, Program};
 use crate::opencl::{self, Arg, Buffer};
-use crate::runtime::allocation::{Allocation, allocation};
-use crate::runtime::stats::{Counter, tally};
+use crate::runtime::state::allocation::{Allocation, allocation};
+use crate::runtime::state::stats::{Counter, tally};
 use crate::schedule::{
     Bindings, FilterUse, Launch, Operation, Parameter, Plan, PlanCache, Purpose, QueuedContraction, Slot, Special,
     Step, Task, Work,

@@ -19,12 +19,12 @@ pub use self::builds::compiling_thread;
 pub use self::context::Context;
 use self::faults::Report;
 use self::launcher::Launcher;
-use super::allocation::allocation;
-use super::stats::{Counter, tally};
 use crate::codegen::Style;
 use crate::cpu::Cells;
 use crate::error::{Error, Kind, Result};
 use crate::opencl;
+use crate::runtime::state::allocation::allocation;
+use crate::runtime::state::stats::{Counter, tally};
 use crate::schedule::{Merger, PlanCache, Rewritten, Task};
 use crate::tensor::{Block, View};
 

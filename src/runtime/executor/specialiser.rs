@@ -13,7 +13,7 @@ use rustc_hash::FxBuildHasher;
 use super::context::Context;
 use crate::codegen::Style;
 use crate::op::Program;
-use crate::runtime::settings::Specialise;
+use crate::runtime::state::settings::Specialise;
 use crate::schedule::{Purpose, Special};
 
 /// Work is counted in elements, and a launch as this many more.

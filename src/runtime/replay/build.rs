@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::temporaries::{share_scratch, share_temporaries};
 use super::{Capture, GivenStorage, Header, Layouts, Source};
 use crate::codegen::gemm::TileChoice;
-use crate::runtime::capture::{Notes, take_notes};
-use crate::runtime::devices::{current_device, device};
+use crate::runtime::device::list::{current_device, device};
+use crate::runtime::state::capture::{Notes, take_notes};
 use crate::schedule::{Captured, Operation};
 use crate::tensor::{Block, Layout, Place, Storage, Tensor};
 

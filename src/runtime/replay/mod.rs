@@ -10,14 +10,14 @@ use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::contractions::workspace;
-use super::device::Device;
-use super::devices::{current_device, device};
-use super::memory::allocate;
-use super::stats::{Counter, tally};
 use crate::codegen::gemm::TileChoice;
 use crate::error::{Result, ensure};
 use crate::prefetch::prefetch_shared;
+use crate::runtime::calls::contractions::workspace;
+use crate::runtime::device::Device;
+use crate::runtime::device::list::{current_device, device};
+use crate::runtime::device::memory::allocate;
+use crate::runtime::state::stats::{Counter, tally};
 use crate::schedule::{Bindings, Captured, Replay, Slot, Task};
 use crate::tensor::{Class, DType, Layout, Place, Storage, Tensor};
 

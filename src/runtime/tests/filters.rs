@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::op::{Convolution, Geometry};
+use crate::runtime::state::allocation;
 
 #[test]
 fn kept_filters_follow_their_weights() -> Result<()> {

@@ -4,12 +4,12 @@ mod attached;
 mod filters;
 mod merging;
 
-use super::devices::open_with;
-use super::settings::{Settings, Specialise};
 use super::*;
 use crate::codegen::{Algorithm, Style};
 use crate::error::Result;
 use crate::op::{Expr, Fold, Gemm, Measure, Pairing, Reduce};
+use crate::runtime::device::list::open_with;
+use crate::runtime::state::settings::{Settings, Specialise};
 use crate::tensor::{DType, Layout, Place, View};
 
 /// The default device, opened once more with other settings.

@@ -1,18 +1,22 @@
 //! One open device. Calls join its queue, and a second thread submits each ended run while Lua goes on. A thread that
 //! needs a result submits all that is left itself.
 
+pub mod list;
+pub mod memory;
+pub mod queue;
+
 use std::ops::Deref;
 use std::sync::{Once, Weak};
 
 use crossbeam_utils::CachePadded;
 use parking_lot::{Mutex, MutexGuard};
 
-use super::capture;
-use super::executor::{Context, Executor, compiling_thread};
-use super::pressure::History;
-use super::queue::{Progress, Queue, this_thread};
+use self::queue::{Progress, Queue, this_thread};
 use crate::error::Result;
 use crate::opencl::DeviceKind;
+use crate::runtime::executor::{Context, Executor, compiling_thread};
+use crate::runtime::state::capture;
+use crate::runtime::state::pressure::History;
 use crate::schedule::{Operation, Task};
 use crate::tensor::Block;
 
@@ -22,9 +26,9 @@ pub struct Device {
     queue: Queue,
     executor: CachePadded<Mutex<Executor>>,
     submitter: Once,
-    pub(super) collections: History,
+    pub(in crate::runtime) collections: History,
     /// The scratch memory that queued contractions hold.
-    pub(super) workspaces: Mutex<Vec<Weak<Block>>>,
+    pub(in crate::runtime) workspaces: Mutex<Vec<Weak<Block>>>,
 }
 
 impl Deref for Device {
@@ -36,7 +40,7 @@ impl Deref for Device {
 }
 
 impl Device {
-    pub(super) fn new(context: Context) -> Result<Self> {
+    pub(in crate::runtime) fn new(context: Context) -> Result<Self> {
         Ok(Self {
             queue: Queue::new(context.driver.info().kind == DeviceKind::Cpu),
             executor: Mutex::new(Executor::new(&context.driver)?).into(),
@@ -48,12 +52,12 @@ impl Device {
     }
 
     /// Every operand must be on this device.
-    pub(super) fn enqueue(&'static self, operation: Operation) {
+    pub(in crate::runtime) fn enqueue(&'static self, operation: Operation) {
         capture::note_operation(self.place(), &operation);
         self.enqueue_task(Task::Operation(operation));
     }
 
-    pub(super) fn enqueue_task(&'static self, task: Task) {
+    pub(in crate::runtime) fn enqueue_task(&'static self, task: Task) {
         let progress = self.queue.push(task, self.driver.pace());
         if !self.settings.fuse {
             return self.submit_queue();
@@ -89,7 +93,7 @@ impl Device {
         executor
     }
 
-    pub(super) fn submit_all(&'static self) -> MutexGuard<'static, Executor> {
+    pub(in crate::runtime) fn submit_all(&'static self) -> MutexGuard<'static, Executor> {
         self.queue.cut();
         self.submit_waiting()
     }
@@ -102,7 +106,7 @@ impl Device {
     }
 
     /// Likewise, but merges stay open. So it changes no rounding, and may be called at any moment.
-    pub(super) fn submit_queue(&'static self) {
+    pub(in crate::runtime) fn submit_queue(&'static self) {
         self.start_device(self.submit_all());
     }
 
@@ -117,7 +121,7 @@ impl Device {
     }
 
     /// Waits until no other thread is inside the driver on our behalf.
-    pub(super) fn settle(&'static self) {
+    pub(in crate::runtime) fn settle(&'static self) {
         self.queue.stop_cutting();
         let _executor = self.submit_waiting();
         self.builds.wait_for_background();

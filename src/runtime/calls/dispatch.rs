@@ -1,14 +1,14 @@
 //! Sends operations other than maps to the host or to a device.
 
 use super::contractions::queue_contraction;
-use super::device::Device;
-use super::devices::device;
-use super::memory::{check_operand, scratch};
 use super::staging::launch;
 use crate::codegen::{Lower, Profile, Target};
 use crate::cpu::Compute;
 use crate::error::{Result, ensure};
 use crate::op::{Contraction, Expr, Kernel, Operands, Operation, Role};
+use crate::runtime::device::Device;
+use crate::runtime::device::list::device;
+use crate::runtime::device::memory::{check_operand, scratch};
 use crate::tensor::{DType, Place, View};
 
 /// Gives the operation what [`Operation`] promises, and says where it runs.

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::device::Device;
-use super::memory::scratch;
 use crate::error::Result;
 use crate::op::Contraction;
+use crate::runtime::device::Device;
+use crate::runtime::device::memory::scratch;
 use crate::schedule::{Operation, QueuedContraction};
 use crate::tensor::{Block, DType, Layout, View};
 
@@ -26,7 +26,7 @@ pub fn queue_contraction(device: &'static Device, op: Contraction) -> Result<()>
 
 /// Scratch memory that is none of `taken`: that of a queued contraction if it will do, so that a long queue takes no
 /// more memory than a short one.
-pub(super) fn workspace(device: &Device, dtype: DType, sizes: &[usize], taken: &[View]) -> Result<View> {
+pub(in crate::runtime) fn workspace(device: &Device, dtype: DType, sizes: &[usize], taken: &[View]) -> Result<View> {
     let layout = Layout::dense(sizes, 0)?;
     let is_free = |block: &Arc<Block>| !taken.iter().any(|view| Arc::ptr_eq(view.block(), block));
     let fits = |block: &Arc<Block>| block.dtype == dtype && block.len >= layout.len() && is_free(block);

@@ -10,7 +10,7 @@ use crate::tensor::{Block, Layout, Memory, Place, Storage, Tensor, View};
 
 /// Objects are found by address. The references to them keep those addresses from being used again.
 #[derive(Default)]
-pub(super) struct Notes {
+pub(in crate::runtime) struct Notes {
     pub place: Option<Place>,
     /// Their views are of stand-ins, so that temporaries are freed as usual.
     pub operations: Vec<Operation>,
@@ -27,7 +27,7 @@ pub(super) struct Notes {
     new_tensors: FxHashMap<*const Tensor, Weak<Tensor>>,
 }
 
-pub(super) struct Given {
+pub(in crate::runtime) struct Given {
     pub tensor: Arc<Tensor>,
     /// With its block and its length.
     pub storage: Option<(Arc<Storage>, Arc<Block>, usize)>,
@@ -66,7 +66,7 @@ pub fn abandon() {
     take_notes();
 }
 
-pub(super) fn take_notes() -> Option<Notes> {
+pub(in crate::runtime) fn take_notes() -> Option<Notes> {
     stop();
     NOTES.take()
 }
@@ -134,14 +134,14 @@ pub fn note_result(tensor: &Arc<Tensor>) {
     });
 }
 
-pub(super) fn note_allocation(block: &Arc<Block>) {
+pub(in crate::runtime) fn note_allocation(block: &Arc<Block>) {
     with(|notes| {
         notes.new_blocks.insert(Arc::as_ptr(block), Arc::downgrade(block));
         Some(())
     });
 }
 
-pub(super) fn note_operation(place: Place, operation: &Operation) {
+pub(in crate::runtime) fn note_operation(place: Place, operation: &Operation) {
     with(|notes| {
         if *notes.place.get_or_insert(place) != place || matches!(operation, Operation::Upload { .. }) {
             return None;

@@ -1,4 +1,4 @@
-//! Records what the devices and the driver spend time on, when asked to. One record serves the whole process.
+//! Measures what the devices and the driver spend time on, when asked to. One profile serves the whole process.
 
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -81,20 +81,20 @@ struct Span {
 }
 
 #[derive(Default)]
-struct Record {
+struct Profile {
     totals: FxHashMap<(Track, Arc<str>), Total>,
     timeline: VecDeque<Span>,
 }
 
 static ORIGIN: LazyLock<Instant> = LazyLock::new(Instant::now);
-static RECORD: LazyLock<Mutex<Record>> = LazyLock::new(Mutex::default);
+static PROFILE: LazyLock<Mutex<Profile>> = LazyLock::new(Mutex::default);
 
 /// The timeline's clock.
 pub(super) fn now() -> Duration {
     ORIGIN.elapsed()
 }
 
-impl Record {
+impl Profile {
     /// Gives the name's shared copy.
     fn count(&mut self, track: Track, name: &str, time: Duration) -> Arc<str> {
         let mut key = (track, Arc::from(name));
@@ -116,13 +116,13 @@ impl Record {
     }
 }
 
-pub(super) fn record_command(device: usize, name: &str, start: Duration, time: Duration) {
-    let (mut record, track) = (RECORD.lock(), Track::Device(device));
-    let name = record.count(track, name, time);
-    record.place(Span { track, name, start, time });
+pub(super) fn add_command(device: usize, name: &str, start: Duration, time: Duration) {
+    let (mut profile, track) = (PROFILE.lock(), Track::Device(device));
+    let name = profile.count(track, name, time);
+    profile.place(Span { track, name, start, time });
 }
 
-/// Runs a call to the driver, and records its time if that is wanted. `detail` names its kernel, or is empty.
+/// Runs a call to the driver, and notes its time if that is wanted. `detail` names its kernel, or is empty.
 #[inline]
 pub(super) fn timed<T>(track: Track, kind: &str, detail: &str, call: impl FnOnce() -> T) -> T {
     if !Switch::Timing.is_on() && !Switch::Profiling.is_on() {
@@ -130,18 +130,18 @@ pub(super) fn timed<T>(track: Track, kind: &str, detail: &str, call: impl FnOnce
     }
     let start = now();
     let result = call();
-    record_call(track, kind, detail, start, now() - start);
+    add_call(track, kind, detail, start, now() - start);
     result
 }
 
-fn record_call(track: Track, kind: &str, detail: &str, start: Duration, time: Duration) {
+fn add_call(track: Track, kind: &str, detail: &str, start: Duration, time: Duration) {
     let name = format!("{kind} {detail}");
-    let mut record = RECORD.lock();
+    let mut profile = PROFILE.lock();
     if Switch::Timing.is_on() {
-        record.count(track, if Switch::DetailedTiming.is_on() { name.trim_end() } else { kind }, time);
+        profile.count(track, if Switch::DetailedTiming.is_on() { name.trim_end() } else { kind }, time);
     }
     if Switch::Profiling.is_on() {
-        record.place(Span { track, name: name.trim_end().into(), start, time });
+        profile.place(Span { track, name: name.trim_end().into(), start, time });
     }
 }
 
@@ -156,8 +156,8 @@ pub(super) fn trace(device: usize, action: &str, bytes: usize) {
 
 /// Removes the totals of the devices, or else of the host, and gives them longest first.
 pub fn take_totals(of_devices: bool) -> Vec<Total> {
-    let mut record = RECORD.lock();
-    let wanted = record.totals.extract_if(|(track, _), _| matches!(track, Track::Device(_)) == of_devices);
+    let mut profile = PROFILE.lock();
+    let wanted = profile.totals.extract_if(|(track, _), _| matches!(track, Track::Device(_)) == of_devices);
     let mut totals: Vec<Total> = wanted.map(|(_, total)| total).collect();
     totals.sort_by(|a, b| b.time.cmp(&a.time).then_with(|| a.name.cmp(&b.name)));
     totals
@@ -165,7 +165,7 @@ pub fn take_totals(of_devices: bool) -> Vec<Total> {
 
 /// Writes the timeline in the Trace Event format, which Perfetto opens, and then starts a new one. Gives its length.
 pub fn export_timeline(mut out: impl Write) -> io::Result<usize> {
-    let timeline = &mut RECORD.lock().timeline;
+    let timeline = &mut PROFILE.lock().timeline;
     timeline.make_contiguous().sort_by_key(|span| (span.track, span.start));
     let process = json!({"ph": "M", "name": "process_name", "pid": 1, "args": {"name": "cltorch"}});
     write!(out, "{{\"traceEvents\": [\n{process}")?;
@@ -193,19 +193,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_record_is_bounded_and_loses_no_time() {
-        let mut record = Record::default();
+    fn a_profile_is_bounded_and_loses_no_time() {
+        let mut profile = Profile::default();
         let (track, time) = (Track::Host, Duration::from_micros(1));
         for number in 0..2 * MOST_NAMES {
-            record.count(track, &number.to_string(), time);
+            profile.count(track, &number.to_string(), time);
         }
-        assert_eq!(record.totals.len(), MOST_NAMES + 1);
-        assert_eq!(record.totals.values().map(|total| total.time).sum::<Duration>(), time * 2 * MOST_NAMES as u32);
+        assert_eq!(profile.totals.len(), MOST_NAMES + 1);
+        assert_eq!(profile.totals.values().map(|total| total.time).sum::<Duration>(), time * 2 * MOST_NAMES as u32);
 
         let name: Arc<str> = "span".into();
         for number in 0..MOST_SPANS as u32 + 5 {
-            record.place(Span { track, name: name.clone(), start: time * number, time });
+            profile.place(Span { track, name: name.clone(), start: time * number, time });
         }
-        assert_eq!((record.timeline.len(), record.timeline[0].start), (MOST_SPANS, time * 5));
+        assert_eq!((profile.timeline.len(), profile.timeline[0].start), (MOST_SPANS, time * 5));
     }
 }

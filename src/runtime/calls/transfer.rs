@@ -6,16 +6,16 @@ use std::thread;
 
 use parking_lot::Mutex;
 
-use super::allocation::allocation;
-use super::capture;
-use super::device::Device;
-use super::devices::device;
-use super::memory::{scratch, transfer_buffer};
-use super::mirror::{self, MIRRORED_ELEMENTS};
-use super::queue::this_thread;
-use super::stats::{Counter, tally};
 use crate::cpu::{self, Cells, Cursor};
 use crate::error::{Result, ensure};
+use crate::runtime::device::Device;
+use crate::runtime::device::list::device;
+use crate::runtime::device::memory::{scratch, transfer_buffer};
+use crate::runtime::device::queue::this_thread;
+use crate::runtime::state::allocation::allocation;
+use crate::runtime::state::capture;
+use crate::runtime::state::mirror::{self, MIRRORED_ELEMENTS};
+use crate::runtime::state::stats::{Counter, tally};
 use crate::schedule::Operation;
 use crate::tensor::{DType, Element, Layout, Place, View, zeroed};
 

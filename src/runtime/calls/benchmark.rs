@@ -7,15 +7,16 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use super::device::Device;
 use super::dispatch::run;
-use super::memory::scratch;
-use super::{capture, launch, tuning_file};
+use super::staging::launch;
 use crate::codegen::gemm::{MathMode, TileChoice};
 use crate::codegen::method::{Method, is_benchmarking, shape_key, winners};
 use crate::codegen::{Launches, Lowering};
 use crate::error::{Result, ensure};
 use crate::op::{Contraction, Expr, Fold, Grid, Kernel, Measure, Operands, Operation, Pairing, Reduce};
+use crate::runtime::device::Device;
+use crate::runtime::device::memory::scratch;
+use crate::runtime::state::{capture, tuning_file};
 use crate::tensor::{Block, DType, Layout, Memory, Place, View};
 
 /// Less work than this, in multiply-adds for each compute unit, takes no longer than its launch.
@@ -45,7 +46,7 @@ pub fn set_seconds_a_shape(seconds: f64) {
 }
 
 /// Call this before a contraction is queued. It may wait for the device, and then raises what a read would.
-pub(super) fn search_if_new(device: &'static Device, op: &Contraction) -> Result<()> {
+pub(in crate::runtime) fn search_if_new(device: &'static Device, op: &Contraction) -> Result<()> {
     let least_work = LEAST_WORK_A_UNIT * device.profile.compute_units as f64;
     let is_light = matches!(op, Contraction::Gemm(_)) && op.multiply_adds() <= least_work
         || op.multiply_adds() <= least_work / 16.0;

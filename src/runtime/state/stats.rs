@@ -18,6 +18,6 @@ pub fn count(counter: Counter) -> u64 {
     COUNTS[counter as usize].load(Ordering::Relaxed)
 }
 
-pub(super) fn tally(counter: Counter) {
+pub(in crate::runtime) fn tally(counter: Counter) {
     COUNTS[counter as usize].fetch_add(1, Ordering::Relaxed);
 }

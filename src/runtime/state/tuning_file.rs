@@ -18,7 +18,7 @@ use crate::error::{Result, invalid};
 
 /// Puts the device's file to use, if it has one. A line that names no candidate is passed over, so a damaged file, or
 /// one from another version, cannot make a kernel that has not been tested.
-pub(super) fn load(profile: &Profile) {
+pub(in crate::runtime) fn load(profile: &Profile) {
     let Some(bytes) = path(profile).and_then(|path| fs::read(path).ok()) else { return };
     let text = String::from_utf8_lossy(&bytes);
     use_measured(profile, |tile| {
@@ -46,7 +46,7 @@ pub fn save(profile: &Profile, winners: &[Preset]) -> Result<PathBuf> {
 
 /// Puts the device's methods to use. Here too, a line that names no candidate is passed over. Of several lines for one
 /// shape, the first holds.
-pub(super) fn load_methods(profile: &Profile) {
+pub(in crate::runtime) fn load_methods(profile: &Profile) {
     let bytes = methods_path(profile).and_then(|path| fs::read(path).ok()).unwrap_or_default();
     let by_name: FxHashMap<_, _> = Method::all(profile).map(|method| (method.to_string(), method)).collect();
     let parse = |line: &str| {
@@ -57,7 +57,7 @@ pub(super) fn load_methods(profile: &Profile) {
 }
 
 /// Puts a method to use, and keeps it for later runs if there is a cache that can be written.
-pub(super) fn save_method(profile: &Profile, key: u64, method: Method) {
+pub(in crate::runtime) fn save_method(profile: &Profile, key: u64, method: Method) {
     let append = |path: PathBuf| {
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
         // One write, so that lines from several processes do not mix.

@@ -1,11 +1,11 @@
 //! `out = expr` for any views: reduces the awkward cases to maps that can run at every position at once.
 
-use super::devices::device;
 use super::dispatch::run;
-use super::memory::{check_operand, scratch};
 use crate::cpu;
 use crate::error::{Result, ensure};
 use crate::op::{Expr, Fold, Map, Reduce};
+use crate::runtime::device::list::device;
+use crate::runtime::device::memory::{check_operand, scratch};
 use crate::schedule::Operation;
 use crate::tensor::{CommonShape, Place, View};
 

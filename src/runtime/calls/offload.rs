@@ -5,15 +5,15 @@
 
 use std::sync::LazyLock;
 
-use super::device::Device;
-use super::devices::{current_device, device};
 use super::dispatch::run;
-use super::memory::scratch;
-use super::settings::{allows_doubles, allows_offloading};
 use super::transfer::copy;
 use crate::error::{Kind, Result};
 use crate::op::{Convolution, Operation, Pass, Role};
 use crate::opencl::{self, DeviceInfo, DeviceKind};
+use crate::runtime::device::Device;
+use crate::runtime::device::list::{current_device, device};
+use crate::runtime::device::memory::scratch;
+use crate::runtime::state::settings::{allows_doubles, allows_offloading};
 use crate::tensor::{DType, Place};
 
 // Costs are in the time that the host takes for one multiply-add of floats.

@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use crossbeam_utils::CachePadded;
 use parking_lot::{Condvar, Mutex};
 
-use super::mirror;
 use crate::opencl::Pace;
+use crate::runtime::state::mirror;
 use crate::schedule::Task;
 
 /// A run that has this many operations, or this many multiply-adds, is worth submitting.

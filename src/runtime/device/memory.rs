@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use super::allocation::device_memory;
-use super::capture;
-use super::device::Device;
-use super::devices::device;
-use super::pressure::{History, Pressure};
+use super::list::device;
 use crate::error::{Error, Kind, Result, ensure};
+use crate::runtime::device::Device;
+use crate::runtime::state::allocation::device_memory;
+use crate::runtime::state::capture;
+use crate::runtime::state::pressure::{History, Pressure};
 use crate::tensor::{Block, DType, HostMemory, Layout, Memory, Place, View};
 
 /// Kernels index with 32 bits.
 const MOST_DEVICE_ELEMENTS: usize = i32::MAX as usize;
 
-pub(super) fn check_operand(place: Place, view: &View) -> Result<()> {
+pub(in crate::runtime) fn check_operand(place: Place, view: &View) -> Result<()> {
     ensure!(
         view.place() == place,
         "the tensors are on different devices, {place} and {}: copy one of them across first",
@@ -68,7 +68,7 @@ pub fn scratch(dtype: DType, place: Place, sizes: &[usize]) -> Result<View> {
 ///
 /// # Safety
 /// Every element must be written before any is read.
-pub(super) unsafe fn transfer_buffer(device: &Device, dtype: DType, len: usize) -> Result<View> {
+pub(in crate::runtime) unsafe fn transfer_buffer(device: &Device, dtype: DType, len: usize) -> Result<View> {
     let bytes = len * dtype.bytes();
     let memory = Memory::Host(match device.driver.pinned(bytes) {
         // SAFETY: the memory is page-aligned, has this many bytes, and is ours for as long as `pinned` lives.

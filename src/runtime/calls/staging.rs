@@ -1,11 +1,11 @@
 //! Lets kernels work on tensors that are on the host, or of a type that they are not built for, by way of copies.
 
-use super::device::Device;
-use super::devices::{current_device, device};
-use super::memory::{check_operand, scratch};
 use super::transfer::copy;
 use crate::error::Result;
 use crate::op::{Access, Argument, Kernel};
+use crate::runtime::device::Device;
+use crate::runtime::device::list::{current_device, device};
+use crate::runtime::device::memory::{check_operand, scratch};
 use crate::schedule::Operation;
 use crate::tensor::{DType, Layout, Place, View};
 

@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
-use super::device::Device;
-use super::executor::{Context, compiling_thread};
-use super::settings::Settings;
 use crate::error::{Result, ensure, invalid};
 use crate::opencl;
+use crate::runtime::device::Device;
+use crate::runtime::executor::{Context, compiling_thread};
+use crate::runtime::state::settings::Settings;
 use crate::tensor::Place;
 
 const MOST_DEVICES: usize = 128;
@@ -60,7 +60,7 @@ fn open(index: usize) -> Result<&'static Device> {
 }
 
 /// Opens the driver's device `index` as `Place::Device(slot)`.
-pub(super) fn open_with(index: usize, settings: Settings, slot: usize) -> Result<&'static Device> {
+pub(in crate::runtime) fn open_with(index: usize, settings: Settings, slot: usize) -> Result<&'static Device> {
     static OPENING: Mutex<()> = Mutex::new(());
     check_exists(index)?;
     let _one_at_a_time = OPENING.lock();
