@@ -53,6 +53,30 @@ describe('the queue', function()
       assert.same({2, 10, 4}, x:totable())
    end)
 
+   it('does not wait to read a small tensor after writing single values, which are those on the device', function()
+      local values = {0, 7, -3, 0.1, -2.5, 300, 2049.0001, 65520, 2 ^ 24 + 1, 2 ^ 40, 1e300, -1 / 0}
+      for _, element in ipairs{'Byte', 'Char', 'Short', 'Int', 'Long', 'Half', '', 'Double'} do
+         local x = torch['Cl' .. element .. 'Tensor'](#values, 3):fill(1)
+         local before = x:double()
+         local known
+         assert.equal(0, cost(function()
+            for i, value in ipairs(values) do x[i][2] = value end
+            x:select(2, 3):fill(x[2][2] + 1)
+            x[4]:narrow(1, 1, 1):copy(torch.Tensor{5})
+            known = x:double()
+         end).readbacks)
+         assert.same(x:clone():double():totable(), known:totable())
+         assert.same({5, 8, 1}, {known[4][1], known[1][3], before:max()})
+      end
+   end)
+
+   it('keeps an upload as it was when a value is then written', function()
+      local x = torch.FloatTensor{1, 2, 3}:cl()
+      local doubled = x * 2
+      x[1] = 10
+      assert.same({{10, 2, 3}, {2, 4, 6}}, {x:totable(), doubled:totable()})
+   end)
+
    it('builds nothing for new scalars, sizes or offsets', function()
       support.passes('CLTORCH_SPECIALISE=always', function()
          local x = torch.ClTensor(100):zero()
