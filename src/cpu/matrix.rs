@@ -4,6 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Add, Mul, Range, Sub};
 
 use super::Cells;
+use super::workspace::Shared;
 use crate::error::Result;
 use crate::tensor::{DType, Element, View};
 
@@ -22,6 +23,17 @@ pub struct Matrix<'a, T> {
 }
 
 impl<'a, T: Float> Matrix<'a, T> {
+    /// Rows of adjacent elements, which start `pitch` apart.
+    pub fn new(values: &'a [T], rows: usize, columns: usize, pitch: usize) -> Self {
+        assert!(rows > 0 && (rows - 1) * pitch + columns <= values.len());
+        Self { start: values.as_ptr(), rows, columns, strides: [pitch, 1], memory: PhantomData }
+    }
+
+    /// As many whole rows as the array holds.
+    pub fn shared(values: Shared<'a, T>, columns: usize) -> Self {
+        Self { start: values.start, rows: values.len / columns, columns, strides: [columns, 1], memory: PhantomData }
+    }
+
     /// One of a batch of matrices.
     pub fn of(batch: &'a View, index: usize) -> Result<Self> {
         assert!(batch.dtype() == T::DTYPE && index < batch.size(0));
@@ -30,10 +42,21 @@ impl<'a, T: Float> Matrix<'a, T> {
         Ok(Self { start, rows: batch.size(1), columns: batch.size(2), strides, memory: PhantomData })
     }
 
+    pub fn transposed(self) -> Self {
+        Self { rows: self.columns, columns: self.rows, strides: [self.strides[1], self.strides[0]], ..self }
+    }
+
     pub fn part(self, rows: Range<usize>, columns: Range<usize>) -> Self {
         assert!(rows.end <= self.rows && columns.end <= self.columns);
         let start = self.start.wrapping_add(rows.start * self.strides[0] + columns.start * self.strides[1]);
         Self { start, rows: rows.len(), columns: columns.len(), ..self }
+    }
+
+    /// Sets the start of `out` to the rows of `self @ other`; or if `adds`, adds them to it.
+    pub fn multiply(self, other: Matrix<T>, out: &mut [T], adds: bool) {
+        let out = Matrix::shared(Shared::new(&mut out[..self.rows * other.columns]), other.columns);
+        // SAFETY: the result is borrowed exclusively, and its rows do not overlap.
+        unsafe { out.set_product(T::from_real(1.0), self, other, adds) }
     }
 
     /// `self = alpha * a @ b`; or if `adds`, `self += alpha * a @ b`.

@@ -16,6 +16,7 @@ mod matrix;
 pub mod parallel;
 mod reduce;
 pub mod twister;
+mod workspace;
 
 pub use cells::Cells;
 pub use cursor::{Cursor, offsets, read, write};
