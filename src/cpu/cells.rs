@@ -3,8 +3,12 @@
 use std::cell::Cell;
 use std::marker::PhantomData;
 
+use super::RUN;
 use crate::error::{Result, invalid};
 use crate::tensor::{DType, Element, Memory, View, with_element};
+
+/// Rows with fewer elements are copied a column at a time.
+const SHORT_ROW: usize = 8;
 
 /// A row of elements that other `Cells` may overlap, as the views of one storage do.
 #[derive(Clone, Copy)]
@@ -98,18 +102,48 @@ impl<'a> Cells<'a> {
     }
 
     /// Converts and copies `count` elements, which lie so many apart on each side.
+    #[inline]
     pub(super) fn copy_spaced(self, stride: usize, from: Cells, from_stride: usize, count: usize) {
+        self.copy_rows([0, stride], from, [0, from_stride], [1, count]);
+    }
+
+    /// Converts and copies a matrix. Each side has a stride from row to row, and one along a row.
+    pub(super) fn copy_rows(self, strides: [usize; 2], from: Cells, from_strides: [usize; 2], sizes: [usize; 2]) {
+        let [rows, count] = sizes;
         if count == 0 {
             return;
         }
-        assert!((count - 1) * stride < self.len && (count - 1) * from_stride < from.len);
-        if self.dtype == from.dtype && stride == 1 && from_stride == 1 {
-            // SAFETY: both ranges were found to be inside their memory.
-            return unsafe { std::ptr::copy(from.start, self.start, count * self.dtype.bytes()) };
+        let last = |strides: [usize; 2]| (rows - 1) * strides[0] + (count - 1) * strides[1];
+        assert!(last(strides) < self.len && last(from_strides) < from.len);
+        if self.dtype == from.dtype && strides[1] == 1 && from_strides[1] == 1 && (rows == 1 || count >= SHORT_ROW) {
+            for row in 0..rows {
+                let (to, from) = (self.address(row * strides[0]), from.address(row * from_strides[0]));
+                // SAFETY: both matrices were found to be inside their memory.
+                unsafe { std::ptr::copy(from, to, count * self.dtype.bytes()) };
+            }
+            return;
         }
-        with_element!(self.dtype, To => with_element!(from.dtype, From => {
-            convert::<To, From>(self.typed(), stride, from.typed(), from_stride, count);
-        }));
+        let convert: fn(Cells, usize, Cells, usize, usize) =
+            with_element!(self.dtype, To => with_element!(from.dtype, From => convert::<To, From>));
+        if count >= SHORT_ROW || rows <= count {
+            for row in 0..rows {
+                convert(
+                    self.from(row * strides[0]),
+                    strides[1],
+                    from.from(row * from_strides[0]),
+                    from_strides[1],
+                    count,
+                );
+            }
+            return;
+        }
+        for first in (0..rows).step_by(RUN) {
+            for column in 0..count {
+                let [to_start, from_start] =
+                    [strides, from_strides].map(|strides| first * strides[0] + column * strides[1]);
+                convert(self.from(to_start), strides[0], from.from(from_start), from_strides[0], RUN.min(rows - first));
+            }
+        }
     }
 
     /// Converts and copies all of as many elements.
@@ -119,7 +153,8 @@ impl<'a> Cells<'a> {
 }
 
 #[inline(never)]
-fn convert<To: Element, From: Element>(to: &[Cell<To>], stride: usize, from: &[Cell<From>], step: usize, count: usize) {
+fn convert<To: Element, From: Element>(to: Cells, stride: usize, from: Cells, step: usize, count: usize) {
+    let (to, from) = (to.typed::<To>(), from.typed::<From>());
     match (stride, step) {
         (1, 1) => to[..count].iter().zip(from).for_each(|(to, from)| to.set(from.get().convert())),
         (1, 0) => {

@@ -1,15 +1,12 @@
 //! Walking a host view's elements in row-major order.
 
-use smallvec::smallvec;
-
 use super::{Cells, RUN};
 use crate::error::Result;
 use crate::tensor::{Axes, DType, Dims, Element, Layout, View, zeroed};
 
-/// `count` elements, `stride` apart.
+/// `count` evenly spaced elements.
 struct Run {
     first: usize,
-    stride: usize,
     count: usize,
 }
 
@@ -21,12 +18,20 @@ struct Walk {
 }
 
 impl Walk {
+    #[inline]
     fn new(layout: &Layout) -> Self {
-        let mut axes = layout.axes();
-        if axes.is_empty() {
-            axes.push((1, 1));
+        if layout.is_contiguous() {
+            return Self::over(layout.offset(), layout.len().max(1));
         }
+        let axes = layout.axes();
         Self { coordinates: Dims::from_elem(0, axes.len()), axes, index: layout.offset() }
+    }
+
+    /// Of adjacent elements.
+    #[inline]
+    fn over(first: usize, count: usize) -> Self {
+        let (axes, coordinates) = (Axes::from_buf_and_len([(count, 1); 4], 1), Dims::from_buf_and_len([0; 4], 1));
+        Self { axes, coordinates, index: first }
     }
 
     /// Goes from the start to a row-major position.
@@ -40,10 +45,27 @@ impl Walk {
     /// Steps over up to `most` evenly spaced elements.
     #[inline]
     fn advance(&mut self, most: usize) -> Run {
-        let (size, stride) = self.axes[0];
-        let run = Run { first: self.index, stride, count: most.min(size - self.coordinates[0]) };
-        let mut steps = run.count;
-        for (coordinate, &(size, stride)) in self.coordinates.iter_mut().zip(&self.axes) {
+        let run = Run { first: self.index, count: most.min(self.axes[0].0 - self.coordinates[0]) };
+        self.step(0, run.count);
+        run
+    }
+
+    /// Steps over up to `most` elements that form a matrix. Gives its first element, its strides and its sizes.
+    #[inline]
+    fn advance_by_rows(&mut self, most: usize) -> (usize, [usize; 2], [usize; 2]) {
+        let (first, (length, stride)) = (self.index, self.axes[0]);
+        if self.coordinates[0] > 0 || most < 2 * length || self.axes.len() == 1 {
+            return (first, [0, stride], [1, self.advance(most).count]);
+        }
+        let rows = (most / length).min(self.axes[1].0 - self.coordinates[1]);
+        self.step(1, rows);
+        (first, [self.axes[1].1, stride], [rows, length])
+    }
+
+    /// Moves along one axis, at most to its end.
+    #[inline]
+    fn step(&mut self, axis: usize, mut steps: usize) {
+        for (coordinate, &(size, stride)) in self.coordinates.iter_mut().zip(&self.axes).skip(axis) {
             *coordinate += steps;
             self.index += steps * stride;
             if *coordinate < size {
@@ -53,7 +75,6 @@ impl Walk {
             self.index -= size * stride;
             steps = 1;
         }
-        run
     }
 }
 
@@ -85,8 +106,7 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn over(cells: Cells<'a>) -> Self {
-        let walk = Walk { axes: smallvec![(cells.len(), 1)], coordinates: smallvec![0], index: 0 };
-        Self { cells, walk }
+        Self { cells, walk: Walk::over(0, cells.len()) }
     }
 
     /// Steps over the next elements and gives them as they lie, if they are adjacent and of this type.
@@ -110,17 +130,20 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn read(&mut self, values: Cells) {
-        self.each_run(values, |own, stride, values| values.copy_spaced(1, own, stride, values.len()));
+        self.each_matrix(values, |own, strides, values, sizes| values.copy_rows([sizes[1], 1], own, strides, sizes));
     }
 
     pub fn write(&mut self, values: Cells) {
-        self.each_run(values, |own, stride, values| own.copy_spaced(stride, values, 1, values.len()));
+        self.each_matrix(values, |own, strides, values, sizes| own.copy_rows(strides, values, [sizes[1], 1], sizes));
     }
 
     /// Sets the next elements to those of another walk.
     pub fn copy_from(&mut self, source: &mut Cursor, count: usize) {
         if let Some(whole) = self.in_place(count, self.cells.dtype()) {
             return source.read(whole);
+        }
+        if let Some(whole) = source.in_place(count, source.cells.dtype()) {
+            return self.write(whole);
         }
         let mut buffer = [0i64; RUN];
         let buffer = Cells::over(&mut buffer).reinterpreted(source.cells.dtype());
@@ -132,18 +155,18 @@ impl<'a> Cursor<'a> {
     /// Sets the next elements to the first of `value`.
     pub(super) fn fill(&mut self, mut count: usize, value: Cells) {
         while count > 0 {
-            let run = self.walk.advance(count);
-            self.cells.from(run.first).copy_spaced(run.stride, value, 0, run.count);
-            count -= run.count;
+            let (first, strides, sizes) = self.walk.advance_by_rows(count);
+            self.cells.from(first).copy_rows(strides, value, [0, 0], sizes);
+            count -= sizes[0] * sizes[1];
         }
     }
 
-    fn each_run(&mut self, values: Cells, copy: impl Fn(Cells, usize, Cells)) {
+    fn each_matrix(&mut self, values: Cells, copy: impl Fn(Cells, [usize; 2], Cells, [usize; 2])) {
         let mut done = 0;
         while done < values.len() {
-            let run = self.walk.advance(values.len() - done);
-            copy(self.cells.from(run.first), run.stride, values.part(done, run.count));
-            done += run.count;
+            let (first, strides, sizes) = self.walk.advance_by_rows(values.len() - done);
+            copy(self.cells.from(first), strides, values.from(done), sizes);
+            done += sizes[0] * sizes[1];
         }
     }
 }

@@ -10,6 +10,8 @@ use crate::tensor::{DType, View};
 
 /// A tile has at least this many multiply-adds of floats.
 const LEAST_WORK_OF_A_TILE: f64 = 1e6;
+/// Up to this many multiply-adds, setting [`gemv`] up would take longer than it saves.
+const SMALL_PRODUCT: usize = 1024;
 /// A tile's side is a multiple of this, so that it is whole vectors.
 const TILE_STEP: usize = 16;
 
@@ -33,11 +35,12 @@ fn work<T>(op: &Gemm) -> f64 {
 }
 
 fn of_floats<T: Float>(op: &Gemm) -> Result<()> {
-    let [batch, m, n, _] = op.dimensions();
-    if n == 1 && op.a.strides()[1..].contains(&1) {
+    let [batch, m, n, depth] = op.dimensions();
+    let is_large = m * n * depth > SMALL_PRODUCT;
+    if is_large && n == 1 && op.a.strides()[1..].contains(&1) {
         return each_product(op, gemv::<T>);
     }
-    if m == 1 && op.b.strides()[1..].contains(&1) {
+    if is_large && m == 1 && op.b.strides()[1..].contains(&1) {
         return each_product(op, |out, alpha, a, b| {
             gemv::<T>(&out.transpose(0, 1)?, alpha, &b.transpose(0, 1)?, &a.transpose(0, 1)?)
         });
@@ -46,7 +49,7 @@ fn of_floats<T: Float>(op: &Gemm) -> Result<()> {
     let (down, across) = (m.div_ceil(height), n.div_ceil(width));
     parallel::try_for_each(0..batch * down * across, work::<T>(op), |tile| {
         let (index, top, left) = (tile / across / down, tile / across % down * height, tile % across * width);
-        let (rows, columns, depth) = (top..m.min(top + height), left..n.min(left + width), 0..op.a.size(2));
+        let (rows, columns, depth) = (top..m.min(top + height), left..n.min(left + width), 0..depth);
         let a = Matrix::of(&op.a, index)?.part(rows.clone(), depth.clone());
         let b = Matrix::of(&op.b, index)?.part(depth, columns.clone());
         let out = Matrix::of(&op.out, index)?.part(rows, columns);

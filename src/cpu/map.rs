@@ -3,22 +3,56 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
+use super::workspace::with_arrays;
 use super::{Cells, Cursor, RUN, elementary, parallel, vectorised};
 use crate::error::Result;
 use crate::op::{Evaluator, Instruction, Map, Number, Primitive, Term, WORK_OF_AN_ELEMENT};
-use crate::tensor::{Arithmetic, DType, Element, View};
+use crate::tensor::{Arithmetic, DType, Dims, Element, View};
 
 /// A large map is cut into ranges of this many positions.
 const PIECE: usize = 64 * RUN;
 
 /// No input may overlap the output, other than by being it.
 pub fn assign(map: &Map) -> Result<()> {
-    let len = map.out.len();
-    if len <= PIECE {
-        return assign_range(map, 0..len);
+    if map.out.len() <= PIECE {
+        return assign_range(map, 0..map.out.len());
     }
+    match map.expr.as_view() {
+        Some(source) if !(source.is_contiguous() && map.out.is_contiguous()) => copy_in_bands(&map.out, source),
+        _ => assign_in_pieces(map),
+    }
+}
+
+/// A copy that transposes would use one element of each cache line that it reads. This one walks narrow bands of the
+/// result's rows instead, so that the next rows use the rest of those lines.
+fn copy_in_bands(out: &View, source: &View) -> Result<()> {
+    const BAND: usize = 32;
+    let copy = |out: View, source: View| assign_in_pieces(&Map::new(out, source.into())?);
+    let (out, source) = match (out.reshape(source.sizes()), source.reshape(out.sizes())) {
+        (Ok(out), _) => (out, source.clone()),
+        (_, Ok(source)) => (out.clone(), source),
+        _ => return copy(out.clone(), source.clone()),
+    };
+    let innermost = |view: &View| (0..view.rank()).filter(|&d| view.size(d) > 1).min_by_key(|&d| view.stride(d));
+    let (written, read) = (innermost(&out).unwrap_or(0), innermost(&source).unwrap_or(0));
+    let length = out.size(written);
+    if written == read || length < 2 * BAND || source.stride(written) < BAND || source.stride(read) == 0 {
+        return copy(out, source);
+    }
+    let mut order: Dims = (0..=out.rank()).collect();
+    order.sort_by_key(|&dim| (dim == out.rank(), dim == read));
+    let in_bands = |view: &View| view.unfold(written, BAND, BAND)?.permute(&order);
+    copy(in_bands(&out)?, in_bands(&source)?)?;
+    match length % BAND {
+        0 => Ok(()),
+        rest => copy(out.narrow(written, length - rest, rest)?, source.narrow(written, length - rest, rest)?),
+    }
+}
+
+fn assign_in_pieces(map: &Map) -> Result<()> {
+    let len = map.out.len();
     let work: f64 = map.expr.terms().iter().map(work_of_term).sum();
     parallel::try_for_each(parallel::ranges(len, PIECE), work * len as f64, |range| assign_range(map, range))
 }
@@ -43,19 +77,27 @@ fn assign_range(map: &Map, range: Range<usize>) -> Result<()> {
         output.fill(range.len(), Cells::over(&mut [value]));
         return Ok(());
     }
-    evaluate(map, range, &mut output)
+    // Each instruction has a register for a run of its values. One more is for rounding.
+    let instructions = map.instructions(Arithmetic::Double);
+    with_arrays::<i64, 1, _>([(instructions.len() + 1) * RUN.min(range.len())], |[registers]| {
+        evaluate(map.expr.terms(), &instructions, Cells::over(registers), range, &mut output)
+    })?
 }
 
-fn evaluate(map: &Map, range: Range<usize>, output: &mut Cursor) -> Result<()> {
-    let (instructions, terms) = (map.instructions(Arithmetic::Double), map.expr.terms());
+fn evaluate(
+    terms: &[Term],
+    instructions: &[Instruction],
+    registers: Cells,
+    range: Range<usize>,
+    output: &mut Cursor,
+) -> Result<()> {
     let mut inputs = SmallVec::<[Cursor; 4]>::new();
-    for input in map.expr.loads() {
-        inputs.push(Cursor::at(input, range.start)?);
+    for term in terms {
+        if let Term::Load(input) = term {
+            inputs.push(Cursor::at(input, range.start)?);
+        }
     }
-    // Each instruction has a register for a run of its values. One more is for rounding.
     let width = RUN.min(range.len());
-    let mut registers: SmallVec<[i64; 64]> = smallvec![0; (instructions.len() + 1) * width];
-    let registers = Cells::over(&mut registers);
     let mut stack = SmallVec::<[Cells; 8]>::new();
 
     for start in range.clone().step_by(RUN) {

@@ -1,31 +1,95 @@
-//! Reductions. Each result takes its elements in row-major order, as in Torch.
+//! Reductions. Each result takes its elements in row-major order, as in Torch, unless there are very many.
 
 use std::cell::Cell;
 
 use smallvec::{SmallVec, smallvec};
 
 use super::accumulator::{Accumulator, with_accumulator};
-use super::{Cells, Compute, Cursor, RUN, vectorised};
+use super::workspace::scratch;
+use super::{Cells, Compute, Cursor, RUN, parallel, vectorised};
 use crate::error::Result;
-use crate::op::{Fold, Measure, Pairing, Reduce};
-use crate::tensor::Dims;
+use crate::op::{Fold, Measure, Pairing, Reduce, WORK_OF_AN_ELEMENT};
+use crate::tensor::{DType, Dims};
 
 /// With this many results side by side in memory, it pays to fold them together.
 const LEAST_LANES: usize = 4;
+/// It also pays if each has fewer elements than this.
+const SHALLOW: usize = 8;
+/// From this many elements on, a sum is kept in several lanes, and so no longer has Torch's last bits.
+const DEEP: usize = 1 << 16;
+/// A piece of a large reduction has at least this many elements, and there are at most so many pieces.
+const PIECE: usize = 1 << 16;
+const MOST_PIECES: usize = 64;
+const SHORTEST_RUN: usize = 128;
 
 impl Compute for Reduce {
     fn compute(&self) -> Result<()> {
-        let is_integer = self.x.dtype().is_integer() && self.out.dtype().is_integer();
-        let dims = (0..self.x.rank()).filter(|&dim| self.x.size(dim) > 1);
-        let innermost = dims.min_by_key(|&dim| self.x.stride(dim));
-        let Some(dim) = innermost.filter(|&dim| !self.folds(dim) && self.x.size(dim) >= LEAST_LANES) else {
-            return with_accumulator!(is_integer, A => fold::<A>(self, None));
+        let pieces = (self.x.len() / PIECE).min(MOST_PIECES);
+        if pieces < 2 {
+            return fold_piece(self);
+        }
+        // Cutting a dimension must leave long runs of adjacent elements.
+        let most_parts =
+            |dim: usize| self.x.size(dim).min(self.x.size(dim) * self.x.stride(dim).max(1) / SHORTEST_RUN).min(pieces);
+        let best = |folds: bool| {
+            let dims = (0..self.x.rank()).rev().filter(|&dim| self.folds(dim) == folds);
+            dims.map(|dim| (dim, most_parts(dim))).max_by_key(|&(_, parts)| parts).unwrap_or((0, 0))
         };
-        (0..self.x.size(dim)).step_by(RUN).try_for_each(|start| {
-            let piece = self.rearranged(|view| view.narrow(dim, start, RUN.min(self.x.size(dim) - start)))?;
-            with_accumulator!(is_integer, A => fold::<A>(&piece, Some(dim)))
+        let (kept, folded) = (best(false), best(true));
+        if self.positions.is_none() && self.depth() >= DEEP && folded.1 > 4 * kept.1 {
+            return fold_in_parts(self, folded.0, folded.1);
+        }
+        let (dim, parts) = kept;
+        if parts < 2 {
+            return fold_piece(self);
+        }
+        let ranges = parallel::ranges(self.x.size(dim), self.x.size(dim).div_ceil(parts));
+        parallel::try_for_each(ranges, work(self), |range| {
+            fold_piece(&self.rearranged(|view| view.narrow(dim, range.start, range.len()))?)
         })
     }
+}
+
+fn work(op: &Reduce) -> f64 {
+    WORK_OF_AN_ELEMENT * op.x.len() as f64
+}
+
+fn is_integer(op: &Reduce) -> bool {
+    op.x.dtype().is_integer() && op.out.dtype().is_integer()
+}
+
+/// Folds parts of dimension `dim` by themselves, and then their results.
+fn fold_in_parts(op: &Reduce, dim: usize, parts: usize) -> Result<()> {
+    let ranges = parallel::ranges(op.x.size(dim), op.x.size(dim).div_ceil(parts));
+    let mut sizes = Dims::from(op.out.sizes());
+    sizes[dim] = ranges.len();
+    let partial = scratch(if is_integer(op) { DType::Long } else { DType::Double }, &sizes)?;
+    parallel::try_for_each(ranges.enumerate(), work(op), |(part, range)| {
+        let inputs =
+            Reduce { out: op.x.clone(), ..op.clone() }.rearranged(|view| view.narrow(dim, range.start, range.len()))?;
+        fold_piece_as(&Reduce { out: partial.narrow(dim, part, 1)?, ..inputs }.scaled(1.0, 0.0), true)
+    })?;
+    fold_piece(&Reduce::new(op.fold, &op.out, &partial)?.scaled(op.alpha, op.beta))
+}
+
+fn fold_piece(op: &Reduce) -> Result<()> {
+    // A double sum that is rounded to a float all but never shows its order, and Torch leaves that of an inner product
+    // to BLAS.
+    fold_piece_as(op, op.y.is_some() || op.out.dtype() != DType::Double || op.depth() >= DEEP)
+}
+
+/// With `in_lanes`, a sum may be added up in several lanes.
+fn fold_piece_as(op: &Reduce, in_lanes: bool) -> Result<()> {
+    let is_shallow = op.depth() < SHALLOW && op.out.len() > SHALLOW * SHALLOW;
+    let dims = (0..op.x.rank()).filter(|&dim| op.x.size(dim) > 1 && !(is_shallow && op.folds(dim)));
+    let innermost = dims.min_by_key(|&dim| op.x.stride(dim));
+    let Some(dim) = innermost.filter(|&dim| !op.folds(dim) && op.x.size(dim) >= LEAST_LANES) else {
+        return with_accumulator!(is_integer(op), A => fold::<A>(op, None, in_lanes));
+    };
+    parallel::ranges(op.x.size(dim), RUN).try_for_each(|range| {
+        let piece = op.rearranged(|view| view.narrow(dim, range.start, range.len()))?;
+        with_accumulator!(is_integer(op), A => fold::<A>(&piece, Some(dim), in_lanes))
+    })
 }
 
 /// The values that are folded in, a run at a time.
@@ -62,7 +126,7 @@ impl<'a> Terms<'a> {
 }
 
 /// With `across`, the results along that dimension are folded side by side, and otherwise one after another.
-fn fold<A: Accumulator>(op: &Reduce, across: Option<usize>) -> Result<()> {
+fn fold<A: Accumulator>(op: &Reduce, across: Option<usize>, in_lanes: bool) -> Result<()> {
     let mut order: Dims = (0..op.x.rank()).collect();
     order.sort_by_key(|&dim| (Some(dim) == across, op.folds(dim)));
     let op = op.rearranged(|view| view.permute(&order))?;
@@ -92,7 +156,7 @@ fn fold<A: Accumulator>(op: &Reduce, across: Option<usize>) -> Result<()> {
             for (held, place) in held.iter_mut().zip(&mut places) {
                 for start in (0..depth).step_by(RUN) {
                     let values = terms.next(RUN.min(depth - start));
-                    if op.fold == Fold::Sum && op.y.is_some() {
+                    if op.fold == Fold::Sum && in_lanes {
                         *held = held.plus(sum_in_lanes(values));
                     } else {
                         fold_along(op.fold, held, place, values, start as i64 + 1);
@@ -105,7 +169,7 @@ fn fold<A: Accumulator>(op: &Reduce, across: Option<usize>) -> Result<()> {
     Ok(())
 }
 
-/// For inner products, whose order Torch leaves to BLAS. Several sums need not wait for one another.
+/// Several sums need not wait for one another.
 #[inline(always)]
 fn sum_in_lanes<A: Accumulator>(values: &[Cell<A>]) -> A {
     let (mut sums, chunks) = ([A::default(); 8], values.chunks_exact(8));
