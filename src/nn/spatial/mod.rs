@@ -4,6 +4,7 @@
 
 mod connections;
 mod convolution;
+mod host;
 mod lp_pooling;
 mod lrn;
 mod patches;

@@ -1,5 +1,6 @@
 //! The locally connected layer, which has filters of its own for each patch; and patches as columns.
 
+use super::host::patches as host;
 use super::planes::{dense, update, write};
 use super::{Planes, Sliding};
 use crate::error::{Result, ensure};
@@ -11,10 +12,10 @@ use crate::tensor::{Dims, Shape, Tensor, View};
 static PATCHES: Family = Family::without_halves("patches", &[include_str!("../../../kernels/spatial/patches.cl")]);
 
 pub struct Patches {
-    input: Planes,
+    pub(super) input: Planes,
     /// How many there are down and across.
-    counts: Dims,
-    sliding: Sliding,
+    pub(super) counts: Dims,
+    pub(super) sliding: Sliding,
 }
 
 impl Patches {
@@ -27,15 +28,15 @@ impl Patches {
         Ok(Self { input, counts: actual, sliding })
     }
 
-    fn planes(&self) -> usize {
+    pub(super) fn planes(&self) -> usize {
         self.input.sizes[self.input.sizes.len() - 3]
     }
 
-    fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.counts[0] * self.counts[1]
     }
 
-    fn taps(&self) -> usize {
+    pub(super) fn taps(&self) -> usize {
         self.planes().saturating_mul(self.sliding.sizes[0] * self.sliding.sizes[1])
     }
 
@@ -69,6 +70,9 @@ impl Patches {
         let (filters, sizes) = self.filters(weight)?;
         let bias = dense("bias", bias, &sizes[sizes.len() - 3..])?;
         let output = output.result(&sizes, input)?;
+        if input.is_on_host() {
+            return host::forward(self, input, weight, &bias, &output);
+        }
         let kernel = self.kernel("local_forward", output.len(), filters).input(&input.contiguous()?);
         write(kernel.input(&weight.contiguous()?).input(&bias), &output)
     }
@@ -77,6 +81,9 @@ impl Patches {
         let (filters, sizes) = self.filters(weight)?;
         let grad_output = dense("gradOutput", grad_output, &sizes)?;
         let grad_input = grad_input.result(&self.input.sizes, &grad_output)?;
+        if grad_output.is_on_host() {
+            return host::grad_input(self, &grad_output, weight, &grad_input);
+        }
         let kernel = self.kernel("local_grad_input", grad_input.len(), filters);
         write(kernel.input(&grad_output).input(&weight.contiguous()?), &grad_input)
     }
@@ -86,8 +93,12 @@ impl Patches {
         let grad_output = dense("gradOutput", grad_output, &sizes)?;
         let samples = if sizes.len() == 4 { grad_output.clone() } else { grad_output.unsqueeze(0)? };
         check_sizes("gradBias", bias, &samples.sizes()[1..])?;
-        let kernel = self.kernel("local_grad_weight", weight.len(), filters).number(scale);
-        update(kernel.input(&input.contiguous()?).input(&grad_output), weight)?;
+        if input.is_on_host() {
+            host::accumulate(self, input, &grad_output, scale, weight)?;
+        } else {
+            let kernel = self.kernel("local_grad_weight", weight.len(), filters).number(scale);
+            update(kernel.input(&input.contiguous()?).input(&grad_output), weight)?;
+        }
         runtime::run(Reduce::new(Fold::Sum, &bias.unsqueeze(0)?, &samples)?.scaled(scale, 1.0))
     }
 
@@ -106,12 +117,18 @@ impl Patches {
     /// Copies each patch to a column.
     pub fn unfold(&self, input: &View, columns: &View) -> Result<()> {
         self.check_columns(columns)?;
+        if input.is_on_host() {
+            return host::unfold(self, input, columns);
+        }
         write(self.kernel("unfold", columns.len(), 1).input(&input.contiguous()?), columns)
     }
 
     /// Adds each column to its patch.
     pub fn fold(&self, input: &View, columns: &View) -> Result<()> {
         self.check_columns(columns)?;
+        if input.is_on_host() {
+            return host::fold(self, input, columns);
+        }
         update(self.kernel("fold", input.len(), 1).input(&columns.contiguous()?), input)
     }
 }

@@ -1,11 +1,14 @@
 //! Maximum and average pooling.
 
 use super::Windows;
+use super::host::pooling as host;
 use super::planes::{dense, finish, write};
 use crate::error::{Result, ensure};
 use crate::op::{Fold, Reduce, check_indexable};
 use crate::runtime;
 use crate::tensor::{Class, Tensor, View};
+
+pub(super) const INDEX_FAULT: &str = "nn max pooling: index";
 
 /// What the sum of a window is divided by.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +28,9 @@ impl Windows {
         let (input, samples) = (input.contiguous()?, samples.map(View::contiguous).transpose()?);
         let [output, indices] = Tensor::results([output, indices], [&self.output.sizes; 2], &input)?;
         ensure!(!output.overlaps(&indices), "the output and the indices must be different tensors");
+        if input.is_on_host() {
+            return host::maximum(self, &input, samples.as_ref(), &output, &indices);
+        }
         let kernel = self.kernel("max_forward", true, &input)?.input(samples.as_ref()).input(&input);
         finish(kernel, &output, false, |kernel, output| {
             finish(kernel.output(output), &indices, false, |kernel, indices| {
@@ -38,9 +44,12 @@ impl Windows {
         let grad_output = dense("gradOutput", grad_output, &self.output.sizes)?;
         let indices = dense("indices", indices, &self.output.sizes)?;
         let grad_input = grad_input.result(&self.input.sizes, &grad_output)?;
+        if grad_output.is_on_host() {
+            return host::maximum_gradient(self, &grad_output, &indices, &grad_input);
+        }
         let kernel = self.kernel("max_backward", false, &grad_output)?.indices(&indices).input(&grad_output);
         finish(kernel, &grad_input, false, |kernel, grad_input| {
-            runtime::launch(kernel.output(grad_input).faults("nn max pooling: index"))
+            runtime::launch(kernel.output(grad_input).faults(INDEX_FAULT))
         })
     }
 
@@ -60,6 +69,9 @@ impl Windows {
     }
 
     fn sum_into(&self, divisor: Divisor, input: &View, output: &View) -> Result<()> {
+        if input.is_on_host() {
+            return host::sum(self, divisor, input, output);
+        }
         // A reduction shares each plane between many work-items.
         if self.is_whole() && input.sizes() == &self.input.sizes[..] {
             let count = if divisor == Divisor::One { 1 } else { self.input.area() };
@@ -70,6 +82,9 @@ impl Windows {
 
     /// Each input gets the sum of the dense `shares` of the windows that hold it.
     pub(super) fn spread_into(&self, divisor: Divisor, shares: &View, result: &View) -> Result<()> {
+        if shares.is_on_host() {
+            return host::spread(self, divisor, shares, result);
+        }
         write(self.kernel("sum_backward", false, shares)?.int(divisor as i32).input(shares), result)
     }
 }

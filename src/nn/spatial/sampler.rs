@@ -1,5 +1,6 @@
 //! Bilinear sampling of images at the points of a grid.
 
+use super::host::sampler as host;
 use super::planes::{Planes, dense, write};
 use crate::error::{Result, ensure};
 use crate::op::{Family, Grid, Kernel};
@@ -25,6 +26,9 @@ fn kernel(entry: &'static str, items: usize, input: &View, grid: &View) -> Kerne
 
 pub fn forward(input: &View, grid: &View, output: &Tensor) -> Result<()> {
     let output = output.result(&output_planes(input, grid)?.sizes, input)?;
+    if input.is_on_host() {
+        return host::forward(input, grid, &output);
+    }
     write(kernel("forward", output.len(), input, &grid.contiguous()?).input(&input.contiguous()?), &output)
 }
 
@@ -33,6 +37,9 @@ pub fn backward(input: &View, grid: &View, grad_output: &View, grad_input: &Tens
     let grad_output = dense("gradOutput", grad_output, &planes.sizes)?;
     let (input, grid) = (input.contiguous()?, grid.contiguous()?);
     let [grad_input, grad_grid] = Tensor::results([grad_input, grad_grid], [input.sizes(), grid.sizes()], &input)?;
+    if input.is_on_host() {
+        return host::backward(&input, &grid, &grad_output, &grad_input, &grad_grid);
+    }
     grad_input.write_densely(false, &[&input, &grid, &grad_output, &grad_grid], |grad_input| {
         grad_input.assign(0.0)?;
         runtime::launch(kernel("grad_input", planes.count(), &input, &grid).input(&grad_output).update(grad_input))?;

@@ -91,6 +91,22 @@ enum Spacing {
     Fractional,
 }
 
+/// One window along one dimension.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    pub first: usize,
+    /// How many of its taps are in the input; and how many in the input or its padding.
+    pub count: usize,
+    pub padded_count: usize,
+}
+
+impl Span {
+    #[inline(always)]
+    pub fn inputs(self, dilation: usize) -> impl Iterator<Item = usize> {
+        (0..self.count).map(move |tap| self.first + tap * dilation)
+    }
+}
+
 pub struct Windows {
     pub(super) input: Planes,
     pub(super) output: Planes,
@@ -170,6 +186,39 @@ impl Windows {
         self.output.area() == 1 && (self.spacing == Spacing::Adaptive || self.spacing == Spacing::Regular && is_exact)
     }
 
+    pub(super) fn dilation(&self) -> [usize; 3] {
+        three(&self.sliding.dilation, 1)
+    }
+
+    /// The windows along dimension `d` of three. `sample` is the random number that places fractional ones.
+    pub(super) fn spans(&self, d: usize, sample: f32) -> impl Iterator<Item = Span> {
+        let Sliding { sizes, strides, padding, dilation } = &self.sliding;
+        let [input, output, size, stride, dilation] =
+            [self.input.extent(), self.output.extent(), sizes, strides, dilation].map(|list| three(list, 1)[d]);
+        let (axis, padding) = (Axis { input, output, size }, three(padding, 0)[d]);
+        (0..output).map(move |o| match self.spacing {
+            Spacing::Regular => {
+                let start = o * stride;
+                let taps_before = |end: usize| match dilation {
+                    1 => end.saturating_sub(start),
+                    _ => end.saturating_sub(start).div_ceil(dilation),
+                };
+                let (skipped, reached) = (taps_before(padding), taps_before(padding + input).min(size));
+                let padded_count = taps_before(input + 2 * padding).clamp(1, size);
+                Span {
+                    first: start + skipped * dilation - padding,
+                    count: reached.saturating_sub(skipped),
+                    padded_count,
+                }
+            }
+            Spacing::Fractional => Span { first: axis.fractional_start(o, sample), count: size, padded_count: size },
+            _ => {
+                let window = axis.window(self.spacing, o);
+                Span { first: window.start, count: window.len(), padded_count: window.len() }
+            }
+        })
+    }
+
     /// A kernel of kernels/spatial/pooling.cl, with its arguments as far as the table, on the device of `near`.
     pub(super) fn kernel(&self, entry: &'static str, is_forward: bool, near: &View) -> Result<Kernel> {
         let Sliding { sizes, strides, padding, dilation } = &self.sliding;
@@ -223,6 +272,12 @@ impl Axis {
     /// The mean stride of fractional windows.
     fn ratio(&self) -> f32 {
         self.input.saturating_sub(self.size) as f32 / (self.output - 1).max(1) as f32
+    }
+
+    fn fractional_start(&self, o: usize, sample: f32) -> usize {
+        let (last, sample) = (self.input - self.size, sample.clamp(0.0, 1.0));
+        let scaled = |position: f32| (position * self.ratio()) as usize;
+        if o + 1 == self.output { last } else { last.min(scaled(o as f32 + sample) - scaled(sample)) }
     }
 
     /// Both ends grow with `o`. For fractional windows, it holds every input that one can reach.
