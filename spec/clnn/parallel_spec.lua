@@ -81,6 +81,18 @@ describe('with several devices', function()
          assert.equal(second, parallel.output:getDevice())
       end)
 
+      it('splits each tensor by its own length', function()
+         local host = nn.ParallelTable():add(nn.Linear(3, 2)):add(nn.Linear(3, 2)):add(nn.Linear(3, 2))
+         local parallel = nn.DataParallelTable(1):add(host:clone():cl(), {first, second})
+         local input, onDevice = {torch.randn(3, 3), torch.randn(6, 3), torch.randn(7, 3)}, {}
+         for i, tensor in ipairs(input) do onDevice[i] = onFirst(tensor) end
+         local expected = host:backward(input, host:forward(input))
+         for i, gradient in ipairs(parallel:backward(onDevice, parallel:forward(onDevice))) do
+            assertClose(host.output[i], parallel.output[i])
+            assertClose(expected[i], gradient)
+         end
+      end)
+
       it('adds shared and overlapping gradients once', function()
          local function tied(type)
             torch.manualSeed(1)

@@ -12,20 +12,37 @@ function batch.size(value, dim)
    return value:size(dim)
 end
 
--- The samples of each device, as {first, count}: as even as can be, and fewer parts than devices for a small batch.
+-- The samples of each device: `count` of them from `first`. The shares are as even as can be, and a small batch has
+-- fewer shares than there are devices. Each also knows its `index` among the `parts`, and the number of `samples`.
 function batch.shares(samples, devices)
-   local shares, first = {}, 1
-   for i = 1, math.min(samples, devices) do
-      shares[i] = {first = first, count = math.ceil((samples - first + 1) / (devices - i + 1))}
-      first = first + shares[i].count
+   local shares, first, parts = {}, 1, math.min(samples, devices)
+   for i = 1, parts do
+      local count = math.ceil((samples - first + 1) / (parts - i + 1))
+      shares[i] = {first = first, count = count, index = i, parts = parts, samples = samples}
+      first = first + count
    end
    return shares
+end
+
+-- A tensor may have several rows for each sample, as a gradient with its steps flattened does. One of any other length
+-- is split by its own length, as in cunn.
+local function partOf(tensor, dim, share)
+   local length = batch.size(tensor, dim)
+   if length % share.samples == 0 then
+      local rows = length / share.samples
+      return tensor:narrow(dim, (share.first - 1) * rows + 1, share.count * rows)
+   end
+   if length < share.parts then
+      error(('nn.DataParallelTable: cannot split a length of %d among %d devices'):format(length, share.parts), 0)
+   end
+   local own = batch.shares(length, share.parts)[share.index]
+   return tensor:narrow(dim, own.first, own.count)
 end
 
 -- A copy of one share on `device`, reusing `buffer`. A host tensor becomes one of `class`.
 function batch.scatter(buffer, value, dim, share, device, class)
    if torch.isTensor(value) then
-      local part = value:narrow(dim, share.first, share.count)
+      local part = partOf(value, dim, share)
       return placement.buffer(buffer, elements.isOnDevice(part) and part or class, device, part:size()):copy(part)
    end
    local result = {}
