@@ -56,7 +56,8 @@ end
 local function parametersOf(definition)
    local parameters = {}
    for key, value in pairs(definition) do
-      local wanted = GROUPS[key] and 'table' or TEXTS[key] and 'string' or fail("unknown field '%s'", tostring(key))
+      if not (GROUPS[key] or TEXTS[key]) then fail("unknown field '%s'", tostring(key)) end
+      local wanted = GROUPS[key] and 'table' or 'string'
       if type(value) ~= wanted then fail("'%s' must be a %s, not %s", key, wanted, torch.type(value)) end
       for name, typeName in pairs(GROUPS[key] and value or {}) do
          parameters[#parameters + 1] = parameter(name, typeName, GROUPS[key])

@@ -55,8 +55,12 @@ local function readOptions(choices, words)
    local options, used = {}, 0
    for i, letters in ipairs(choices) do
       local word = words[used + 1]
-      local taken = type(word) == 'string' and #word == 1 and letters:find(word, 1, true)
-      options[i], used = taken and word or letters:sub(1, 1), used + (taken and 1 or 0)
+      local isChoice = type(word) == 'string' and #word == 1 and letters:find(word, 1, true)
+      if isChoice then
+         options[i], used = word, used + 1
+      else
+         options[i] = letters:sub(1, 1)
+      end
    end
    if words[used + 1] ~= nil then error(('%s is not an option here'):format(tostring(words[used + 1])), 0) end
    return options

@@ -60,10 +60,10 @@ local function updateCopies(self, isForced, isBackward)
    if #others == 0 then return true end
    local state, module, copies = stateOf(self), self.modules[1], {}
    for i, replica in ipairs(others) do copies[i] = replica.module end
-   return mirror.sendChanges(module, state.notes, copies)
-      and mirror.sendTensors(module, others, placement.weights, state.sentWeights, isForced)
-      and (isBackward and self.train ~= false
-         or mirror.sendTensors(module, others, placement.statistics, state.sentStatistics, isForced))
+   if not mirror.sendChanges(module, state.notes, copies) then return false end
+   if not mirror.sendTensors(module, others, placement.weights, state.sentWeights, isForced) then return false end
+   local isTrainingBackward = isBackward and self.train ~= false
+   return isTrainingBackward or mirror.sendTensors(module, others, placement.statistics, state.sentStatistics, isForced)
 end
 
 local function noteModule(self)

@@ -90,7 +90,7 @@ local function buffer(space, like, count)
    return space.flat:resize(count)
 end
 
--- Calls `visit` with each part and the stretch of `flat` that stands for it.
+-- Calls `visit` with each part and the slice of `flat` that stands for it.
 local function eachPart(parts, flat, visit)
    local first = 1
    for _, part in ipairs(parts) do
@@ -102,7 +102,7 @@ end
 --- A bucket's values as one vector beside them.
 function buckets.pack(bucket, tensors, space)
    local packed = buffer(space, tensors[bucket[1]], bucket.count)
-   eachPart(partsOf(bucket, tensors), packed, function(part, stretch) stretch:copy(part) end)
+   eachPart(partsOf(bucket, tensors), packed, function(part, slice) slice:copy(part) end)
    return packed
 end
 
@@ -121,14 +121,14 @@ end
 function buckets.write(flat, bucket, tensors, space)
    local parts = partsOf(bucket, tensors)
    if #parts == 1 then return parts[1]:copy(flat) end
-   eachPart(parts, buffer(space, parts[1], bucket.count):copy(flat), function(part, stretch) part:copy(stretch) end)
+   eachPart(parts, buffer(space, parts[1], bucket.count):copy(flat), function(part, slice) part:copy(slice) end)
 end
 
 --- Moves a bucket's values to a vector beside them, and leaves zeros. Elements that two tensors share move once.
 function buckets.take(bucket, tensors, space)
    local packed = buffer(space, tensors[bucket[1]], bucket.count)
-   eachPart(partsOf(bucket, tensors), packed, function(part, stretch)
-      stretch:copy(part)
+   eachPart(partsOf(bucket, tensors), packed, function(part, slice)
+      slice:copy(part)
       part:zero()
    end)
    return packed
@@ -138,7 +138,7 @@ end
 function buckets.add(flat, bucket, tensors, space)
    local parts = partsOf(bucket, tensors)
    if not areAlike(flat, parts[1]) then flat = buffer(space, parts[1], bucket.count):copy(flat) end
-   eachPart(parts, flat, function(part, stretch) part:add(stretch:view(part:size())) end)
+   eachPart(parts, flat, function(part, slice) part:add(slice:view(part:size())) end)
 end
 
 return buckets

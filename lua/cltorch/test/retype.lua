@@ -3,14 +3,9 @@
 -- The host computes the expected values: on its own integers of that type, and otherwise in double precision.
 
 local inputs = require 'cltorch.test.inputs'
+local setOf = require 'clcore.setOf'
 
-local function set(words)
-   local members = {}
-   for word in words:gmatch '%S+' do members[word] = true end
-   return members
-end
-
-local OF_INTEGERS = set [[
+local OF_INTEGERS = setOf [[
    add csub mul div cmul cdiv addcmul addcdiv clamp cmax cmin fmod cfmod mod cmod remainder cremainder sign
    bitand cbitand bitor cbitor bitxor cbitxor lshift rshift lt le gt ge eq ne fill zero copy clone apply map map2
    sum prod max min cumsum cumprod trace numel equal mm addmm mv addmv ger addr bmm baddbmm addbmm cross conv2 xcorr2
@@ -19,7 +14,7 @@ local OF_INTEGERS = set [[
    narrow select sub transpose permute unfold expand squeeze split chunk
 ]]
 -- Their second result is open where values are equal, as they often are once they have been rounded.
-local RANKING = set 'sort topk kthvalue median mode max min'
+local RANKING = setOf 'sort topk kthvalue median mode max min'
 local TOLERANCES = {Half = 4e-3, Double = 1e-9}
 
 -- Never 0, as Torch7 would die of dividing by it.

@@ -25,9 +25,12 @@ torch.class('cudnn.NotForStockTorch7')
 local COUNTS_ON = {
    overSample = function(softmax, inputs)
       local output = softmax.output
-      if output:dim() > 2 then return output:size(output:dim()) * output:size(output:dim() - 1) > 1 end
-      local input = output:dim() == 0 and inputs()[softmax]
-      return output:dim() == 0 and not (input and input.rank <= 2)
+      local rank = output:dim()
+      if rank > 2 then return output:size(rank) * output:size(rank - 1) > 1 end
+      if rank > 0 then return false end
+      -- It has not run, so only the modules before it can show that it gets vectors.
+      local input = inputs()[softmax]
+      return not (input and input.rank <= 2)
    end,
    measuresAlone = function(normalization)
       return normalization.train and normalization.output:dim() > 0 and normalization.output:size(1) == 1
@@ -35,7 +38,8 @@ local COUNTS_ON = {
 }
 
 local function fitsNn(module, name)
-   return (module.groups or 1) == 1 and not (STAYS[name] and STAYS[name](module)) and not classes.refusal(module)
+   if (module.groups or 1) ~= 1 or classes.refusal(module) then return false end
+   return not (STAYS[name] and STAYS[name](module))
 end
 
 local function convert(module, name, target, inputs)

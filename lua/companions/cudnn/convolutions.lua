@@ -88,8 +88,11 @@ local function define(name, rank, count, defaults)
       -- The paddings follow the sizes and the strides. Where nn would repeat one, cudnn has none.
       for position = 2 * rank + 1, 3 * rank do settings[position] = settings[position] or 0 end
       -- The second dimension of the weight spans one group: of the outputs if it is transposed, else of the inputs.
-      parent.__init(self, isTransposed and inputs or inputs / groups, isTransposed and outputs / groups or outputs,
-         unpack(settings, 1, count - 2))
+      if isTransposed then
+         parent.__init(self, inputs, outputs / groups, unpack(settings, 1, count - 2))
+      else
+         parent.__init(self, inputs / groups, outputs, unpack(settings, 1, count - 2))
+      end
       self.nInputPlane, self.nOutputPlane, self.groups = inputs, outputs, groups
       if isTransposed and groups > 1 then
          self.bias, self.gradBias = self.bias:repeatTensor(groups), self.gradBias:repeatTensor(groups)

@@ -3,17 +3,12 @@
 -- A value is what one of Caffe's blobs holds at some point: a layer that works in place gives a new one.
 
 local fail = require('companions.loadcaffe.settings').fail
+local setOf = require 'clcore.setOf'
 
-local function set(names)
-   local members = {}
-   for name in names:gmatch '%S+' do members[name] = true end
-   return members
-end
-
-local TAKES_PICTURES = set 'Convolution Deconvolution Pooling LRN CropCenter'
-local CHANGES_RANK = set 'InnerProduct Flatten Reshape'
-local HAS_EQUAL_RANKS = set 'Concat Eltwise Crop'
-local HAS_WEIGHTS = set 'Convolution Deconvolution InnerProduct'
+local TAKES_PICTURES = setOf 'Convolution Deconvolution Pooling LRN CropCenter'
+local CHANGES_RANK = setOf 'InnerProduct Flatten Reshape'
+local HAS_EQUAL_RANKS = setOf 'Concat Eltwise Crop'
+local HAS_WEIGHTS = setOf 'Convolution Deconvolution InnerProduct'
 
 -- Forks and Python code add data layers under any name.
 local function isSource(layer)
@@ -26,8 +21,9 @@ local function isSoftmaxLoss(layer)
 end
 
 local function servesTraining(layer)
+   if layer.type == 'Python' then return layer.message:one('loss_weight', 0) ~= 0 end
    return layer.type:find 'Loss$' or layer.type:find 'Accuracy$' or layer.type == 'Silence'
-      or layer.type == 'HDF5Output' or layer.message:one('loss_weight', 0) ~= 0 and layer.type == 'Python'
+      or layer.type == 'HDF5Output'
 end
 
 -- The rank of a data layer's top, if the definition gives its shape.

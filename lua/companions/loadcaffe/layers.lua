@@ -104,7 +104,8 @@ function layers.Slice(layer)
    local message = layer.message:part 'slice_param'
    local axis = settings.axis(message, layer.rank, 1, 'slice_dim')
    -- Counting from the end allows for a sample without a batch.
-   local dim = layer.rank and axis - layer.rank or axis < 0 and axis or axis + 1
+   local dim = axis < 0 and axis or axis + 1
+   if layer.rank then dim = axis - layer.rank end
    local points, slices = message:all 'slice_point', nn.ConcatTable()
    if #points == 0 then return modules.Chunks(dim, #layer.tops) end
    if #points ~= #layer.tops - 1 then fail 'it needs one slice_point fewer than it has tops' end

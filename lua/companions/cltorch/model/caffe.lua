@@ -28,7 +28,8 @@ local function findOther(file, extension)
          if stem:sub(1, #ownStem) == ownStem or ownStem:sub(1, #stem) == stem then table.insert(alike, all[#all]) end
       end
    end
-   return #alike == 1 and alike[1] or #all == 1 and all[1] or nil
+   if #alike == 1 then return alike[1] end
+   return #all == 1 and all[1] or nil
 end
 
 --- Gives `{prototxt, definition, caffemodel, weights}`. The file that is not found is left out, with its contents.

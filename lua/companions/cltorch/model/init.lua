@@ -31,7 +31,9 @@ local function parseSizes(given)
             for size in (item .. 'x'):gmatch '(.-)x' do list[#list + 1] = tonumber(size) or fail() end
             return parse(list)
          end
-         local rest = (item:match '^%b{}$' and item:sub(2, -2) or item:find ',' and item or fail()) .. ','
+         local isBraced = item:match '^%b{}$'
+         if not (isBraced or item:find ',') then fail() end
+         local rest = (isBraced and item:sub(2, -2) or item) .. ','
          while rest ~= '' do
             local part = rest:match '^(%b{}),' or rest:match '^([%dx]+),' or fail()
             list[#list + 1], rest = parse(part), rest:sub(#part + 2)
@@ -39,14 +41,18 @@ local function parseSizes(given)
          return list
       end
       if type(item) ~= 'table' or #item == 0 then fail() end
-      local list, count = {}, 1
-      for i, part in ipairs(item) do
-         if (type(part) == 'number') ~= (type(item[1]) == 'number') then fail() end
-         list[i] = type(part) == 'number' and (part >= 1 and part % 1 == 0 and part or fail()) or parse(part)
-         count = count * (type(part) == 'number' and part or 1)
+      if type(item[1]) ~= 'number' then
+         local list = {}
+         for i, part in ipairs(item) do list[i] = parse(part) end
+         return list
+      end
+      local count = 1
+      for _, size in ipairs(item) do
+         if type(size) ~= 'number' or size < 1 or size % 1 ~= 0 then fail() end
+         count = count * size
       end
       if count >= MOST_ELEMENTS then error(('an input of %.0f elements is too large'):format(count), 0) end
-      return type(item[1]) == 'number' and torch.LongStorage(list) or list
+      return torch.LongStorage(item)
    end
    return parse(type(given) == 'string' and given:gsub('%s', '') or given)
 end

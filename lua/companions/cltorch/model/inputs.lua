@@ -2,15 +2,10 @@
 
 local cudnn = require 'cltorch.model.cudnn'
 local objects = require 'cltorch.model.objects'
+local setOf = require 'clcore.setOf'
 local structure = require 'cltorch.model.structure'
 
 local VECTORS, PICTURES = {rank = 2}, {rank = 4}
-
-local function setOf(names)
-   local set = {}
-   for name in names:gmatch '%S+' do set[name] = true end
-   return set
-end
 
 local GIVES_VECTORS = setOf 'Linear LinearNoBias Bilinear BatchNormalization Cosine Euclidean Normalize'
 local KEEPS_RANK = setOf [[Abs Add AddConstant CAddTable CMul CMulTable CSubTable ClippedReLU Contiguous Copy Dropout
@@ -80,7 +75,11 @@ return function(network, sizes)
       local given = traced and traced[copies[module]]
       -- The output of a softmax that has run is of its input's size.
       local rank = objects.isTensor(module.output) and #objects.layout(module.output).sizes or 0
-      known[module] = given and {rank = #given, sizes = given} or known[module] or rank > 0 and {rank = rank} or nil
+      if given then
+         known[module] = {rank = #given, sizes = given}
+      elseif rank > 0 and not known[module] then
+         known[module] = {rank = rank}
+      end
    end
    return known
 end

@@ -59,7 +59,8 @@ end
 
 function Copier:storage(storage, isZeroed)
    local isSaved = objects.standsFor(storage)
-   local copies, key = isZeroed and self.zeros or self.copies, isSaved and storage or torch.pointer(storage)
+   local copies = isZeroed and self.zeros or self.copies
+   local key = isSaved and storage or torch.pointer(storage)
    if not copies[key] then
       local element = self:hostElement(objects.className(storage))
       local className = 'torch.' .. element .. 'Storage'
@@ -68,7 +69,10 @@ function Copier:storage(storage, isZeroed)
          copies[key] = source
       else
          local copy = torch[element .. 'Storage'](lengthOf(storage))
-         copies[key] = copy:size() == 0 and copy or source and copy:copy(source) or copy:fill(0)
+         if copy:size() > 0 then
+            if source then copy:copy(source) else copy:fill(0) end
+         end
+         copies[key] = copy
       end
    end
    return copies[key]

@@ -10,15 +10,15 @@ local STATISTICS = {running_mean = true, running_var = true, running_std = true}
 
 function structure.isModule(value)
    local className = type(value) == 'table' and objects.className(value)
-   if not className or objects.numericClass(className) or className:find 'Criterion$' and not value.modules
-      and className ~= 'nn.ModuleFromCriterion' then
-      return false
-   end
+   if not className or objects.numericClass(className) then return false end
+   local isCriterion = className:find 'Criterion$' and not value.modules and className ~= 'nn.ModuleFromCriterion'
+   if isCriterion then return false end
    if not objects.standsFor(value) then return torch.isTypeOf(value, 'nn.Module') end
    -- A criterion's output is a number. Programs remove the buffers of modules before they save them.
    if type(value.output) == 'number' then return false end
-   return (value.output or value.gradInput or value.modules or value.weight or className:find '^nn%.'
-      or className:find '^cudnn%.') and true or false
+   local hasModuleFields = value.output or value.gradInput or value.modules or value.weight
+   local isOfKnownPackage = className:find '^nn%.' or className:find '^cudnn%.'
+   return (hasModuleFields or isOfKnownPackage) and true or false
 end
 
 function structure.isWrapper(className)
@@ -105,7 +105,8 @@ end
 --- A module's class and place, for a message.
 function structure.describe(module, name)
    local className = objects.className(module)
-   return name == '' and className .. ', the network itself' or name and className .. ' at ' .. name or className
+   if not name then return className end
+   return name == '' and className .. ', the network itself' or className .. ' at ' .. name
 end
 
 --- Elements that several modules share count once.
@@ -158,8 +159,9 @@ function structure.pickNetwork(root, key)
       if entry.key == key then return entry.module end
       keys[i] = entry.key
    end
-   local choice = #found == 0 and 'it holds no network' or keys[1] == '' and 'it is a network itself, and needs no key'
-      or 'its networks are ' .. table.concat(keys, ', ')
+   local choice = 'its networks are ' .. table.concat(keys, ', ')
+   if #found == 0 then choice = 'it holds no network' end
+   if keys[1] == '' then choice = 'it is a network itself, and needs no key' end
    if not key then
       if #found == 1 then return found[1].module end
       error(#found == 0 and choice or choice .. ': choose one with -key', 0)

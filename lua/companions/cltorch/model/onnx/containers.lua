@@ -84,7 +84,8 @@ composite('gModule', function(g, m, x)
    for _, node in ipairs(m.forwardnodes) do
       local data, inputs = node.data, {}
       for i, source in ipairs(data.mapindex or {}) do inputs[i] = outputOf[source] end
-      local value = data == m.innode.data and x or #inputs == 1 and inputs[1] or inputs
+      local value = #inputs == 1 and inputs[1] or inputs
+      if data == m.innode.data then value = x end
       if data.module then value = g:apply(data.module, value) end
       outputOf[data] = data.selectindex and value[data.selectindex] or value
    end

@@ -69,7 +69,8 @@ end
 
 local function fieldOf(name, value)
    if type(value) == 'table' then return type(value[1]) == 'string' and 'strings' or 'ints' end
-   return type(value) == 'string' and 'string' or FLOAT_ATTRIBUTES[name] and 'float' or 'int'
+   if type(value) == 'string' then return 'string' end
+   return FLOAT_ATTRIBUTES[name] and 'float' or 'int'
 end
 
 local function nameOf(input)
@@ -163,7 +164,8 @@ end
 
 function Graph:transpose(x, rank, a, b)
    local order = {}
-   for dim = 1, rank do order[dim] = (dim == a and b or dim == b and a or dim) - 1 end
+   for dim = 1, rank do order[dim] = dim - 1 end
+   order[a], order[b] = order[b], order[a]
    return self:op('Transpose', {x}, {perm = order})
 end
 

@@ -60,9 +60,9 @@ local function stockCell(m)
    local parts = kind and m.recurrentModule and partsOf(m.recurrentModule)
    if not parts or #parts['nn.Sigmoid'] ~= kind.sigmoids or #parts['nn.Tanh'] ~= kind.tanhs then return nil end
    local ofInput, ofState, peepholes = parts['nn.Linear'], parts['nn.LinearNoBias'], parts['nn.CMul']
-   if #ofInput == 0 or #ofInput ~= #ofState or #peepholes ~= (m.cell2gate and kind == CELLS['nn.LSTM'] and 3 or 0) then
-      return nil
-   end
+   local hasPeepholes = m.cell2gate and kind == CELLS['nn.LSTM']
+   if #ofInput == 0 or #ofInput ~= #ofState then return nil end
+   if #peepholes ~= (hasPeepholes and 3 or 0) then return nil end
    return kind, {
       input = joined(ofInput, 'weight'), inputBias = joined(ofInput, 'bias'), state = joined(ofState, 'weight'),
       -- The cell has those of its forget, input and output gates.
