@@ -11,7 +11,9 @@ function wrappers.clearState(clearState, self)
 end
 
 function wrappers.type(convert, self, typeName, ...)
-   if typeName and torch.getmetatable(typeName) ~= torch.getmetatable(self._type) then self._workspace = nil end
+   -- The modules of the 2016 nn do not record their type.
+   local presentClass = self._type and torch.getmetatable(self._type)
+   if typeName and torch.getmetatable(typeName) ~= presentClass then self._workspace = nil end
    return convert(self, typeName, ...)
 end
 

@@ -27,7 +27,7 @@ end
 
 -- The 2016 fork's modules do not record their type.
 function placement.typeOf(module)
-   local tensor = (module:parameters() or {})[1]
+   local tensor = (module:parameters() or {})[1] or torch.isTensor(module.output) and module.output
    return module._type or torch.type(tensor or torch.Tensor())
 end
 
