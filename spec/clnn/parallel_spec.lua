@@ -196,6 +196,15 @@ describe('with several devices', function()
          assertClose(host.weight, parallel:get(1).weight)
       end)
 
+      it('lets a program reach each copy, also after it has been saved', function()
+         local parallel = nn.DataParallelTable(1):add(network():cl(), {first, second})
+         for _, container in ipairs{parallel, parallel:clone()} do
+            local function deviceOf(module) return module:get(1).weight:getDevice() end
+            assert.same({first, second}, container.impl:exec(deviceOf))
+            assert.equal(container:get(1), container.impl:exec(function(module) return module end, 1)[1])
+         end
+      end)
+
       it('saves one copy of its module', function()
          local host, input = network(), torch.randn(4, 3)
          local parallel = nn.DataParallelTable(1):add(host:clone():cl(), {first, second})

@@ -13,27 +13,6 @@ if torch.getmetatable('nn.DataParallelTable') then return end
 local DataParallelTable, parent = torch.class('nn.DataParallelTable', 'nn.Container')
 local stateOf = placement.sideTables()
 
--- cunn's further arguments, and `threads`, choose how CUDA is driven. They are accepted, and change nothing.
-function DataParallelTable:__init(dimension)
-   parent.__init(self)
-   if type(dimension) ~= 'number' then error('nn.DataParallelTable needs the dimension to split along', 0) end
-   self.dimension, self.gpuAssignments = dimension, {}
-end
-
-function DataParallelTable:threads()
-   return self
-end
-
--- A further call adds devices; its module is taken to be a copy of the first, as in cunn.
-function DataParallelTable:add(module, devices)
-   for _, device in ipairs(type(devices) == 'table' and devices or {devices or false}) do
-      table.insert(self.gpuAssignments, placement.checkDevice(self, device))
-   end
-   if #self.gpuAssignments == 0 then error('nn.DataParallelTable:add needs at least one device', 0) end
-   self.modules[1] = self.modules[1] or module
-   return self:type(placement.typeOf(self.modules[1]))
-end
-
 -- One {module, device} for each device, cloned on first use.
 local function replicas(self)
    local state = stateOf(self)
@@ -51,6 +30,40 @@ local function replicas(self)
       state.sentWeights, state.sentStatistics = {}, {}
    end
    return state.replicas
+end
+
+-- Programs reach the copies as in cunn, with `impl:exec(action [, count])`. The table is empty, so it can be saved.
+local function newImpl(self)
+   local function exec(_, action, count)
+      local results = {}
+      self:syncParameters()
+      for i, replica in ipairs{unpack(replicas(self), 1, count)} do
+         results[i] = cltorch.withDevice(replica.device, function() return action(replica.module, i) end)
+      end
+      return results
+   end
+   return setmetatable({}, {__index = {exec = exec}})
+end
+
+-- cunn's further arguments, and `threads`, choose how CUDA is driven. They are accepted, and change nothing.
+function DataParallelTable:__init(dimension)
+   parent.__init(self)
+   if type(dimension) ~= 'number' then error('nn.DataParallelTable needs the dimension to split along', 0) end
+   self.dimension, self.gpuAssignments, self.impl = dimension, {}, newImpl(self)
+end
+
+function DataParallelTable:threads()
+   return self
+end
+
+-- A further call adds devices; its module is taken to be a copy of the first, as in cunn.
+function DataParallelTable:add(module, devices)
+   for _, device in ipairs(type(devices) == 'table' and devices or {devices or false}) do
+      table.insert(self.gpuAssignments, placement.checkDevice(self, device))
+   end
+   if #self.gpuAssignments == 0 then error('nn.DataParallelTable:add needs at least one device', 0) end
+   self.modules[1] = self.modules[1] or module
+   return self:type(placement.typeOf(self.modules[1]))
 end
 
 -- Brings the copies up to date, or returns false if they must be made anew. With `isForced` the weights are sent
@@ -190,7 +203,7 @@ function DataParallelTable:type(typeName, converted)
    if not typeName then return self._type end
    stateOf(self, true)
    self._type, self.output = placement.resolve(typeName), torch.Tensor():type(typeName)
-   self.gradInput = self.gradInput and self.output.new()
+   self.gradInput, self.impl = self.gradInput and self.output.new(), newImpl(self)
    if self.modules[1] and isDeviceType(self._type) then
       for i, device in ipairs(self.gpuAssignments) do self.gpuAssignments[i] = placement.actualDevice(device) end
       placement.convert(self.modules[1], self._type, self.gpuAssignments[1], converted)
@@ -207,6 +220,7 @@ end
 
 placement.serializable(DataParallelTable, function(self) return self.gpuAssignments[1] end, function(self, available)
    for i, device in ipairs(self.gpuAssignments) do self.gpuAssignments[i] = available(device) end
+   self.impl = newImpl(self)
 end)
 
 function DataParallelTable:__tostring__()

@@ -59,6 +59,8 @@ local function convert(module, name, target, inputs)
 end
 
 return function(net, target, isExcluded)
+   -- The real binding takes anything but nn to mean cudnn, and programs pass it the name of their back end.
+   if target == 'cudnn' then target = cudnn end
    if target ~= nn and target ~= cudnn then error('cudnn.convert: the second argument must be cudnn or nn', 2) end
    -- The nn of 2016 has only `apply`.
    local walk = type(net) == 'table' and (net.replace or net.apply)

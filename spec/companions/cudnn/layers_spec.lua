@@ -37,7 +37,7 @@ describe('cudnn', function()
             :add(nn.SpatialAveragePooling(2, 2, 2, 2)):add(nn.Tanh()):cuda()
          local input = torch.randn(2, 2, 6, 6):cuda()
          local expected = net:forward(input):clone()
-         cudnn.convert(net, cudnn, function(module) return torch.type(module):find 'Tanh' end)
+         cudnn.convert(net, 'cudnn', function(module) return torch.type(module):find 'Tanh' end)
          assert(torch.type(net:get(2)) == 'cudnn.ReLU' and torch.type(net:get(4)) == 'nn.Tanh')
          assert(net:get(1).groups == 1)
          for _, module in ipairs(net.modules) do
