@@ -23,11 +23,24 @@ local function neighbours(scratch, axis, coordinates, length)
    return sides
 end
 
+-- A batch that is one picture, expanded, is that picture alone. All the grids then sample it, and add to its gradient.
+local function distinct(images)
+   return images:stride(1) == 0 and images:narrow(1, 1, 1) or images
+end
+
+-- Calls `write` with a matrix that has a row for each pixel or point of a tensor, whatever its strides.
+local function asRows(tensor, write)
+   local packed = tensor:contiguous()
+   write(packed:view(-1, tensor:size(4)))
+   if not tensor:isContiguous() then tensor:copy(packed) end
+end
+
 -- For each point, the number of its picture's first pixel among those of the batch.
 local function firstPixels(scratch, images, grids)
    local key = halves.sizeOf(images) .. ' ' .. halves.sizeOf(grids)
    if rawget(scratch, 'key') ~= key then
-      local samples, points = images:size(1), grids:size(2) * grids:size(3)
+      local samples = images:size(1)
+      local points = grids:nElement() / 2 / samples
       local firsts = torch.LongTensor():range(0, samples - 1):mul(images:size(2) * images:size(3)):add(1)
       firsts = firsts:view(-1, 1):expand(samples, points)
       scratch.firsts = halves.newIndices(images):resize(samples * points):copy(firsts)
@@ -56,21 +69,34 @@ end
 local operations = {}
 
 function operations.BilinearSamplerBHWD_updateOutput(module, images, grids, output)
-   output = output:zero():view(-1, images:size(4))
-   eachCorner(module, images, grids, function(_, _, _, values, weights) output:addcmul(values, weights) end)
+   asRows(output:zero(), function(sums)
+      eachCorner(module, distinct(images):contiguous(), grids, function(_, _, _, values, weights)
+         sums:addcmul(values, weights)
+      end)
+   end)
 end
 
--- Adds to `gradImages` and `gradGrids`, which the class has set to 0.
-function operations.BilinearSamplerBHWD_updateGradInput(module, images, grids, gradImages, gradGrids, gradOutput)
-   halves.checkSize(module, 'gradOutput', gradOutput, grids:size(1), grids:size(2), grids:size(3), images:size(4))
-   local scratch, depth = halves.scratch(module, images), images:size(4)
-   gradImages, gradGrids = gradImages:view(-1, depth), gradGrids:view(-1, 2)
-   gradOutput = gradOutput:contiguous():view(-1, depth)
+local function addGradients(module, images, grids, gradImages, gradGrids, gradOutput)
+   local scratch = halves.scratch(module, images)
    eachCorner(module, images, grids, function(row, column, pixels, values, weights)
       local gradWeights = scratch.gradWeights:sum(values:cmul(gradOutput), 2):view(-1)
       gradGrids:select(2, 1):addcmul(gradWeights, scratch.slope:cmul(row.slope, column.weight))
       gradGrids:select(2, 2):addcmul(gradWeights, scratch.slope:cmul(row.weight, column.slope))
       gradImages:indexAdd(1, pixels, values:cmul(gradOutput, weights))
+   end)
+end
+
+-- Adds to `gradImages` and `gradGrids`, which the class has set to 0.
+function operations.BilinearSamplerBHWD_updateGradInput(module, images, grids, gradImages, gradGrids, gradOutput)
+   halves.checkSize(module, 'gradOutput', gradOutput, grids:size(1), grids:size(2), grids:size(3), images:size(4))
+   gradOutput = gradOutput:contiguous():view(-1, images:size(4))
+   if images:stride(1) == 0 and gradImages:stride(1) == 0 then
+      images, gradImages = distinct(images), distinct(gradImages)
+   end
+   asRows(gradImages, function(pixelRows)
+      asRows(gradGrids, function(pointRows)
+         addGradients(module, images:contiguous(), grids, pixelRows, pointRows, gradOutput)
+      end)
    end)
 end
 

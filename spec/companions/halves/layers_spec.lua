@@ -21,6 +21,22 @@ describe("stn's sampler", function()
       compare(run{images, grids:view(1, 1, -1, 2)}:view(-1), torch.Tensor{1, 3, 7, 3.5, 3.5, 0, 0})
    end)
 
+   it('samples one expanded picture with many grids, and takes any strides', function()
+      torch.manualSeed(1)
+      checkPasses(function(inputs, gradOutput)
+         local picture, grids, module = inputs[1]:permute(1, 3, 4, 2), inputs[2], {}
+         local output, gradPicture = picture.new(2, 2, 2, 3):transpose(2, 4):transpose(3, 4), inputs[1]:clone():zero()
+         local images, gradGrids = picture:expand(2, 3, 4, 2), grids:clone():zero()
+         picture.nn.BilinearSamplerBHWD_updateOutput(module, images, grids, output)
+         if gradOutput then
+            local gradImages = gradPicture:permute(1, 3, 4, 2):expandAs(images)
+            picture.nn.BilinearSamplerBHWD_updateGradInput(module, images, grids, gradImages, gradGrids, gradOutput)
+         end
+         compare(output, (run{images:contiguous(), grids}), 1e-6)
+         return output, {gradPicture, gradGrids}
+      end, {torch.rand(1, 2, 3, 4), torch.rand(2, 3, 2, 2):mul(3):add(-1.5)})
+   end)
+
    it('has the gradients of finite differences', function()
       torch.manualSeed(1)
       checkPasses(run, {torch.rand(2, 3, 4, 2), torch.rand(2, 3, 2, 2):mul(3):add(-1.5)})
