@@ -4,7 +4,8 @@
 --   2. on the standalone host, the CUDA alias and lua/standalone, as what is left of a Torch7 cannot run here;
 --   3. Lua's and LuaRocks' own searchers;
 --   4. lua/companions, so that a companion steps in only where the real rock is absent;
---   5. the folder `leftout`, where cltorch-rock notes the native libraries that it could not build.
+--   5. the folder `leftout`, where cltorch-rock notes the native libraries that it could not build;
+--   6. on the standalone host, ./NAME/init.lua, which some installations of Torch7 had on their path.
 
 local searcher = {
    standalone = false, -- set by cltorch.host
@@ -39,6 +40,11 @@ local function findIn(folder, name)
    return file and assert(loadfile(file))
 end
 
+local function findFolder(name)
+   local file = searcher.standalone and package.searchpath(name, './?/init.lua')
+   return file and assert(loadfile(file))
+end
+
 local function loadWithAlias(name)
    package.loaded[name] = nil -- `require` has marked it as loading, and the alias would take that for the real rock
    require 'cltorch.cuda'
@@ -47,7 +53,7 @@ end
 
 local function find(name)
    return package.preload[name] or searcher.standalone and findIn('standalone', name)
-      or searcher.findElsewhere(name) or findIn('companions', name) or findIn('leftout', name)
+      or searcher.findElsewhere(name) or findIn('companions', name) or findIn('leftout', name) or findFolder(name)
 end
 
 local function advice(name)

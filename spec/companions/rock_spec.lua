@@ -30,7 +30,7 @@ describe('cltorch-rock', function()
    -- Git may read only local repositories, and `luarocks` only records its arguments and hands out prepared rockspecs.
    local function install(...)
       checkout({luarocks = [[#!/bin/sh
-         echo "$@" >"$0.log"
+         echo "$@" >>"$0.log"
          if [ "$3" = download ]; then cp "$0-$5.rockspec" .; fi]]}, 'mocks')
       local words = {}
       for i, word in ipairs{...} do words[i] = quote(word) end
@@ -70,7 +70,7 @@ describe('cltorch-rock', function()
       assert.equal('./demo/data/b/c.txt ./demo/extra.lua ./demo/init.lua ./demo/parts/a.lua ./leftout/libdemo.lua\n',
          installed())
       assert.truthy(output:find 'native code is left out')
-      assert.same({'absent >= 1'}, {output:match 'also needs (.*), which'})
+      assert.equal('absent', output:match 'also needs (.-), which')
    end)
 
    it('installs the modules of the newest rockspec at a tag of a git URL', function()
@@ -103,6 +103,14 @@ describe('cltorch-rock', function()
       assert.equal(0, status, output)
       assert.equal('./mini/a.lua ./mini/init.lua\n', installed())
       assert.equal('#!/usr/bin/env th\nprint(1)', support.read(folder .. '/tree/bin/mini'))
+   end)
+
+   it('installs the whole of a folder named lua, as LuaRocks does', function()
+      assert.equal(0, (install(checkout{
+         ['maze-1-1.rockspec'] = "package = 'maze' build = {modules = {maze = 'lua/maze/init.lua'}}",
+         ['lua/maze/init.lua'] = '', ['lua/maze/images/a.png'] = '',
+      })))
+      assert.equal('./maze/images/a.png ./maze/init.lua\n', installed())
    end)
 
    it('takes checkouts that have no rockspec', function()
@@ -159,14 +167,15 @@ describe('cltorch-rock', function()
       publish('someone/layers', {['layers.lua'] = ''}, 'v1')
       checkout({
          ['luarocks-layers.rockspec'] = [[package = 'layers' source = {url = 'git://github.com/someone/layers'}
-            dependencies = {'torch >= 7.0'} build = {modules = {layers = 'layers.lua'}}]],
+            dependencies = {'torch >= 7.0', 'plain'} build = {modules = {layers = 'layers.lua'}}]],
          ['luarocks-plain.rockspec'] = "package = 'plain' source = {url = 'file:///plain.tar.gz'} build = {}",
       }, 'mocks')
       assert.equal(0, (install 'layers'))
       assert.equal('./layers.lua\n', installed())
-      assert.matches('torch/rocks/master download %-%-rockspec layers', support.read(folder .. '/mocks/luarocks.log'))
+      assert.matches('torch/rocks/master download %-%-rockspec layers.*install plain',
+         support.read(folder .. '/mocks/luarocks.log'))
       assert.equal(0, (install('--from=here', 'plain')))
-      assert.matches('^%-%-server=here .* install plain', support.read(folder .. '/mocks/luarocks.log'))
+      assert.matches('\n%-%-server=here [^\n]* install plain', support.read(folder .. '/mocks/luarocks.log'))
    end)
 
    it('lets a rock load without the C that was left out, and explains a call into that', function()
@@ -225,8 +234,8 @@ describe('cltorch-rock', function()
       end
    end)
 
-   it('refuses a rock that would hide one of ours', function()
+   it('passes over a rock that would hide one of ours', function()
       local status, output = install(checkout{['image-1-1.rockspec'] = "package = 'hdf5' build = {}"})
-      assert(status == 1 and output:find 'hdf5 comes with cltorch', output)
+      assert(status == 0 and output:find 'hdf5 comes with cltorch' and not paths.dirp(folder .. '/tree'), output)
    end)
 end)

@@ -117,9 +117,9 @@ local function addFromCMake(contents, build, folder, variables, root, scratch)
    end
 end
 
-local function addLuaUnder(contents, folder, place)
-   for _, file in ipairs(dir.getallfiles(folder, '*.lua')) do
-      contents.lua[place .. file:sub(#folder + 1)] = file
+local function addLuaUnder(contents, folder, place, pattern)
+   for _, file in ipairs(dir.getallfiles(folder, pattern or '*.lua')) do
+      contents.lua[(place .. file:sub(#folder + 1)):gsub('^[/\\]', '')] = file
    end
 end
 
@@ -158,6 +158,8 @@ return function(checkout, variables, root, scratch)
    elseif not (build.modules or build.install) then
       addByLayout(contents, folder, checkout.name)
    end
+   -- As in LuaRocks, a folder `lua` is installed whole, whatever the rockspec lists.
+   if isListed and path.isdir(folder .. '/lua') then addLuaUnder(contents, folder .. '/lua', '', '*') end
    addListed(contents, build, folder, variables)
    table.sort(contents.libraries, function(a, b) return a.name < b.name end)
    return contents

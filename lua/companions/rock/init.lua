@@ -34,15 +34,12 @@ local function withScratch(action)
 end
 
 local function installCheckout(checkout, options, scratch)
-   if tree.isOurs(checkout.name) then
-      error(('%s comes with cltorch, and the original needs Torch7'):format(checkout.name), 0)
-   end
    if compiler.isPlainLibrary(checkout.folder) then
       compiler.installPlainLibrary(checkout.folder, options.tree, options.variables, scratch())
       return print(('Installed %s in %s, with CMake'):format(checkout.name, options.tree))
    end
    local contents = listContents(checkout, options.variables, options.tree, scratch)
-   local libraries, leftOut = {}, {}
+   local libraries, leftOut = {}, tablex.copy((select(2, known.find(checkout.name)) or {}).lacks or {})
    for _, library in ipairs(contents.libraries) do
       local isSupplied = tree.isOurs(library.name) or #library.sources == 0
       if not isSupplied and compiler.needsTorch7(library, checkout.folder) then
@@ -83,12 +80,16 @@ local function install(word, isDependency, options, scratch)
    local checkout
    if isName and rock then
       checkout = source.ofKnown(name, rock, scratch)
-   elseif word:find '^%w[%w_.-]*$' and not path.exists(word) then
+   elseif isDependency or word:find '^%w[%w_.-]*$' and not path.exists(word) then
       checkout = source.ofRemoteSources(luarocks.fetchRockspec(word, options, scratch()), scratch)
       -- Torch's rocks are in git repositories. One that comes as an archive is a general Lua rock.
       if not checkout then return installByLuaRocks(word, options) end
    else
       checkout = source.of(word, scratch)
+   end
+   if tree.isOurs(checkout.name) then
+      print(('%s comes with cltorch, so the original is not installed'):format(checkout.name))
+      return {name = checkout.name, needs = {}}
    end
    installCheckout(checkout, options, scratch)
    rock = select(2, known.find(checkout.name)) or {}
@@ -103,6 +104,9 @@ local function installAll(options)
       if done then
          table.insert(installed, result)
          isSettled[result.name:lower()] = true
+      elseif neededBy and not known.find(word) then
+         -- Rockspecs name more than most programs use, so this is no failure.
+         print(('%s also needs %s, which is not installed: %s'):format(neededBy, word, result))
       else
          local subject = neededBy and ('%s, which %s needs'):format(word, neededBy) or word
          io.stderr:write(('cltorch-rock: cannot install %s: %s\n'):format(subject, result))
@@ -112,10 +116,10 @@ local function installAll(options)
    for _, word in ipairs(options.rocks) do try(word) end
    for _, rock in ipairs(installed) do -- which grows meanwhile
       for _, dependency in ipairs(rock.needs) do
-         local name = dependency:match '[%w_.-]+':lower()
+         local name = dependency:match '%w[%w_.-]*':lower()
          if not (isSettled[name] or tree.isOurs(name) or tree.has(options.tree, name)) then
             isSettled[name] = true
-            if options.bringsDependencies and known.find(name) then try(name, rock.name)
+            if options.bringsDependencies then try(name, rock.name)
             else print(('%s also needs %s, which is not installed'):format(rock.name, dependency)) end
          end
       end

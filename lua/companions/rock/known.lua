@@ -5,6 +5,7 @@
 --   modules     the names that programs require, where these are not the rock's name;
 --   needs       its dependencies, where it has no rockspec to name them;
 --   mark        text that is in its main file only in the versions that Torch's rocks work with;
+--   lacks       native modules of other projects that it requires, and that are left out with its own;
 --   file        what it puts in the tree, if it has no Lua module;
 --   aliases     other names that it goes by;
 --   isOnlyDependency  true if it is never suggested for a missing module.
@@ -24,7 +25,7 @@ known.rocks = {
    dataload = {repository = 'Element-Research/dataload'},
    dp = {repository = 'nicholas-leonard/dp'},
    dpnn = {repository = 'Element-Research/dpnn'},
-   fbnn = {repository = 'facebook/fbnn'},
+   fbnn = {repository = 'facebook/fbnn', lacks = {'fb.torch.async_rng', 'fb.util'}},
    fftw3 = {repository = 'soumith/fftw3-ffi'},
    fn = {repository = 'rosejn/lua-fn', needs = {'util'}},
    inn = {repository = 'szagoruyko/imagine-nn'},
@@ -38,18 +39,22 @@ known.rocks = {
    moses = {repository = 'Yonaba/Moses', revision = 'Moses-1.6.1-1', mark = "_MODULEVERSION = '1."},
    nninit = {repository = 'Kaixhin/nninit'},
    nnx = {repository = 'clementfarabet/lua---nnx'},
+   npy4th = {repository = 'htwaijry/npy4th'},
    optnet = {repository = 'fmassa/optimize-net'},
    penlight = {repository = 'lunarmodules/Penlight', revision = '1.5.4', modules = {'pl'}},
    pprint = {repository = 'rosejn/lua-pprint', needs = {'util'}},
    rlenvs = {repository = 'Kaixhin/rlenvs', revision = 'v1'},
    rnn = {repository = 'Element-Research/rnn'},
    rnnlib = {repository = 'facebookresearch/torch-rnnlib'},
+   signal = {repository = 'soumith/torch-signal'},
    stnbhwd = {repository = 'qassemoquab/stnbhwd', modules = {'stn'}},
+   ['torch-rnn'] = {repository = 'jcjohnson/torch-rnn'},
    torchnet = {repository = 'torchnet/torchnet'},
    ['torchnet-sequential'] = {repository = 'torchnet/sequential', modules = {'torchnet.sequential'}},
    torchx = {repository = 'nicholas-leonard/torchx'},
    totem = {repository = 'google-deepmind/torch-totem'},
    underscore = {repository = 'mirven/underscore.lua', aliases = {'underscore.lua'}},
+   unsup = {repository = 'koraykv/unsup'},
    util = {repository = 'rosejn/lua-util', isOnlyDependency = true},
    visdom = {repository = 'facebookresearch/visdom'},
    xitari = {repository = 'deepmind/xitari', file = 'include/xitari'},
