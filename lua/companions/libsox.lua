@@ -2,6 +2,7 @@
 
 local halves = require 'companions.halves'
 local native = require('cltorch_companions').audio
+local sphere = require 'companions.halves.sphere'
 
 local function attempt(name, subject, action, ...)
    local done, result, rate = pcall(action, ...)
@@ -25,7 +26,8 @@ end
 local sox = {}
 
 function sox.load(file)
-   return asDefaultType(attempt('load', '<' .. file .. '>', native.load, file))
+   local read = sphere.isOne(file) and sphere.load or native.load
+   return asDefaultType(attempt('load', '<' .. file .. '>', read, file))
 end
 
 function sox.decompress(bytes)

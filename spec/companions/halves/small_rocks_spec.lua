@@ -47,6 +47,26 @@ describe("unsup's shrinkage", function()
    end)
 end)
 
+describe("audio's reader of SPHERE files", function()
+   local sox = require 'companions.libsox'
+
+   local function load(fields, samples)
+      local file = os.tmpname()
+      local header = 'NIST_1A\n   1024\nchannel_count -i 2\nsample_rate -i 8000\nsample_n_bytes -i 2\n' .. fields
+      support.write(file, header .. '\nend_head\n' .. (' '):rep(1014 - #header) .. samples)
+      local _, sound, rate = pcall(sox.load, file)
+      os.remove(file)
+      return sound, rate
+   end
+
+   it('reads either byte order, and names a coding that it lacks', function()
+      local sound, rate = load('sample_byte_format -s2 01', '\1\0\255\255\0\1\0\128\9')
+      assert.same({{{1, -1}, {256, -32768}}, 8000}, {sound:div(2 ^ 16):totable(), rate})
+      assert.same({{256, -2}}, load('sample_byte_format -s2 10', '\1\0\255\254'):div(2 ^ 16):totable())
+      assert.matches('coding <ulaw>', (load('sample_coding -s4 ulaw', '1234')))
+   end)
+end)
+
 describe('npy4th', function()
    local half = require 'companions.libnpy4th'
 
