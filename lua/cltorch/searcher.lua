@@ -67,6 +67,9 @@ local function advice(name)
    end
    if HOST_ROCKS[root] then return 'Install it with: luarocks --lua-version 5.1 install ' .. HOST_ROCKS[root] end
    if rock then return 'Install it with: cltorch-rock ' .. rock end
+   if root == 'fb' or root == 'fbcunn' then
+      return "It is a part of Facebook's C++ and CUDA libraries for Torch7, and cannot run on this host."
+   end
    if name:find '^lib%w' then
       return 'If it is the C or CUDA part of a rock, and is written against Torch7, it cannot run on this host.'
    end

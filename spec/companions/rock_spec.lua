@@ -229,6 +229,7 @@ describe('cltorch-rock', function()
       local function advice(module) return select(2, pcall(function() return (require(module)) end)) end
       assert.matches('cltorch%-rock lua%-csnappy$', advice 'snappy')
       assert.matches('cltorch%-rock torchnet%-sequential$', advice 'torchnet.sequential.absent')
+      assert.matches('cannot run on this host', advice 'fb.python')
       for _, module in ipairs{'libabsent', 'absent', 'util.absent'} do
          assert.is_nil(advice(module):match '\n.*':find(module:match '%a+'))
       end
