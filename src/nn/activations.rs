@@ -1,19 +1,17 @@
 //! Element-wise layers.
 
+use super::formula::{Formula, Value, formula};
 use super::shapes::conformed;
 use crate::error::{Result, ensure};
-use crate::op::{Expr, Fold, Pairing, Reduce};
+use crate::op::{Fold, Pairing, Reduce};
 use crate::runtime;
 use crate::tensor::{Dims, Tensor, View};
 
-/// The values of an activation's settings, in order.
-pub type Settings = [f64; 2];
-
 #[derive(Clone, Copy)]
 pub struct Passes {
-    pub forward: fn(Expr, Settings) -> Expr,
+    pub forward: Formula<1>,
     /// From the output's gradient, and the input or the output.
-    pub backward: fn(Expr, Expr, Settings) -> Expr,
+    pub backward: Formula<2>,
 }
 
 /// Each treats NaN as Torch7's CPU does, which for some is otherwise in place.
@@ -30,14 +28,14 @@ impl Activation {
     const fn new(
         name: &'static str,
         settings: &'static [&'static str],
-        forward: fn(Expr, Settings) -> Expr,
-        backward: fn(Expr, Expr, Settings) -> Expr,
+        forward: Formula<1>,
+        backward: Formula<2>,
     ) -> Self {
         let passes = Passes { forward, backward };
         Self { name, settings, apart: passes, in_place: passes, keeps_output: false }
     }
 
-    const fn in_place(self, forward: fn(Expr, Settings) -> Expr, backward: fn(Expr, Expr, Settings) -> Expr) -> Self {
+    const fn in_place(self, forward: Formula<1>, backward: Formula<2>) -> Self {
         Self { in_place: Passes { forward, backward }, ..self }
     }
 
@@ -47,87 +45,113 @@ impl Activation {
 }
 
 /// `value` where `x` is positive, and `slope * value` elsewhere.
-pub fn leak(x: Expr, value: Expr, slope: impl Into<Expr>) -> Expr {
-    x.greater(0.0).choose(&value, value.clone() * slope)
+#[inline(always)]
+fn leak<V: Value>(x: V, value: V, slope: impl Into<V>) -> V {
+    x.greater(0.0).choose(value.clone(), value * slope.into())
 }
 
 /// As [`leak`], but a NaN counts as positive.
-pub fn leak_unless_nan(x: Expr, value: Expr, slope: f64) -> Expr {
-    x.at_most(0.0).choose(value.clone() * slope, value)
+#[inline(always)]
+fn leak_unless_nan<V: Value>(x: V, value: V, slope: f64) -> V {
+    x.at_most(0.0).choose(value.clone() * slope.into(), value)
 }
 
-fn beyond(x: Expr, lambda: f64, value: Expr) -> Expr {
+#[inline(always)]
+fn beyond<V: Value>(x: V, lambda: f64, value: V) -> V {
     x.abs().greater(lambda).choose(value, 0.0)
 }
 
+/// `log(1 + exp(x))`, without overflow.
+#[inline(always)]
+pub fn soft_plus<V: Value>(x: V) -> V {
+    x.clone().max(0.0) + (-x.abs()).exp().log1p()
+}
+
+/// Scales a value by the first setting where an input is at most zero.
+pub const LEAK: Formula<2> = formula!(|[value, x], [slope, _]| leak_unless_nan(x, value, slope));
+
 pub const ACTIVATIONS: &[Activation] = &[
-    Activation::new("Tanh", &[], |x, _| x.tanh(), |g, y, _| g * (1.0 - y.square())).reading_output(),
-    Activation::new("Sigmoid", &[], |x, _| x.sigmoid(), |g, y, _| g * ((1.0 - y.clone()) * y)).reading_output(),
-    Activation::new("Abs", &[], |x, _| x.abs(), |g, x, _| x.at_least(0.0).choose(&g, -g.clone())),
-    Activation::new("Square", &[], |x, _| x.square(), |g, x, _| g * x * 2.0),
-    Activation::new("Sqrt", &["eps"], |x, [eps, _]| (x + eps).sqrt(), |g, y, _| y.clone().choose(g / y * 0.5, 0.0))
+    Activation::new("Tanh", &[], formula!(|[x], _| x.tanh()), formula!(|[g, y], _| g * (1.0 - y.square())))
         .reading_output(),
+    Activation::new("Sigmoid", &[], formula!(|[x], _| x.sigmoid()), formula!(|[g, y], _| g * ((1.0 - y.clone()) * y)))
+        .reading_output(),
+    Activation::new(
+        "Abs",
+        &[],
+        formula!(|[x], _| x.abs()),
+        formula!(|[g, x], _| x.at_least(0.0).choose(g.clone(), -g)),
+    ),
+    Activation::new("Square", &[], formula!(|[x], _| x.square()), formula!(|[g, x], _| g * x * 2.0)),
+    Activation::new(
+        "Sqrt",
+        &["eps"],
+        formula!(|[x], [eps, _]| (x + eps).sqrt()),
+        formula!(|[g, y], _| y.clone().choose(g / y * 0.5, 0.0)),
+    )
+    .reading_output(),
     Activation::new(
         "Threshold",
         &["threshold", "val"],
-        |x, [threshold, value]| x.clone().greater(threshold).choose(x, value),
-        |g, x, [threshold, _]| x.greater(threshold).choose(g, 0.0),
+        formula!(|[x], [threshold, value]| x.clone().greater(threshold).choose(x, value)),
+        formula!(|[g, x], [threshold, _]| x.greater(threshold).choose(g, 0.0)),
     )
     .in_place(
-        |x, [threshold, value]| x.clone().at_most(threshold).choose(value, x),
-        |g, x, [threshold, _]| x.at_most(threshold).choose(0.0, g),
+        formula!(|[x], [threshold, value]| x.clone().at_most(threshold).choose(value, x)),
+        formula!(|[g, x], [threshold, _]| x.at_most(threshold).choose(0.0, g)),
     ),
     Activation::new(
         "LeakyReLU",
         &["negval"],
-        |x, [slope, _]| leak(x.clone(), x, slope),
-        |g, x, [slope, _]| leak(x, g, slope),
+        formula!(|[x], [slope, _]| leak(x.clone(), x, slope)),
+        formula!(|[g, x], [slope, _]| leak(x, g, slope)),
     )
-    .in_place(|x, [slope, _]| leak(x.clone(), x, slope), |g, x, [slope, _]| leak_unless_nan(x, g, slope)),
+    .in_place(formula!(|[x], [slope, _]| leak(x.clone(), x, slope)), LEAK),
     Activation::new(
         "ELU",
         &["alpha"],
-        |x, [alpha, _]| x.clone().at_most(0.0).choose((x.clone().exp() - 1.0) * alpha, x),
-        |g, y, [alpha, _]| y.clone().at_most(0.0).choose((y + alpha) * &g, g),
+        formula!(|[x], [alpha, _]| x.clone().at_most(0.0).choose((x.clone().exp() - 1.0) * alpha, x)),
+        formula!(|[g, y], [alpha, _]| y.clone().at_most(0.0).choose((y + alpha) * g.clone(), g)),
     )
     .reading_output(),
     Activation::new(
         "HardTanh",
         &["min", "max"],
-        |x, [low, high]| x.min(high).max(low),
-        |g, x, [low, high]| (x.clone().at_most(low) + x.at_least(high)).choose(0.0, g),
+        formula!(|[x], [low, high]| x.min(high).max(low)),
+        formula!(|[g, x], [low, high]| (x.clone().at_most(low) + x.at_least(high)).choose(0.0, g)),
     ),
     Activation::new(
         "HardShrink",
         &["lambda"],
-        |x, [lambda, _]| beyond(x.clone(), lambda, x),
-        |g, x, [lambda, _]| beyond(x, lambda, g),
+        formula!(|[x], [lambda, _]| beyond(x.clone(), lambda, x)),
+        formula!(|[g, x], [lambda, _]| beyond(x, lambda, g)),
     ),
     Activation::new(
         "SoftShrink",
         &["lambda"],
-        |x, [lambda, _]| beyond(x.clone(), lambda, x.clone() - x.min(lambda).max(-lambda)),
-        |g, x, [lambda, _]| beyond(x, lambda, g),
+        formula!(|[x], [lambda, _]| beyond(x.clone(), lambda, x.clone() - x.min(lambda).max(-lambda))),
+        formula!(|[g, x], [lambda, _]| beyond(x, lambda, g)),
     ),
     Activation::new(
         "SoftPlus",
         &["beta", "threshold"],
-        |x, [beta, threshold]| (x.clone() * beta).greater(threshold).choose(&x, soft_plus(x.clone() * beta) / beta),
-        |g, y, [beta, threshold]| (y.clone() * beta).greater(threshold).choose(&g, (1.0 - (y * -beta).exp()) * &g),
+        formula!(|[x], [beta, limit]| (x.clone() * beta).greater(limit).choose(x.clone(), soft_plus(x * beta) / beta)),
+        formula!(|[g, y], [beta, limit]| {
+            (y.clone() * beta).greater(limit).choose(g.clone(), (1.0 - (y * -beta).exp()) * g)
+        }),
     )
     .reading_output(),
-    Activation::new("LogSigmoid", &[], |x, _| -soft_plus(-x), |g, x, _| g * (-x).sigmoid()),
+    Activation::new("LogSigmoid", &[], formula!(|[x], _| -soft_plus(-x)), formula!(|[g, x], _| g * (-x).sigmoid())),
 ];
 
-/// `log(1 + exp(x))`, without overflow.
-pub fn soft_plus(x: Expr) -> Expr {
-    x.clone().max(0.0) + (-x.abs()).exp().log1p()
-}
-
-/// Sets `result` to `expr`, with the sizes of `like`; or, given `in_place`, overwrites that and makes `result` share it.
-pub fn deliver(result: &Tensor, like: &View, in_place: Option<&Tensor>, expr: Expr) -> Result<()> {
-    let Some(overwritten) = in_place else { return result.result_like(like)?.assign(expr) };
-    overwritten.view()?.assign(expr)?;
+/// Lets `write` set `result`, with the sizes of `like`. Given `in_place`, it overwrites that, and `result` shares it.
+pub fn deliver(
+    result: &Tensor,
+    like: &View,
+    in_place: Option<&Tensor>,
+    write: impl FnOnce(&View) -> Result<()>,
+) -> Result<()> {
+    let Some(overwritten) = in_place else { return write(&result.result_like(like)?) };
+    write(&overwritten.view()?)?;
     let (storage, layout) = overwritten.parts();
     result.set(storage, layout);
     Ok(())
@@ -152,7 +176,7 @@ impl Parametric {
     /// Scales the input itself for the forward pass, and the output's gradient for the backward pass.
     pub fn apply(&self, result: &Tensor, value: &View, weight: &View) -> Result<()> {
         let slopes = conformed("the weight", weight, &self.thin)?.expand(self.input.sizes())?;
-        deliver(result, &self.input, None, leak(self.input.expr(), value.expr(), slopes))
+        result.result_like(&self.input)?.assign(leak(self.input.expr(), value.expr(), slopes))
     }
 
     pub fn accumulate(&self, grad_weight: &View, grad_output: &View, scale: f64) -> Result<()> {

@@ -43,6 +43,10 @@ impl BatchNorm {
         [self.input.size(1)]
     }
 
+    fn check_vector(&self, name: &str, vector: Option<&View>) -> Result<()> {
+        vector.map_or(Ok(()), |vector| conformed(name, vector, &self.channels()).map(drop))
+    }
+
     /// A value for each channel, repeated over the input.
     fn spread(&self, name: &str, vector: &View) -> Result<Expr> {
         Ok(conformed(name, vector, &self.channels())?.along(1, self.input.sizes())?.into())
@@ -97,10 +101,16 @@ impl BatchNorm {
 
     pub fn forward(&self, output: &Tensor, bias: Option<View>, saved: [&Tensor; 2], momentum: f64) -> Result<()> {
         // Checked before the running averages move.
-        let (bias, _) = (bias.map(|bias| self.spread("the bias", &bias)).transpose()?, self.weighted(1.0.into())?);
+        self.check_vector("the bias", bias.as_ref())?;
+        self.check_vector("the weight", self.weight.as_ref())?;
         if self.is_training {
             self.measure(saved, momentum)?;
         }
+        if self.input.is_on_host() {
+            let pass = host::batch_norm::Pass::new(&self.input, &self.statistics(saved)?, self.weight.as_ref())?;
+            return pass.forward(&output.result_like(&self.input)?, bias.as_ref());
+        }
+        let bias = bias.map(|bias| self.spread("the bias", &bias)).transpose()?;
         let [mean, scale] = self.spread_statistics(saved)?;
         let scaled = self.weighted((self.input.expr() - mean) * scale)?;
         output.result_like(&self.input)?.assign(bias.into_iter().fold(scaled, |value, bias| value + bias))
@@ -117,14 +127,9 @@ impl BatchNorm {
         };
         let totals = wanted.weight.as_ref().zip(wanted.bias.as_ref());
         let totals = totals.filter(|(weight, bias)| is_plain(weight) && is_plain(bias) && !weight.overlaps(bias));
-        let totals = totals.filter(|_| !both.is_on_host());
-        if both.is_on_host() {
-            host::batch_norm::projections(&self.input, gradient, mean, &both)?;
-        } else {
-            let kernel = sums::projections(&self.input, gradient, mean)?.output(&both).uint(channels);
-            let kernel = kernel.uint(totals.is_some().into()).number(wanted.scale).input(totals.and(Some(scale)));
-            runtime::launch(kernel.update(totals.unzip().0).update(totals.unzip().1))?;
-        }
+        let kernel = sums::projections(&self.input, gradient, mean)?.output(&both).uint(channels);
+        let kernel = kernel.uint(totals.is_some().into()).number(wanted.scale).input(totals.and(Some(scale)));
+        runtime::launch(kernel.update(totals.unzip().0).update(totals.unzip().1))?;
 
         let [sum, product] = [both.select(0, 0)?, both.select(0, 1)?];
         if totals.is_none() {
@@ -135,12 +140,24 @@ impl BatchNorm {
         Ok([sum, product])
     }
 
+    fn backward_on_host(&self, wanted: &Gradients, gradient: &View, statistics: &[View; 2]) -> Result<()> {
+        let pass = host::batch_norm::Pass::new(&self.input, statistics, self.weight.as_ref())?;
+        let projections = pass.projections(gradient)?;
+        pass.accumulate([wanted.weight.as_ref(), wanted.bias.as_ref()], &projections, wanted.scale)?;
+        let Some(grad_input) = wanted.input else { return Ok(()) };
+        pass.backward(&grad_input.result_like(&self.input)?, gradient, self.is_training.then_some(&projections))
+    }
+
     pub fn backward(&self, wanted: &Gradients, grad_output: &View, saved: [&Tensor; 2]) -> Result<()> {
         check_sizes("gradOutput", grad_output, self.input.sizes())?;
         for (name, sum) in [("gradWeight", &wanted.weight), ("gradBias", &wanted.bias)] {
             sum.iter().try_for_each(|sum| check_sizes(name, sum, &self.channels()))?;
         }
         let (gradient, [mean, scale]) = (grad_output.contiguous()?, self.statistics(saved)?);
+        self.check_vector("the weight", self.weight.as_ref())?;
+        if self.input.is_on_host() {
+            return self.backward_on_host(wanted, &gradient, &[mean, scale]);
+        }
         let spread = |vector: &View| self.spread("a statistic", vector);
         let factor = self.weighted(spread(&scale)?)?;
 

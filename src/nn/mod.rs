@@ -6,6 +6,7 @@ pub mod batch_norm;
 mod batch_norm_sums;
 pub mod cells;
 pub mod criteria;
+pub mod formula;
 pub mod host;
 pub mod index_linear;
 pub mod likelihood;

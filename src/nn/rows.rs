@@ -1,5 +1,6 @@
 //! Rows of a matrix picked by a vector of indices, which count from 1: what embeddings and sparse layers are made of.
 
+use super::host::rows::Picked;
 use crate::error::{Result, ensure};
 use crate::math::checks::check_exact_indices;
 use crate::op::{Expr, Gather, Scatter, Search};
@@ -39,14 +40,30 @@ impl Rows {
         self.indices.len()
     }
 
+    fn check(&self, table: &View) -> Result<()> {
+        check_matrix("the weight", table)?;
+        check_exact_indices(&self.indices, table.size(0))
+    }
+
+    /// For host tensors that have a quicker way than through `Gather` and `Scatter`.
+    fn on_host<'a>(&self, table: &'a View, rows: &'a View) -> Result<Option<Picked<'a>>> {
+        if !table.is_on_host() {
+            return Ok(None);
+        }
+        self.check(table)?;
+        Picked::new(table, rows, &self.indices, self.site)
+    }
+
     /// The indices, each repeated along a row of `table`.
     fn spread(&self, table: &View) -> Result<View> {
-        check_matrix("the weight", table)?;
-        check_exact_indices(&self.indices, table.size(0))?;
+        self.check(table)?;
         self.indices.along(0, &[self.count(), table.size(1)])
     }
 
     pub fn take_into(&self, picked: &View, table: &View) -> Result<()> {
+        if let Some(rows) = self.on_host(table, picked)? {
+            return rows.take();
+        }
         runtime::run(Gather::new(picked, table, 0, &self.spread(table)?)?.named(self.site))
     }
 
@@ -63,6 +80,9 @@ impl Rows {
 
     /// Adds up in the order of the indices, leaving out the row `skipped` unless that is 0.
     pub fn add(&self, table: &View, values: &View, scale: f64, skipped: usize) -> Result<()> {
+        if let Some(rows) = self.on_host(table, values)? {
+            return rows.add(scale, skipped);
+        }
         runtime::run(self.scatter(table, Some(values))?.adding().scaled(scale).skipping(skipped))
     }
 

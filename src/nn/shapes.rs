@@ -21,12 +21,13 @@ pub fn conformed(name: &str, view: &View, sizes: &[usize]) -> Result<View> {
         Shape(sizes),
         view.shape()
     );
-    view.reshaped(sizes)
+    if view.sizes() == sizes { Ok(view.clone()) } else { view.reshaped(sizes) }
 }
 
 /// As [`conformed`], and contiguous.
 pub fn dense(name: &str, view: &View, sizes: &[usize]) -> Result<View> {
-    conformed(name, view, sizes)?.contiguous()
+    let view = conformed(name, view, sizes)?;
+    if view.is_contiguous() { Ok(view) } else { view.duplicate() }
 }
 
 /// `[outer, size, inner]` for the dimension `dim`.

@@ -39,13 +39,12 @@ impl SoftMax {
         // Tensors of 2 and 4 dimensions are batches.
         let [outer, classes, inner] = around(first, 1 - first.rank() % 2);
         if first.is_on_host() {
-            let rows = |view: &View| view.reshape(&[outer, classes, inner]);
-            return result.result_like(first)?.write_densely(false, &[], |result| match inputs {
-                [output, gradient] => {
-                    host::softmax::backward(self.is_log, &rows(result)?, &rows(output)?, &rows(gradient)?)
-                }
-                _ => host::softmax::forward(self.is_log, &rows(result)?, &rows(first)?),
-            });
+            let (rows, result) =
+                (host::softmax::Rows { classes, inner, is_log: self.is_log }, result.result_like(first)?);
+            return match inputs {
+                [output, gradient] => rows.backward(&result, output, gradient),
+                _ => rows.forward(&result, first),
+            };
         }
         let profile = &runtime::device(first.place())?.profile;
         let parts = (GROUPS_A_UNIT * profile.compute_units / outer).min(classes / LEAST_PART);

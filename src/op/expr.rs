@@ -54,7 +54,7 @@ impl Expr {
         Self::leaf(Term::Random(key))
     }
 
-    pub(super) fn apply<const N: usize>(mut self, primitive: Primitive, others: [Self; N]) -> Self {
+    pub fn apply<const N: usize>(mut self, primitive: Primitive, others: [Self; N]) -> Self {
         for other in others {
             self.0.extend(other.0);
         }

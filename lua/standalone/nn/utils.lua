@@ -81,10 +81,7 @@ function utils.addSingletonDimension(view, tensor, dim)
    if dim < 1 or dim > tensor:dim() + 1 then
       error(('cannot insert dimension %d into a %dD tensor'):format(dim, tensor:dim()), 2)
    end
-   local sizes, strides = tensor:size():totable(), tensor:stride():totable()
-   table.insert(strides, dim, sizes[dim] and sizes[dim] * strides[dim] or 1)
-   table.insert(sizes, dim, 1)
-   return view:set(tensor:storage(), tensor:storageOffset(), torch.LongStorage(sizes), torch.LongStorage(strides))
+   return view:__unsqueeze(tensor, dim)
 end
 
 function utils.contiguousView(view, tensor, ...)

@@ -37,9 +37,11 @@ const DERIVED: [(&str, &str, Change); 7] = [
 ];
 
 /// Each points its result at the storage of `source`.
-const RESHAPED: [(&str, &str, Change); 4] = [
+const RESHAPED: [(&str, &str, Change); 5] = [
     ("view", "sizes", |call, x| x.reshape(&with_inferred(&call.integers(2)?, x.len())?)),
     ("viewAs", "operand", |call, x| x.reshape(call.tensor(2).layout().sizes())),
+    // For nn.utils.addSingletonDimension.
+    ("__unsqueeze", "dimension:number", |call, x| x.unsqueeze(call.index(2)?)),
     ("expand", "sizes", |call, x| x.expand(&call.sizes(2)?)),
     ("expandAs", "operand", |call, x| x.expand(call.tensor(2).layout().sizes())),
 ];

@@ -2,7 +2,8 @@
 
 use crate::error::Result;
 use crate::lua::binding::{Call, Registry, Scope::Thnn};
-use crate::nn::activations::{ACTIVATIONS, Activation, Parametric, Settings, deliver, gated, leak_unless_nan};
+use crate::nn::activations::{ACTIVATIONS, Activation, LEAK, Parametric, deliver, gated};
+use crate::nn::formula::Settings;
 use crate::op::Expr;
 use crate::tensor::View;
 
@@ -23,8 +24,13 @@ pub fn register(registry: &mut Registry) {
 }
 
 /// Writes a result like `like`, or over the argument `source` if the call asks to work in place.
-fn finish(call: &Call, [result, source]: [&str; 2], like: &View, expr: Expr) -> Result<()> {
-    deliver(call.tensor(result), like, call.flag("inplace").then(|| &**call.tensor(source)), expr)
+fn finish(
+    call: &Call,
+    [result, source]: [&str; 2],
+    like: &View,
+    write: impl FnOnce(&View) -> Result<()>,
+) -> Result<()> {
+    deliver(call.tensor(result), like, call.flag("inplace").then(|| &**call.tensor(source)), write)
 }
 
 fn register_activation(registry: &mut Registry, layer: &'static Activation) {
@@ -44,7 +50,9 @@ fn register_activation(registry: &mut Registry, layer: &'static Activation) {
     };
     registry.add(Thnn, format!("{}_updateOutput", layer.name), &format!("{FORWARD}{}", tail("")), move |call| {
         let input = call.view("input")?;
-        finish(call, ["output", "input"], &input, (passes(call).forward)(input.expr(), settings(call)))
+        finish(call, ["output", "input"], &input, |output| {
+            passes(call).forward.assign(output, [&input], settings(call), None)
+        })
     });
 
     let (head, source) = match layer.keeps_output {
@@ -53,8 +61,9 @@ fn register_activation(registry: &mut Registry, layer: &'static Activation) {
     };
     registry.add(Thnn, format!("{}_updateGradInput", layer.name), &format!("{head}{}", tail("?")), move |call| {
         let (gradient, source) = (call.view("gradOutput")?, call.view(source)?);
-        let expr = (passes(call).backward)(gradient.into(), source.expr(), settings(call));
-        finish(call, ["gradInput", "gradOutput"], &source, expr)
+        finish(call, ["gradInput", "gradOutput"], &source, |result| {
+            passes(call).backward.assign(result, [&gradient, &source], settings(call), None)
+        })
     });
 }
 
@@ -79,9 +88,12 @@ fn register_parametric(registry: &mut Registry) {
 /// Without one, the caller has drawn the slopes into `noise`.
 fn register_randomized(registry: &mut Registry) {
     const SETTINGS: &str = "noise:tensor lower:number upper:number train:any inplace:any";
-    fn scaled(call: &Call, input: &View, value: &str) -> Result<Expr> {
-        let (value, mean) = (call.view(value)?.expr(), (call.number("lower")? + call.number("upper")?) / 2.0);
-        Ok(if call.flag("train") { value * call.view("noise")? } else { leak_unless_nan(input.expr(), value, mean) })
+    fn scale(call: &Call, [result, source]: [&str; 2], input: &View) -> Result<()> {
+        let (value, mean) = (call.view(source)?, (call.number("lower")? + call.number("upper")?) / 2.0);
+        finish(call, [result, source], input, |result| match call.flag("train") {
+            true => result.assign(value.expr() * call.view("noise")?),
+            false => LEAK.assign(result, [&value, input], [mean, 0.0], None),
+        })
     }
 
     registry.add(Thnn, "RReLU_updateOutput", &format!("{FORWARD} {SETTINGS} key:number|nil"), |call| {
@@ -91,10 +103,9 @@ fn register_randomized(registry: &mut Registry) {
             let slope = if call.has("key") { drawn() } else { call.view("noise").map(Expr::from) }?;
             call.tensor("noise").result_like(&input)?.assign(input.expr().at_most(0.0).choose(slope, 1.0))?;
         }
-        finish(call, ["output", "input"], &input, scaled(call, &input, "input")?)
+        scale(call, ["output", "input"], &input)
     });
     registry.add(Thnn, "RReLU_updateGradInput", &format!("{BACKWARD} {SETTINGS}"), |call| {
-        let input = call.view("input")?;
-        finish(call, ["gradInput", "gradOutput"], &input, scaled(call, &input, "gradOutput")?)
+        scale(call, ["gradInput", "gradOutput"], &call.view("input")?)
     });
 }

@@ -20,11 +20,14 @@ impl Targets<'_> {
     fn for_each(&self, mut visit: impl FnMut(usize, f64)) -> Result<()> {
         let weights =
             self.weights.map(|weights| Cells::of(weights).map(|cells| (cells, weights.offset()))).transpose()?;
-        for (sample, target) in cpu::read::<f64>(self.targets)?.into_iter().enumerate() {
-            if target.trunc() != self.ignored.trunc() {
-                let class = super::checked_index(target, self.classes, self.site)?;
-                let weight = weights.map_or(1.0, |(cells, first)| cells.get(first + class));
-                visit((sample / self.inner * self.classes + class) * self.inner + sample % self.inner, weight);
+        let ignored = self.ignored.is_finite().then_some(self.ignored as i64);
+        for (outer, targets) in cpu::read::<f64>(self.targets)?.chunks(self.inner).enumerate() {
+            for (position, &target) in targets.iter().enumerate() {
+                if ignored != Some(target as i64) || target.is_nan() {
+                    let class = super::checked_index(target, self.classes, self.site)?;
+                    let weight = weights.map_or(1.0, |(cells, first)| cells.get(first + class));
+                    visit((outer * self.classes + class) * self.inner + position, weight);
+                }
             }
         }
         Ok(())

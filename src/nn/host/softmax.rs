@@ -1,34 +1,110 @@
-//! SoftMax and LogSoftMax over the middle dimension of views that are outer x classes x inner.
+//! SoftMax and LogSoftMax over the middle dimension of tensors that are outer x classes x inner.
 
+use smallvec::{SmallVec, smallvec};
+
+use super::{Real, loops, sum_of, with_real};
+use crate::cpu::{elementary, parallel, vectorised};
 use crate::error::Result;
-use crate::op::{Fold, Pairing, Reduce};
-use crate::runtime;
+use crate::op::WORK_OF_AN_ELEMENT;
 use crate::tensor::View;
 
-/// The fold of each row, or of its products with those of `factors`.
-fn fold_rows(fold: Fold, values: &View, factors: Option<&View>) -> Result<View> {
-    let folded = values.accumulators(&[values.size(0), 1, values.size(2)])?;
-    let reduce = Reduce::new(fold, &folded, values)?;
-    runtime::run(factors.into_iter().try_fold(reduce, |reduce, factors| reduce.paired(Pairing::Times, factors))?)?;
-    Ok(folded)
+/// A number for each inner position.
+type Line<T> = SmallVec<[T; 32]>;
+
+#[derive(Clone, Copy)]
+pub struct Rows {
+    pub classes: usize,
+    pub inner: usize,
+    pub is_log: bool,
 }
 
-pub fn forward(is_log: bool, output: &View, input: &View) -> Result<()> {
-    let shifted = input.expr() - fold_rows(Fold::Max, input, None)?.expand(input.sizes())?;
-    let powers = input.accumulators(input.sizes())?;
-    powers.assign(shifted.clone().exp())?;
-    let totals = fold_rows(Fold::Sum, &powers, None)?;
-    if !is_log {
-        return output.assign(powers.expr() / totals.expand(input.sizes())?);
+impl Rows {
+    pub fn forward(self, output: &View, input: &View) -> Result<()> {
+        with_real!(input.dtype(), T => loops([input], [output], |[x], [y]| {
+            self.for_each_block::<T>(y, [x, x], #[inline(always)] |y, [x, _]| self.normalise(y, x));
+            Ok(())
+        }))
     }
-    totals.assign(totals.expr().log())?;
-    output.assign(shifted - totals.expand(input.sizes())?)
-}
 
-pub fn backward(is_log: bool, grad_input: &View, output: &View, grad_output: &View) -> Result<()> {
-    let totals = fold_rows(Fold::Sum, grad_output, (!is_log).then_some(output))?.expand(output.sizes())?;
-    grad_input.assign(match is_log {
-        true => grad_output.expr() - output.expr().exp() * totals,
-        false => output.expr() * (grad_output.expr() - totals),
-    })
+    pub fn backward(self, grad_input: &View, output: &View, grad_output: &View) -> Result<()> {
+        with_real!(output.dtype(), T => loops([output, grad_output], [grad_input], |sources, [result]| {
+            self.for_each_block::<T>(result, sources, #[inline(always)] |result, [y, g]| self.differentiate(result, y, g));
+            Ok(())
+        }))
+    }
+
+    /// A block is classes x inner.
+    fn for_each_block<T: Real>(self, result: &mut [T], [a, b]: [&[T]; 2], visit: impl Fn(&mut [T], [&[T]; 2]) + Sync) {
+        let (size, work) = (self.classes * self.inner, 5.0 * WORK_OF_AN_ELEMENT * result.len() as f64);
+        let blocks = result.chunks_mut(size).zip(a.chunks(size).zip(b.chunks(size)));
+        parallel::for_each(blocks, work, |(result, (a, b))| {
+            vectorised(
+                #[inline(always)]
+                || visit(result, [a, b]),
+            )
+        });
+    }
+
+    /// Sets each element of a block from that of `source` and the number of its inner position.
+    #[inline(always)]
+    fn update<T: Real>(self, block: &mut [T], source: &[T], line: &[T], value: impl Fn(T, T, T) -> T) {
+        if let [number] = *line {
+            return block.iter_mut().zip(source).for_each(|(own, &source)| *own = value(*own, source, number));
+        }
+        for (block, source) in block.chunks_mut(self.inner).zip(source.chunks(self.inner)) {
+            for (own, (&source, &number)) in block.iter_mut().zip(source.iter().zip(line)) {
+                *own = value(*own, source, number);
+            }
+        }
+    }
+
+    /// For each inner position, the sum of `term` over the classes.
+    #[inline(always)]
+    fn sums<T: Real>(self, [a, b]: [&[T]; 2], term: impl Fn(f64, f64) -> f64) -> Line<f64> {
+        if self.inner == 1 {
+            return smallvec![sum_of([a, b], term)];
+        }
+        let mut sums: Line<f64> = smallvec![0.0; self.inner];
+        for (a, b) in a.chunks(self.inner).zip(b.chunks(self.inner)) {
+            sums.iter_mut().zip(a.iter().zip(b)).for_each(|(sum, (a, b))| *sum += term(a.to_real(), b.to_real()));
+        }
+        sums
+    }
+
+    #[inline(always)]
+    fn normalise<T: Real>(self, y: &mut [T], x: &[T]) {
+        let mut peaks = Line::from_slice(&x[..self.inner]);
+        if let [peak] = &mut peaks[..] {
+            *peak = x.iter().fold(*peak, |peak, &x| peak.max(x));
+        } else {
+            for line in x.chunks(self.inner) {
+                peaks.iter_mut().zip(line).for_each(|(peak, &x)| *peak = peak.max(x));
+            }
+        }
+        self.update(y, x, &peaks, |_, x, peak| x - peak);
+        y.iter_mut().for_each(|y| *y = elementary::exp(*y));
+        let totals = self.sums([y, y], |power, _| power);
+        let finish = |total: &f64| T::from_real(if self.is_log { total.ln() } else { *total });
+        let totals: Line<T> = totals.iter().map(finish).collect();
+        if self.is_log {
+            self.update(y, x, &peaks, |_, x, peak| x - peak);
+            self.update(y, x, &totals, |y, _, total| y - total);
+        } else {
+            self.update(y, x, &totals, |y, _, total| y / total);
+        }
+    }
+
+    #[inline(always)]
+    fn differentiate<T: Real>(self, result: &mut [T], y: &[T], gradient: &[T]) {
+        let rounded = |totals: Line<f64>| totals.iter().map(|&total| T::from_real(total)).collect::<Line<T>>();
+        result.copy_from_slice(y);
+        if self.is_log {
+            result.iter_mut().for_each(|y| *y = elementary::exp(*y));
+            let totals = rounded(self.sums([gradient, gradient], |gradient, _| gradient));
+            self.update(result, gradient, &totals, |power, gradient, total| gradient - power * total);
+        } else {
+            let totals = rounded(self.sums([gradient, y], |gradient, y| gradient * y));
+            self.update(result, gradient, &totals, |y, gradient, total| y * (gradient - total));
+        }
+    }
 }

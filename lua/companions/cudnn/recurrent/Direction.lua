@@ -5,6 +5,7 @@
 -- that stay at 1, and the weights of the first of them are the biases of the state.
 
 local GATES = require 'companions.cudnn.recurrent.parameters'.GATES
+local elements = require 'clcore.elements'
 local Rectified = require 'companions.cudnn.recurrent.Rectified'
 
 local Direction = {}
@@ -76,7 +77,8 @@ end
 -- Between the order of time and that of this direction.
 local function ordered(self, sequence)
    if not self.isReversed then return sequence end
-   return sequence:index(2, sequence.new():range(sequence:size(2), 1, -1))
+   local steps = elements.isOnDevice(sequence) and sequence.new() or torch.LongTensor()
+   return sequence:index(2, steps:range(sequence:size(2), 1, -1))
 end
 
 -- A copy with `filler` in the extra units.
