@@ -38,7 +38,7 @@ function clnn.about()
 end
 
 function clnn.test(names, types)
-   return require 'clnn.test'(names, types)
+   return require('clnn.test').onDevice(names, types)
 end
 
 nn.testcl = clnn.test

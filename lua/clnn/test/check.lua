@@ -95,10 +95,18 @@ local function onDevice(case, build, element, record, reference)
    end
 end
 
---- Raises unless the module gives the recorded values on the host.
+--- For the standalone host. Raises unless its tensors give the recorded values, if there are any, and the slopes of
+-- finite differences.
 function check.onHost(case, record)
-   local difference = againstRecord(case, check.onCpu(case), record)
-   if difference then error('against the values recorded from Torch7, on host tensors: ' .. difference, 0) end
+   local builds = {case.direct and function() return direct(case.direct) end}
+   if record or not case.direct then table.insert(builds, check.builder(case)) end
+   for _, build in ipairs(builds) do
+      local trial = Trial.new(case, build)
+      local results = trial:run()
+      local difference = record and againstRecord(case, results, record, RECORD_TOLERANCE)
+      if difference then error('against the values recorded from Torch7, on host tensors: ' .. difference, 0) end
+      if not case.noDifferences then trial:checkSlopes() end
+   end
 end
 
 -- An nn older than the recorded one may lack a class, take other arguments or give other values. That is a reason to

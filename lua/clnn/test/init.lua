@@ -2,6 +2,7 @@
 -- recorded from Torch7, and against finite differences.
 
 local check = require 'clnn.test.check'
+local elements = require 'clcore.elements'
 local runner = require 'cltorch.test.runner'
 
 -- The cases of one class are one test, which counts as skipped if this host cannot run one of them.
@@ -18,7 +19,7 @@ end
 -- A run with no arguments tries these in halves and in doubles too. They build few kernels for each type.
 local QUICK = {ReLU = true, Tanh = true, MSECriterion = true, LogSoftMax = true}
 
-local function collect(element)
+local function collect(element, isOnHost)
    if not element.isFloating then return {} end
    local tests, byName = {}, {}
    local function add(cases, records)
@@ -31,6 +32,7 @@ local function collect(element)
          end
          for _, variant in ipairs(case.needsFloats and element.host == 'Half' and {} or check.variants(case)) do
             function variant.check()
+               if isOnHost then return check.onHost(variant, records and records[variant.key]) end
                if records then return check.run(variant, records[variant.key], element) end
                return check.runUnrecorded(variant, element)
             end
@@ -45,6 +47,15 @@ local function collect(element)
    return tests
 end
 
-return function(names, types)
+local test = {}
+
+function test.onDevice(names, types)
    return runner.run('clnn', collect, names, types)
 end
+
+--- The same cases on the standalone host's DoubleTensors, with no device.
+function test.onHost(names)
+   return runner.runOnHost('nn', collect(elements.named.Double, true), names)
+end
+
+return test

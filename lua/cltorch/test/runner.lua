@@ -31,11 +31,11 @@ local function selected(package, cases, names)
 end
 
 -- Each case starts from the same seed, so that it fails alone as it does among the others.
-local function attempt(case)
+local function attempt(case, isOnDevice)
    torch.manualSeed(1)
-   cltorch.manualSeedAll(1)
+   if isOnDevice then cltorch.manualSeedAll(1) end
    local outcome, reason = case.run()
-   cltorch.synchronize()
+   if isOnDevice then cltorch.synchronize() end
    return outcome, reason
 end
 
@@ -57,24 +57,20 @@ local function collect(package, casesOf, names, types)
    return cases
 end
 
---- `casesOf(element)` gives a list of `{name =, run =}`. A case fails by raising, and is skipped by returning
--- 'skipped', and why. Raises if any fails, and otherwise returns how many passed and how many were skipped.
-function runner.run(package, casesOf, names, types)
-   local cases = collect(package, casesOf, names, type(types) ~= 'boolean' and types or nil)
-   local device = cltorch.getDevice()
-   io.write(('Testing %s on device %d: %s\n'):format(package, device, cltorch.getDeviceProperties(device).deviceName))
-   local hostState, deviceState, defaultType = torch.getRNGState(), cltorch.getRNGState(), torch.getdefaulttensortype()
+local function runCases(package, cases, isOnDevice)
+   local hostState, defaultType = torch.getRNGState(), torch.getdefaulttensortype()
+   local deviceState = isOnDevice and cltorch.getRNGState()
    local failures, skipped, timer = {}, 0, torch.Timer()
    for number, case in ipairs(cases) do
       io.write(('%3d/%d %-44s '):format(number, #cases, case.name))
       io.flush()
       torch.setdefaulttensortype 'torch.DoubleTensor'
-      local ok, outcome, reason = pcall(attempt, case)
+      local ok, outcome, reason = pcall(attempt, case, isOnDevice)
       if not ok then
          failures[#failures + 1] = ('%s: %s'):format(case.name, tostring(outcome))
          io.write('FAILED\n')
          -- An error that the case left on the device must not be blamed on the next.
-         pcall(cltorch.synchronize)
+         if isOnDevice then pcall(cltorch.synchronize) end
       elseif outcome == 'skipped' then
          skipped = skipped + 1
          io.write(('skipped: %s\n'):format(reason))
@@ -84,7 +80,7 @@ function runner.run(package, casesOf, names, types)
    end
    torch.setdefaulttensortype(defaultType)
    torch.setRNGState(hostState)
-   cltorch.setRNGState(deviceState)
+   if isOnDevice then cltorch.setRNGState(deviceState) end
 
    local passed = #cases - #failures - skipped
    io.write(('%d passed, %d failed, %d skipped, in %.1f s\n'):format(passed, #failures, skipped, timer:time().real))
@@ -92,6 +88,22 @@ function runner.run(package, casesOf, names, types)
       error(('%s.test: %d of %d tests failed\n%s'):format(package, #failures, #cases, table.concat(failures, '\n')), 0)
    end
    return passed, skipped
+end
+
+--- `casesOf(element)` gives a list of `{name =, run =}`. A case fails by raising, and is skipped by returning
+-- 'skipped', and why. Raises if any fails, and otherwise returns how many passed and how many were skipped.
+function runner.run(package, casesOf, names, types)
+   local cases = collect(package, casesOf, names, type(types) ~= 'boolean' and types or nil)
+   local device = cltorch.getDevice()
+   io.write(('Testing %s on device %d: %s\n'):format(package, device, cltorch.getDeviceProperties(device).deviceName))
+   return runCases(package, cases, true)
+end
+
+--- Likewise for one list of cases that need no device.
+function runner.runOnHost(package, cases, names)
+   cases = selected(package, cases, names)
+   io.write(('Testing %s on the host\n'):format(package))
+   return runCases(package, cases, false)
 end
 
 return runner

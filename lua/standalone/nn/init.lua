@@ -65,6 +65,9 @@ for _, name in ipairs{'Jacobian', 'SparseJacobian'} do
    package.loaded['nn.' .. name] = nn[name]
 end
 
-function nn.test(...) return require('clnn').test(...) end
+function nn.test(names)
+   require 'clnn'
+   return require('clnn.test').onHost(names)
+end
 
 return nn

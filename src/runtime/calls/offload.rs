@@ -24,14 +24,27 @@ const LEAST_WORK: f64 = 5e7;
 const COST_OF_A_TRIP: f64 = 5e6;
 const COST_OF_A_COPIED_BYTE: f64 = 10.0;
 
-/// How many times quicker than the host a device multiplies. Most GPUs have few units for doubles.
-fn speedup(info: &DeviceInfo, dtype: DType) -> f64 {
-    match (info.kind, info.integrated, dtype == DType::Double) {
-        (DeviceKind::Cpu, _, false) => 1.5,
-        (DeviceKind::Cpu, _, true) | (_, true, true) => 1.0,
-        (_, true, false) => 3.0,
-        (_, false, true) => 2.0,
-        (_, false, false) => 20.0,
+/// What the choice needs to know of a device.
+#[derive(Clone, Copy)]
+struct Candidate {
+    kind: DeviceKind,
+    is_integrated: bool,
+    has_doubles: bool,
+}
+
+impl Candidate {
+    fn of(info: &DeviceInfo) -> Self {
+        Self { kind: info.kind, is_integrated: info.integrated, has_doubles: info.has_doubles }
+    }
+
+    /// How many times quicker than the host it multiplies. Most GPUs have few units for doubles.
+    fn speedup(self, dtype: DType) -> f64 {
+        let [floats, doubles] = match self.kind {
+            DeviceKind::Cpu => [1.5, 1.0],
+            _ if self.is_integrated => [3.0, 1.0],
+            _ => [20.0, 2.0],
+        };
+        if dtype == DType::Double { doubles } else { floats }
     }
 }
 
@@ -55,11 +68,11 @@ impl Job {
     }
 
     /// The type in which a device does it sooner than the host, if it does.
-    fn quicker_type(self, info: &DeviceInfo, keeps_doubles: bool) -> Option<DType> {
+    fn quicker_type(self, device: Candidate, keeps_doubles: bool) -> Option<DType> {
         let dtype = if self.dtype == DType::Double && !keeps_doubles { DType::Float } else { self.dtype };
-        let arithmetic = Self { dtype, ..self }.host_cost() / speedup(info, dtype);
+        let arithmetic = Self { dtype, ..self }.host_cost() / device.speedup(dtype);
         let copies = COST_OF_A_COPIED_BYTE * (self.copied_elements * dtype.bytes()) as f64;
-        let is_possible = dtype != DType::Double || info.has_doubles;
+        let is_possible = dtype != DType::Double || device.has_doubles;
         (is_possible && COST_OF_A_TRIP + copies + arithmetic < self.host_cost()).then_some(dtype)
     }
 }
@@ -72,7 +85,7 @@ fn choose(job: Job) -> Result<Option<(&'static Device, DType)>> {
     }
     let index = current_device()?;
     let keeps_doubles = job.dtype != DType::Double || allows_doubles()?;
-    let Some(dtype) = job.quicker_type(opencl::info(index)?, keeps_doubles) else { return Ok(None) };
+    let Some(dtype) = job.quicker_type(Candidate::of(opencl::info(index)?), keeps_doubles) else { return Ok(None) };
     Ok(Some((device(Place::Device(index))?, dtype)))
 }
 
@@ -102,4 +115,31 @@ fn run_on_copies(mut op: Convolution, device: &'static Device, dtype: DType) -> 
     let computed = op.result().clone();
     run(op)?;
     copy(&result, &computed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CARD: Candidate = Candidate { kind: DeviceKind::Gpu, is_integrated: false, has_doubles: true };
+
+    /// A square filter over as many planes in as out, of 56 x 56 each.
+    fn layer(dtype: DType, planes: usize, taps: usize) -> Job {
+        let (pixels, weights) = (56 * 56, planes * planes * taps);
+        Job { dtype, multiply_adds: (pixels * weights) as f64, copied_elements: 2 * planes * pixels + weights }
+    }
+
+    #[test]
+    fn only_work_that_outweighs_its_copies_goes() {
+        assert_eq!(layer(DType::Float, 256, 9).quicker_type(CARD, true), Some(DType::Float));
+        assert_eq!(layer(DType::Float, 64, 1).quicker_type(CARD, true), None);
+    }
+
+    #[test]
+    fn doubles_stay_doubles_unless_floats_are_asked_for() {
+        let (job, without_doubles) = (layer(DType::Double, 256, 9), Candidate { has_doubles: false, ..CARD });
+        assert_eq!(job.quicker_type(CARD, true), Some(DType::Double));
+        assert_eq!(job.quicker_type(without_doubles, true), None);
+        assert_eq!(job.quicker_type(without_doubles, false), Some(DType::Float));
+    }
 }
