@@ -1,5 +1,6 @@
 -- For the nn of 2016, in which some modules call `input.nn.Name_updateOutput(self, input)` rather than THNN.
 
+local descriptions = require 'clcore.nn.records'
 local fields = require('clcore.nn.geometry').fields
 local override = require 'clnn.override'
 
@@ -48,3 +49,7 @@ override.methods('nn.VolumetricConvolution', {
       THNN.VolumetricConvolutionMM_accGradParameters(input, gradOutput, volumetric(self, scale or 1))
    end,
 })
+
+-- These two sum over the samples, where later versions average. So they keep their own passes, whose shorter argument
+-- lists ask THNN for that.
+descriptions.MultiMarginCriterion.methods, descriptions.MultiLabelMarginCriterion.methods = nil, nil

@@ -126,7 +126,9 @@ function check.run(case, record, element)
    if not works then return excuse('this nn cannot run it: ' .. tostring(cpu)) end
    local difference = againstRecord(case, cpu, record)
    local reason = difference and excuse("this nn's CPU disagrees with the recorded values: " .. difference)
-   onDevice(case, check.builder(case), element, not reason and record, cpu)
+   -- An older nn approximates `exp` even in doubles, so there the record is the better reference.
+   local isApproximate = not reason and element.host == 'Double' and not rawget(nn, 'FeatureLPPooling')
+   onDevice(case, check.builder(case), element, not reason and record, not isApproximate and cpu or nil)
    return reason
 end
 
