@@ -23,7 +23,10 @@ end
 
 --- Gives `tensor` the sizes and the values of a native one.
 function hostPath.copyBack(tensor, source)
-   source:__copyTo(tensor:resize(source:size()))
+   -- In Torch7 the native LongStorage has no class, so `source` cannot give all its sizes at once.
+   local sizes = torch.LongStorage(source:dim())
+   for dim = 1, source:dim() do sizes[dim] = source:size(dim) end
+   source:__copyTo(tensor:resize(sizes))
    return tensor
 end
 

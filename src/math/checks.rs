@@ -51,7 +51,7 @@ pub fn check_values(values: &View, allowed: Allowed, message: &'static str) -> R
             return Err(invalid!("{}", message.replace("{}", &offender.to_string())));
         }
     }
-    let span = if runtime::device_for(values.place())?.profile.style == Style::Cpu { CPU_SPAN } else { 1 };
+    let span = if runtime::device(values.place())?.profile.style == Style::Cpu { CPU_SPAN } else { 1 };
     let (refuses_zero, low, high) = match allowed {
         Allowed::NonZero => (true, 0.0, 0.0),
         Allowed::Between(low, high) => (false, low, high),

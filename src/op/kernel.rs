@@ -126,11 +126,6 @@ impl Kernel {
         };
         self.arguments.iter().map(bytes).sum()
     }
-
-    /// Asks for other types than those of its first tensors.
-    pub fn change_types(&mut self, change: impl Fn(DType) -> DType) {
-        self.first_types = self.first_types.map(|dtype| dtype.map(&change));
-    }
 }
 
 /// The methods add arguments in the order of the kernel's parameters. One for a tensor takes a `&View`, or an

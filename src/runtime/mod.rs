@@ -13,7 +13,7 @@ mod tests;
 pub use calls::benchmark;
 pub use calls::dispatch::run;
 pub use calls::offload::convolve;
-pub use calls::staging::{device_for, launch};
+pub use calls::staging::launch;
 pub use calls::transfer::{copy, download, send, upload};
 pub use device::Device;
 pub use device::list::{current_device, device, open_devices, set_current_device};

@@ -40,7 +40,8 @@ impl Candidate {
     /// How many times quicker than the host it multiplies. Most GPUs have few units for doubles.
     fn speedup(self, dtype: DType) -> f64 {
         let [floats, doubles] = match self.kind {
-            DeviceKind::Cpu => [1.5, 1.0],
+            // It has the same cores as the host.
+            DeviceKind::Cpu => [1.0, 1.0],
             _ if self.is_integrated => [3.0, 1.0],
             _ => [20.0, 2.0],
         };
