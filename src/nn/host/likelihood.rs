@@ -1,10 +1,11 @@
 //! The negative log likelihood of dense scores that are outer x classes x inner.
 
-use crate::cpu::{self, Cells};
+use super::{checked_index, loops, with_real};
+use crate::cpu;
 use crate::error::Result;
-use crate::tensor::View;
+use crate::tensor::{Element, View, with_element};
 
-/// The samples of a batch, each with its target.
+/// The samples of a batch, each with its target. Both views are contiguous.
 pub struct Targets<'a> {
     pub targets: &'a View,
     pub weights: Option<&'a View>,
@@ -18,39 +19,43 @@ pub struct Targets<'a> {
 impl Targets<'_> {
     /// Calls `visit` with the position of the target's score and the class's weight, for each sample that counts.
     fn for_each(&self, mut visit: impl FnMut(usize, f64)) -> Result<()> {
-        let weights =
-            self.weights.map(|weights| Cells::of(weights).map(|cells| (cells, weights.offset()))).transpose()?;
+        let weights = self.weights.map(cpu::read::<f64>).transpose()?;
         let ignored = self.ignored.is_finite().then_some(self.ignored as i64);
-        for (outer, targets) in cpu::read::<f64>(self.targets)?.chunks(self.inner).enumerate() {
-            for (position, &target) in targets.iter().enumerate() {
-                if ignored != Some(target as i64) || target.is_nan() {
-                    let class = super::checked_index(target, self.classes, self.site)?;
-                    let weight = weights.map_or(1.0, |(cells, first)| cells.get(first + class));
-                    visit((outer * self.classes + class) * self.inner + position, weight);
+        with_element!(self.targets.dtype(), Target => loops([self.targets], [], |[targets]: [&[Target]; 1], []| {
+            for (outer, targets) in targets.chunks(self.inner).enumerate() {
+                for (position, target) in targets.iter().enumerate() {
+                    if ignored != Some(target.to_integer()) || target.to_real().is_nan() {
+                        let class = checked_index(target.to_real(), self.classes, self.site)?;
+                        let weight = weights.as_ref().map_or(1.0, |weights| weights[class]);
+                        visit((outer * self.classes + class) * self.inner + position, weight);
+                    }
                 }
             }
-        }
-        Ok(())
+            Ok(())
+        }))
     }
 
     pub fn loss(&self, [loss, total_weight]: [&View; 2], scores: &View, averages: bool) -> Result<()> {
-        let (cells, mut sum, mut mass) = (Cells::of(scores)?, 0.0, 0.0);
-        self.for_each(|at, weight| {
-            sum -= weight * cells.get(scores.offset() + at);
-            mass += weight;
-        })?;
+        let (mut sum, mut mass) = (0.0, 0.0);
+        with_real!(scores.dtype(), T => loops([scores], [], |[scores]: [&[T]; 1], []| {
+            self.for_each(|at, weight| {
+                sum -= weight * scores[at].to_real();
+                mass += weight;
+            })
+        }))?;
         total_weight.fill(mass)?;
         loss.fill(if averages && mass != 0.0 { sum / mass } else { sum })
     }
 
-    /// `gradient` is contiguous.
     pub fn gradient(&self, gradient: &View, total_weight: f64, averages: bool) -> Result<()> {
-        gradient.fill(0.0)?;
-        let (cells, divisor) = (Cells::of(gradient)?, if averages { total_weight } else { 1.0 });
-        self.for_each(|at, weight| {
-            if total_weight > 0.0 {
-                cells.set(gradient.offset() + at, -weight / divisor);
-            }
-        })
+        let divisor = if averages { total_weight } else { 1.0 };
+        with_real!(gradient.dtype(), T => loops([], [gradient], |[], [gradient]: [&mut [T]; 1]| {
+            gradient.fill(0.0);
+            self.for_each(|at, weight| {
+                if total_weight > 0.0 {
+                    gradient[at] = T::from_real(-weight / divisor);
+                }
+            })
+        }))
     }
 }

@@ -30,7 +30,7 @@ fn sum_of<T: Real>([a, b]: [&[T]; 2], term: impl Fn(f64, f64) -> f64) -> f64 {
         }
     }
     let rest = a_rest.iter().zip(b_rest).map(|(a, b)| term(a.to_real(), b.to_real()));
-    rest.fold(lanes.iter().sum(), |sum, term| sum + term)
+    rest.fold(if a.is_empty() { 0.0 } else { lanes.iter().sum() }, |sum, term| sum + term)
 }
 
 /// An index from 1 to `limit`, counted from 0. `site` starts the message about any other.
