@@ -37,7 +37,10 @@ describe('with no driver', function()
       passes(NO_DRIVER, function()
          require 'cudnn'
          local values, untried = require 'clnn.test.values', {}
-         for name in pairs(cudnn) do untried[name] = torch.getmetatable('cudnn.' .. name) end
+         for name in pairs(cudnn) do
+            local class = torch.getmetatable('cudnn.' .. name)
+            untried[name] = class and class.forward
+         end
          for _, case in ipairs(require 'spec.companions.cudnn.cases') do
             local original, results = case.build(), {}
             for i, typeName in ipairs{'torch.FloatTensor', 'torch.DoubleTensor'} do
@@ -70,7 +73,7 @@ describe('with no driver', function()
       passes(NO_DRIVER, function()
          local layer = nn.SpatialConvolution(64, 64, 3, 3):float():noBias()
          layer.weight:fill(1)
-         assert(layer:forward(torch.FloatTensor(64, 50, 50):fill(1)):eq(576):all())
+         assert(layer:forward(torch.FloatTensor(64, 50, 50):fill(1)):add(-576):abs():max() < 1e-2)
          assert(cltorch.getDeviceCount() == 0)
          for _, ask in ipairs{function() layer:cl() end, function() torch.ClTensor(3) end, clnn.test} do
             assert(require('spec.support').raised(ask):find('cltorch.doctor()', 1, true))

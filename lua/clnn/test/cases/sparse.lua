@@ -37,7 +37,7 @@ for mode, reduction in pairs{[0] = 'Sum', 'Mean'} do
       direct = {
          parameters = {{6, 4}},
          forward = function(THNN, m, x)
-            local offsets = torch.ClTensor{unpack(STARTS, 1, 3)}
+            local offsets = m.indices.new{unpack(STARTS, 1, 3)}
             THNN.LookupTableBag_updateOutput(x, offsets, m.weight, m.output, m.indices, mode)
          end,
          accumulate = function(THNN, m, x, g, scale)
