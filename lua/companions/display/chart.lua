@@ -175,8 +175,8 @@ local function addLegend(shapes, chart)
       if (curve.title or '') ~= '' then table.insert(entries, {curve.title, colorOf(curve, number)}) end
    end
    if across == 'off' then return end
-   local align = across == 'left' and 0 or across == 'center' and 0.5 or 1
-   local share = down == 'bottom' and 1 or down == 'middle' and 0.5 or 0
+   local align = ({left = 0, center = 0.5})[across] or 1
+   local share = ({bottom = 1, middle = 0.5})[down] or 0
    local x, top = LEFT + 10 + align * (RIGHT - LEFT - 20), TOP + share * (BOTTOM - TOP - 16 * #entries - 10)
    for row, entry in ipairs(entries) do
       table.insert(shapes, text(x, top + 16 * row, align, entry[1], {fill = entry[2]}))

@@ -65,7 +65,9 @@ function gnuplot.histc(values, bins, low, high)
    values = arguments.tensor('gnuplot.histc', 'the data', values):double()
    values = values:maskedSelect(torch.abs(values):lt(math.huge))
    local isEmpty = values:nElement() == 0
-   bins, low, high = bins or 100, low or isEmpty and 0 or values:min(), high or isEmpty and 1 or values:max()
+   bins = bins or 100
+   low = low or (isEmpty and 0 or values:min())
+   high = high or (isEmpty and 1 or values:max())
    if low == high then low, high = low - 1, high + 1 end
    local counts = isEmpty and torch.DoubleTensor(bins):zero() or torch.histc(values, bins, low, high)
    local histogram = {raw = counts, bins = bins, min = 1, max = 1, binwidth = (high - low) / bins}

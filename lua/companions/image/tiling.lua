@@ -11,7 +11,14 @@ local function normalize(values, low, high, isSymmetric, saturates)
       low = -extent
    end
    low = low or values:min()
-   local range = high and high - low or isSymmetric and 2 * extent or values:max() - low
+   local range
+   if high then
+      range = high - low
+   elseif isSymmetric then
+      range = 2 * extent
+   else
+      range = values:max() - low
+   end
    values:add(-low)
    if range ~= 0 then values:div(range) end
    return saturates and values:clamp(0, 1) or values

@@ -16,10 +16,14 @@ local function knownForms(name)
    if not owner then return nil end
    local form = owner == 'torch.' and listed.torch[key] or owner:find 'Tensor:$' and listed.tensor[key]
    if form then return {form} end
-   if owner:find '%.$' then return owner == 'torch.' and FUNCTIONS[key] or owner == 'cltorch.' and MODULE[key] end
-   local forms = owner:find 'Tensor:$' and (METHODS[key] or RANDOM[key]) or owner:find 'Storage:$' and STORAGE[key]
+   if owner == 'torch.' then return FUNCTIONS[key] end
+   if owner == 'cltorch.' then return MODULE[key] end
+   local forms
+   if owner:find 'Tensor:$' then forms = METHODS[key] or RANDOM[key] end
+   if owner:find 'Storage:$' then forms = STORAGE[key] end
+   if not forms or key == 'new' then return forms end
    -- The first argument is the object itself, except for a constructor.
-   return forms and key ~= 'new' and tablex.imap(function(own) return (own:gsub('^[^,]*,? ?', '')) end, forms) or forms
+   return tablex.imap(function(own) return (own:gsub('^[^,]*,? ?', '')) end, forms)
 end
 
 local function parameters(action, isMethod)

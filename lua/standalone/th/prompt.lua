@@ -66,8 +66,10 @@ return function()
       ffi.C.signal(SIGINT, interrupt)
       local line, problem = readLine(pending and '..> ' or 'th> ')
       if problem then io.stderr:write('th: ', problem, '\n') end
-      if line == nil or not pending and (line == 'exit' or line == 'quit') then return end
-      local source = line and (pending and pending .. '\n' .. line or line) or '' -- false is Ctrl-C
+      local asksToLeave = not pending and (line == 'exit' or line == 'quit')
+      if line == nil or asksToLeave then return end
+      local source = line or '' -- false is Ctrl-C
+      if line and pending then source = pending .. '\n' .. line end
       pending = nil
       source = source:gsub('^%s*%?%s*(%S+)%s*$', 'help(%1)')
       if source:find '^%s*%?' then

@@ -24,7 +24,11 @@ MemoryFile = torch.newmetatable('torch.MemoryFile', 'torch.File', function(stora
    file._shared = storage ~= nil and mode ~= 'r'
    -- A reader takes a copy, which costs less than checking on a shared storage for every value it reads.
    file._storage = file._shared and storage or torch.CharStorage(storage and #storage or 1)
-   if not storage then file._storage[1] = 0 elseif not file._shared then file._storage:copy(storage) end
+   if not storage then
+      file._storage[1] = 0
+   elseif not file._shared then
+      file._storage:copy(storage)
+   end
    file._offset, file._size = 0, #file._storage - 1
    attach(file)
    return file

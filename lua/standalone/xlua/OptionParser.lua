@@ -17,7 +17,8 @@ end
 function Parser:flags(option)
    local texts = {}
    for i, flag in ipairs(option) do
-      texts[i] = flag .. (takesValue(option) and (#flag == 2 and ' ' or '=') .. destination(option):upper() or '')
+      local separator = #flag == 2 and ' ' or '='
+      texts[i] = takesValue(option) and flag .. separator .. destination(option):upper() or flag
    end
    return table.concat(texts, ', ')
 end
