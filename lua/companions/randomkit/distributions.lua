@@ -21,8 +21,7 @@ end
 
 draw.double, draw.random_sample, draw.gauss, draw.standard_normal, draw.standard_gamma = unit, unit, gauss, gauss, gamma
 
--- The rock documents an upper bound, and takes a width.
-function draw.uniform(low, width) return low + width * unit() end
+function draw.uniform(low, high) return low + (high - low) * unit() end
 function draw.randint(low, high) return low + math.floor((high - low + 1) * unit()) end
 function draw.normal(mean, deviation) return mean + deviation * gauss() end
 function draw.lognormal(mean, deviation) return math.exp(draw.normal(mean, deviation)) end

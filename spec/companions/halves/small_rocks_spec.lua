@@ -6,7 +6,7 @@ describe('randomkit', function()
 
    -- The parameters, and the mean and variance that the distribution's definition gives.
    local CASES = {
-      {'uniform', {2, 3}, 3.5, 0.75}, {'randint', {1, 6}, 3.5, 35 / 12}, {'normal', {1, 2}, 1, 4},
+      {'uniform', {2, 5}, 3.5, 0.75}, {'randint', {1, 6}, 3.5, 35 / 12}, {'normal', {1, 2}, 1, 4},
       {'standard_normal', {}, 0, 1}, {'lognormal', {0, 0.25}, 1.0317, 0.06865}, {'exponential', {2}, 2, 4},
       {'gamma', {0.5, 2}, 1, 2}, {'gamma', {7, 1}, 7, 7}, {'chisquare', {3}, 3, 6}, {'beta', {2, 3}, 0.4, 0.04},
       {'beta', {0.001, 0.001}, 0.5, 0.2495}, {'f', {10, 40}, 1.0526, 0.2955}, {'standard_t', {12}, 0, 1.2},
