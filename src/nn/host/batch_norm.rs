@@ -5,7 +5,7 @@ use crate::cpu::{self, parallel, vectorised};
 use crate::error::Result;
 use crate::nn::shapes::around;
 use crate::op::WORK_OF_AN_ELEMENT;
-use crate::tensor::View;
+use crate::tensor::{Element, View};
 
 #[derive(Clone, Copy)]
 struct Channels {
@@ -76,11 +76,12 @@ impl Channels {
 pub fn moments(input: &View, [mean, scale]: [&View; 2], running: &[View; 2], momentum: f64, eps: f64) -> Result<()> {
     let (channels, count) = (Channels::of(input), (input.len() / input.size(1)) as f64);
     let results = [mean, scale, &running[0], &running[1]];
-    with_real!(input.dtype(), T => updating_loops([input], results, |[x], [mean, scale, running_mean, running_variance]| {
+    with_real!(input.dtype(), T => updating_loops([input], results, |[x], results| {
+        let [mean, scale, running_mean, running_variance] = results;
         let mut means = channels.sums::<T>([x, x], &vec![0.0; channels.count], |x, _, _| x);
         means.iter_mut().for_each(|sum| *sum /= count);
         let spreads = channels.sums([x, x], &means, |x, _, mean| (x - mean) * (x - mean));
-        let moved = |average: T, value: f64| (momentum * value + (1.0 - momentum) * f64::from(average)) as T;
+        let moved = |average: T, value: f64| (momentum * value + (1.0 - momentum) * average.to_real()) as T;
         for (channel, spread) in spreads.into_iter().enumerate() {
             mean[channel] = means[channel] as T;
             scale[channel] = if spread == 0.0 && eps == 0.0 { 0.0 } else { (spread / count + eps).sqrt().recip() as T };

@@ -54,7 +54,8 @@ impl Shares<'_> {
         with_real!(self.scores.dtype(), T => loops([self.scores], [self.result, counts], |[scores], [result, counts]| {
             let results = result.chunks_mut(self.classes).zip(counts.chunks_mut(self.classes));
             let mut right = Vec::new();
-            for ((result, counts), (scores, labels)) in results.zip(scores.chunks(self.classes).zip(labels.chunks(self.classes))) {
+            let samples = scores.chunks(self.classes).zip(labels.chunks(self.classes));
+            for ((result, counts), (scores, labels)) in results.zip(samples) {
                 right.clear();
                 for &label in labels.iter().take_while(|label| label.trunc() != 0.0) {
                     right.push(checked_index(label, self.classes, site)?);

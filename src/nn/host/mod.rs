@@ -2,7 +2,7 @@
 //! doubles they are the kernels' oracle.
 //!
 //! A layer checks its arguments and sizes its results once, and then calls either its kernel or a function here. That
-//! is written in maps, reductions and products, or where those are too slow, in [`loops`].
+//! is written in maps, reductions and products, or in [`loops`] where those are too slow for small tensors.
 
 pub mod batch_norm;
 pub mod index_linear;

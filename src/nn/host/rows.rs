@@ -6,7 +6,7 @@ use std::cell::Cell;
 use super::{Real, checked_index, with_real};
 use crate::cpu::{self, Cells};
 use crate::error::Result;
-use crate::tensor::{DType, View};
+use crate::tensor::{DType, Element, View};
 
 pub struct Picked<'a> {
     table: &'a View,
@@ -55,7 +55,9 @@ impl<'a> Picked<'a> {
 
     pub fn add(&self, scale: f64, skipped: usize) -> Result<()> {
         with_real!(self.table.dtype(), T => {
-            self.for_each::<T>(skipped, |picked, own| picked.set((f64::from(picked.get()) + f64::from(own.get()) * scale) as T))
+            self.for_each::<T>(skipped, |picked, own| {
+                picked.set(T::from_real(picked.get().to_real() + own.get().to_real() * scale));
+            })
         })
     }
 }
