@@ -99,6 +99,17 @@ pub fn read_header(bytes: &[u8]) -> Result<Header> {
     Ok(header)
 }
 
+/// Whether floats of 32 or 64 bits are brightnesses, and not data such as depths. Filters overshoot a little.
+fn holds_brightness(stored: &[u8], bits: usize) -> bool {
+    stored.chunks_exact(bits / 8).all(|bytes| {
+        let value = match bits {
+            32 => f64::from(bytemuck::pod_read_unaligned::<f32>(bytes)),
+            _ => bytemuck::pod_read_unaligned::<f64>(bytes),
+        };
+        (-0.25..=1.25).contains(&value)
+    })
+}
+
 pub fn decode(bytes: &[u8], header: &Header, samples: &mut [u8]) -> Result<()> {
     let Page { mut decoder, color, palette } = Page::open(bytes)?;
     let layout = decoder.image_buffer_layout()?;
@@ -108,6 +119,9 @@ pub fn decode(bytes: &[u8], header: &Header, samples: &mut [u8]) -> Result<()> {
     let level = level_reader(layout.sample_format, bits)?;
     let mut stored = zeros::<u8>(layout.complete_len)?;
     decoder.read_image_bytes(&mut stored)?;
+    if layout.sample_format == SampleFormat::IEEEFP {
+        ensure!(holds_brightness(&stored, bits), "its floats are not from 0 to 1, so a picture cannot hold them");
+    }
 
     let (row_stride, plane_stride) =
         (layout.row_stride.map_or(0, usize::from), layout.plane_stride.map_or(0, usize::from));
