@@ -20,7 +20,7 @@ pub enum Element {
 
 pub enum Container {
     Vec(Mutex<Vec<Element>>),
-    Hash(Mutex<Table>),
+    Hash(Mutex<Table<Element>>),
     Counter(AtomicI64),
 }
 

@@ -126,7 +126,11 @@ unsafe extern "C" fn hash_get(container: &Container, key: &Slot, value: &mut Slo
 unsafe extern "C" fn hash_set(container: &Container, key: &Slot, value: &Slot) {
     if let Container::Hash(table) = container {
         // SAFETY: by the module's contract.
-        unsafe { locked(table).set(key.read(), value.read()) };
+        let (key, value) = unsafe { (key.read(), value.read()) };
+        match value {
+            Element::Nil => locked(table).remove(&key),
+            value => locked(table).insert(key, value),
+        }
     }
 }
 
