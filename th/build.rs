@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
+use embed_manifest::manifest::ActiveCodePage;
+
 /// LuaJIT gives a string its place in tables by a serial number that starts at random, so `pairs` has another order in
 /// each run. Torch7's went by the string's bytes, and seeded programs count on that to repeat.
 const SERIAL_NUMBER: &str = "s->sid = g->str.id++;";
@@ -10,9 +12,13 @@ const SERIAL_NUMBER: &str = "s->sid = g->str.id++;";
 /// files would collide.
 const CONTENT_HASH: &str = "s->sid = len <= 12 ? hash_sparse(0, str, len) : hash_dense(0, len, str, len);";
 
+fn out_dir() -> PathBuf {
+    env::var_os("OUT_DIR").expect("cargo sets OUT_DIR").into()
+}
+
 /// Compiles LuaJIT's strings again with that change, and puts them into its library.
 fn order_keys_by_content(luajit: &luajit_src::Artifacts) {
-    let sources = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("luajit-build/src");
+    let sources = out_dir().join("luajit-build/src");
     let file = sources.join("lj_str.c");
     let text = fs::read_to_string(&file).expect("luajit-src leaves its sources in OUT_DIR");
     assert!(text.contains(SERIAL_NUMBER), "LuaJIT numbers its strings in a new way");
@@ -30,7 +36,33 @@ fn order_keys_by_content(luajit: &luajit_src::Artifacts) {
     }
 }
 
+/// Lua's functions are part of the executable, which exports them.
+fn link_for_unix(luajit: &luajit_src::Artifacts) {
+    println!("cargo::rustc-link-search=native={}", luajit.lib_dir().display());
+    for library in luajit.libs() {
+        println!("cargo::rustc-link-lib=static:+whole-archive={library}");
+    }
+    println!("cargo::rustc-link-arg=-rdynamic");
+}
+
+/// Modules import Lua's functions from lua51.dll, so th does too. The library is put where cargo puts th.exe.
+fn link_for_windows(luajit: &luajit_src::Artifacts) {
+    let mut link = cc::Build::new().get_compiler().to_command();
+    link.args(["-shared", "-s", "-static-libgcc", "-Wl,--export-all-symbols,--whole-archive"]);
+    link.arg(luajit.lib_dir().join("libluajit.a")).arg("-Wl,--no-whole-archive");
+    link.arg("-o").arg(out_dir().join("../../../lua51.dll"));
+    assert!(link.status().is_ok_and(|status| status.success()), "{link:?} failed");
+
+    // As much as a Unix program gets.
+    println!("cargo::rustc-link-arg=-Wl,--stack,{}", 8 << 20);
+    // Lua's strings are bytes. This has Windows read them as UTF-8 in names of files, commands and variables.
+    let manifest = embed_manifest::new_manifest("cltorch.th").active_code_page(ActiveCodePage::Utf8);
+    embed_manifest::embed_manifest(manifest).expect("OUT_DIR can be written");
+}
+
 fn main() {
+    let is_msvc = env::var("CARGO_CFG_TARGET_ENV").is_ok_and(|name| name == "msvc");
+    assert!(!is_msvc, "on Windows, th is built with MinGW: use the target x86_64-pc-windows-gnu");
     println!("cargo::rerun-if-changed=build.rs");
     if let Some(flags) = env::var_os("CARGO_MAKEFLAGS") {
         // SAFETY: this program has one thread. The flags let LuaJIT's `make` use cargo's idle cores.
@@ -38,10 +70,5 @@ fn main() {
     }
     let luajit = luajit_src::Build::new().lua52compat(true).debug(false).build();
     order_keys_by_content(&luajit);
-
-    println!("cargo::rustc-link-search=native={}", luajit.lib_dir().display());
-    for library in luajit.libs() {
-        println!("cargo::rustc-link-lib=static:+whole-archive={library}");
-    }
-    println!("cargo::rustc-link-arg=-rdynamic");
+    if env::var_os("CARGO_CFG_WINDOWS").is_some() { link_for_windows(&luajit) } else { link_for_unix(&luajit) }
 }

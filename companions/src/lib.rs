@@ -3,16 +3,10 @@
 mod audio;
 pub mod binding;
 mod caffe;
-#[path = "../../src/lua/standalone/file_name.rs"]
-mod file_name;
 mod hdf5;
 mod image;
 mod linalg;
 mod model;
-#[path = "../../src/lua/pin.rs"]
-mod pin;
-#[path = "../../src/lua/standalone/replace.rs"]
-mod replace;
 mod tds;
 pub mod tensor;
 mod threads;
@@ -23,7 +17,7 @@ use mlua::{Lua, Table};
 
 #[mlua::lua_module]
 fn cltorch_companions(lua: &Lua) -> mlua::Result<Table> {
-    pin::pin_library()?;
+    cltorch_common::pin_library()?;
     let exports = lua.create_table()?;
     exports.set("linalg", linalg::exports(lua)?)?;
     exports.set("audio", audio::functions(lua)?)?;

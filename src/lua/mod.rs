@@ -4,7 +4,6 @@ mod advice;
 mod binding;
 mod devices;
 mod doctor;
-mod pin;
 mod profiling;
 mod recurrent;
 mod replay;
@@ -34,7 +33,7 @@ static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
 
 #[mlua::lua_module]
 fn cltorch_native(lua: &Lua) -> mlua::Result<Table> {
-    pin::pin_library()?;
+    cltorch_common::pin_library()?;
     let exports = binding::exports(lua, &REGISTRY)?;
     exports.set("standalone", standalone::functions(lua)?)?;
     Ok(exports)

@@ -1,6 +1,7 @@
 -- Compiled into th. Takes the executable's real path and the arguments, and returns the exit status.
 
 local executable = ...
+local isWindows = jit.os == 'Windows'
 
 local MULTIARCH = {
    x64 = 'x86_64-linux-gnu', arm64 = 'aarch64-linux-gnu', x86 = 'i386-linux-gnu', arm = 'arm-linux-gnueabihf',
@@ -9,17 +10,19 @@ local MULTIARCH = {
 -- The templates of a rock tree's Lua modules, and of its C modules.
 local function templates(tree)
    local libraries = {}
+   local suffix = isWindows and 'dll' or 'so'
    for i, folder in ipairs{'lib', 'lib64', MULTIARCH[jit.arch] and 'lib/' .. MULTIARCH[jit.arch]} do
-      libraries[i] = ('%s/%s/lua/5.1/?.so'):format(tree, folder)
+      libraries[i] = ('%s/%s/lua/5.1/?.%s'):format(tree, folder, suffix)
    end
    return ('%s/share/lua/5.1/?.lua;%s/share/lua/5.1/?/init.lua'):format(tree, tree), table.concat(libraries, ';')
 end
 
 -- First comes the tree that holds bin/th, then LUA_PATH or LuaJIT's default, then the user's and the system's rocks.
-local ownTree = executable:match '^(.*)/[^/]*/[^/]*$' or '.'
+local ownTree = (isWindows and executable:gsub('\\', '/') or executable):match '^(.*)/[^/]*/[^/]*$' or '.'
 local lua, c = templates(ownTree)
 package.path, package.cpath = lua .. ';' .. package.path, c .. ';' .. package.cpath
-for _, tree in ipairs{(os.getenv 'HOME' or '.') .. '/.luarocks', '/usr/local', '/opt/homebrew', '/usr'} do
+local userTree = (os.getenv 'HOME' or os.getenv 'USERPROFILE' or '.') .. '/.luarocks'
+for _, tree in ipairs(isWindows and {userTree} or {userTree, '/usr/local', '/opt/homebrew', '/usr'}) do
    lua, c = templates(tree)
    package.path, package.cpath = package.path .. ';' .. lua, package.cpath .. ';' .. c
 end

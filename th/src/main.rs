@@ -1,5 +1,8 @@
 //! The `th` command: a LuaJIT that runs boot.lua, which finds the standalone host and hands it the command line.
 
+#[cfg(windows)]
+mod console;
+
 use std::ffi::{CStr, OsStr, c_int};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -61,10 +64,15 @@ fn boot<'a>(words: impl ExactSizeIterator<Item = &'a OsStr>) -> Result<u8, Strin
 }
 
 fn main() -> ExitCode {
+    #[cfg(windows)]
+    console::prepare();
+    #[cfg(unix)]
     // SAFETY: no other thread runs yet. Rust ignores SIGPIPE, and `th script.lua | head` would then never end.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    unsafe {
+        libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+    }
 
-    let executable = std::env::current_exe().and_then(std::fs::canonicalize).unwrap_or_default();
+    let executable = std::env::current_exe().and_then(dunce::canonicalize).unwrap_or_default();
     let words: Vec<_> = [executable.into()].into_iter().chain(std::env::args_os().skip(1)).collect();
     match boot(words.iter().map(AsRef::as_ref)) {
         Ok(status) => status.into(),

@@ -8,13 +8,12 @@ use std::fs::File;
 use std::io::Cursor;
 
 use anyhow::{Result, bail, ensure};
+use cltorch_common::{FileName, replace_file};
 use mlua::{Lua, Table};
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex64;
 
 use crate::binding::function;
-use crate::file_name::FileName;
-use crate::replace::replace_file;
 use crate::tensor::Tensor;
 
 pub fn functions(lua: &Lua) -> mlua::Result<Table> {

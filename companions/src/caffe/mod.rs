@@ -7,10 +7,10 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use cltorch_common::FileName;
 use mlua::{Lua, Table};
 
 use crate::binding::{function, lua_error};
-use crate::file_name::FileName;
 use crate::tensor::Tensor;
 
 fn cannot_load(path: &Path) -> String {

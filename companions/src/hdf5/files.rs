@@ -125,7 +125,7 @@ pub fn create(path: &Path) -> Result<()> {
         let file = open!(H5Fcreate(name.as_ptr(), H5F_ACC_TRUNC, H5P_DEFAULT, access.0))?;
         Output::lock(draft)?.commit(&file)
     };
-    Ok(crate::replace::replace_file(path, |draft| write(draft).map_err(std::io::Error::other))?)
+    Ok(cltorch_common::replace_file(path, |draft| write(draft).map_err(std::io::Error::other))?)
 }
 
 impl Handle {

@@ -16,6 +16,7 @@ mod values;
 mod writing;
 
 use anyhow::{Context, Result};
+use cltorch_common::FileName;
 use mlua::{BString, FromLuaMulti, Function, IntoLuaMulti, Lua, Table, Value};
 
 use self::files::{Files, Handle, with_files};
@@ -24,7 +25,6 @@ use self::reading::Reader;
 use self::values::Values;
 use self::writing::{Layout, Writer};
 use crate::binding::{function, lua_error};
-use crate::file_name::FileName;
 
 /// A function whose first arguments are a file and a name in it. The Lua side adds both to an error.
 fn method<Arguments: FromLuaMulti, Results: IntoLuaMulti>(

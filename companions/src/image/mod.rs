@@ -11,10 +11,10 @@ mod resample;
 mod warp;
 
 use anyhow::{Result, bail, ensure};
+use cltorch_common::FileName;
 use mlua::{BString, BorrowedBytes, FromLua, Lua, LuaString, Table, Value};
 
 use crate::binding::{function, lua_error};
-use crate::file_name::FileName;
 use crate::tensor::Tensor;
 use codec::{Decoding, Encoding, Format, Header};
 use planes::{Planes, PlanesMut, for_sample_type};
@@ -37,7 +37,7 @@ pub fn functions(lua: &Lua) -> mlua::Result<Table> {
         Ok(bytes)
     };
     let write_file = |_: &Lua, (path, bytes): (FileName, BorrowedBytes)| {
-        Ok(crate::replace::replace_file(&path, |draft| std::fs::write(draft, &*bytes))?)
+        Ok(cltorch_common::replace_file(&path, |draft| std::fs::write(draft, &*bytes))?)
     };
     let scale = |_: &Lua, (mut result, source, mode): (Tensor, Tensor, String)| for_sample_type!(source, T => resample::scale::<T>(PlanesMut::of(&mut result)?, Planes::of(&source)?, &mode));
     let resize = |_: &Lua, (mut result, source, filter, blur): (Tensor, Tensor, String, f64)| {

@@ -11,11 +11,11 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use cltorch_common::replace_file;
 use memmap2::Mmap;
 use mlua::{Function, Lua, Table};
 
 use crate::binding::{function, lua_error};
-use crate::replace::replace_file;
 use crate::tensor::Tensor;
 
 fn load<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {

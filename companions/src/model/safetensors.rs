@@ -1,7 +1,7 @@
 //! Files of named tensors, in the safetensors format.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -38,7 +38,6 @@ pub fn write(path: &Path, tensors: &BTreeMap<String, Tensor>, metadata: Option<M
     }
     // This holds no second copy of the tensors. But it puts a new, private file in the old one's place.
     safetensors::serialize_to_file(views, metadata, path)?;
-    File::options().write(true).open(path)?.sync_all()?;
     // Some file systems have no permissions to set.
     let _ = fs::set_permissions(path, existing.permissions());
     Ok(())

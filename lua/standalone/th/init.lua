@@ -12,6 +12,7 @@ Options:
   -i, --interactive  enter the prompt after the script or statements
   -g, --globals      warn when a global is made, or an unknown one is read
   -gg, --gglobals    raise an error instead
+  -v, --version      print cltorch's version
   -h, --help         print this help
 
 With no script and no statement, th enters the prompt.
@@ -34,6 +35,8 @@ local function parse(words)
          options.monitor = 'warning'
       elseif word == '-gg' or word == '--gglobals' then
          options.monitor = 'error'
+      elseif word == '-v' or word == '--version' then
+         options.version = true
       elseif word == '-h' or word == '--help' then
          options.help = true
       else
@@ -72,6 +75,10 @@ return function(words)
    end
    if options.help then
       io.write(USAGE)
+      return 0
+   end
+   if options.version then
+      io.write(('cltorch %s, on %s\n'):format(require('cltorch_native').internal.version(), jit.version))
       return 0
    end
    if not run(require, nil, 'trepl') then return 1 end

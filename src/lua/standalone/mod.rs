@@ -1,16 +1,14 @@
 //! What the standalone host needs of the operating system and cannot get from Lua. Failures are returned to Lua as
 //! strings, which the callers in lua/standalone raise.
 
-mod file_name;
 mod prompt;
-mod replace;
 
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Duration, SystemTime};
 
+use cltorch_common::FileName;
 use mlua::{Function, Lua, Table};
 
-use self::file_name::FileName;
 use crate::cpu::parallel;
 
 /// The table that Lua knows as `native.standalone`.
@@ -34,12 +32,13 @@ pub fn functions(lua: &Lua) -> mlua::Result<Table> {
     table.set("sleep", lua.create_function(sleep)?)?;
     // `write` fills the file whose name it is given, and returns what went wrong, if anything did.
     let replace_file = |_: &Lua, (path, write): (FileName, Function)| {
-        let outcome =
-            replace::replace_file(&path, |draft| match write.call::<Option<mlua::BString>>(FileName(draft.into())) {
+        let outcome = cltorch_common::replace_file(&path, |draft| {
+            match write.call::<Option<mlua::BString>>(FileName(draft.into())) {
                 Ok(None) => Ok(()),
                 Ok(Some(problem)) => Err(std::io::Error::other(problem.to_string())),
                 Err(error) => Err(std::io::Error::other(error.to_string())),
-            });
+            }
+        });
         Ok(outcome.err().map(|error| error.to_string()))
     };
     table.set("replaceFile", lua.create_function(replace_file)?)?;
@@ -65,7 +64,15 @@ fn processor_seconds() -> (f64, f64) {
     (seconds(usage.ru_utime), seconds(usage.ru_stime))
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 fn processor_seconds() -> (f64, f64) {
-    (0.0, 0.0)
+    use windows_sys::Win32::Foundation::FILETIME;
+    use windows_sys::Win32::System::Threading::{GetCurrentProcess, GetProcessTimes};
+
+    let [mut start, mut end, mut system, mut user] = [FILETIME::default(); 4];
+    // SAFETY: each of the four results has a place to go.
+    unsafe { GetProcessTimes(GetCurrentProcess(), &mut start, &mut end, &mut system, &mut user) };
+    // The unit is 100 ns.
+    let seconds = |time: FILETIME| (u64::from(time.dwHighDateTime) << 32 | u64::from(time.dwLowDateTime)) as f64 / 1e7;
+    (seconds(user), seconds(system))
 }

@@ -3,12 +3,11 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
+use cltorch_common::FileName;
 use mlua::{Function, IntoLuaMulti, Lua, MultiValue};
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Context, Editor};
-
-use super::file_name::FileName;
 
 /// A Lua function from the text before the cursor to the names that could finish it, and their typed length.
 struct Completion(Function);

@@ -37,8 +37,10 @@ pub fn replace_file(path: &Path, write: impl FnOnce(&Path) -> io::Result<()>) ->
         // Some file systems have no permissions to set.
         let _ = draft.as_file().set_permissions(metadata.permissions());
     }
-    write(draft.path())?;
-    draft.as_file().sync_all()?;
+    // The draft is closed meanwhile, since `write` may replace it, which Windows refuses for an open file.
+    let draft = draft.into_temp_path();
+    write(&draft)?;
+    File::options().write(true).open(&draft)?.sync_all()?;
     draft.persist(&target)?;
     Ok(())
 }
