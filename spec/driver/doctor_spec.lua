@@ -7,19 +7,25 @@ local DOCTOR = {'bin/cltorch-doctor', interpreter = torch._standalone and 'luaji
 support.describe(require 'busted', 'cltorch-doctor', function()
    it('passes a machine that works', function()
       local status, report = support.run(DOCTOR)
-      contains(report, 'LuaJIT', 'cltorch_native', '-gpuid 0', 'computes correctly', 'Ready')
+      contains(report, 'LuaJIT', 'cltorch_native', '-gpuid 0', 'computes correctly', 'Ready', '\nWhat to do\n')
       assert.equal(0, status)
    end)
 
-   it('says what follows where LuaJIT lacks Lua 5.2 compatibility', function()
-      local _, lacking = support.run{'-e', 'io.write(tostring(not table.pack))', interpreter = DOCTOR.interpreter}
+   it("speaks of Lua 5.2 compatibility only where Torch7's LuaJIT lacks it", function()
       local _, report = support.run(DOCTOR, support.NO_DRIVERS)
-      assert.equal(lacking == 'true', report:find 'lacks Lua 5.2 compatibility' ~= nil)
+      assert.equal(not (torch._standalone or rawget(table, 'pack')), report:find 'Lua 5.2' ~= nil)
+   end)
+
+   it('lists the places where it found no driver only if it found none at all', function()
+      local probing = {CLTORCH_PROBE_DRIVERS = false, OCL_ICD_VENDORS = support.vendors(support.fakeDriver{{'Card'}})}
+      assert.is_nil(select(2, support.run(DOCTOR, support.NO_DRIVERS, probing)):find 'cannot open shared object')
+      local _, report = support.run(DOCTOR, support.NO_DRIVERS, {CLTORCH_PROBE_DRIVERS = false})
+      assert.equal(report:find 'There is no OpenCL device' ~= nil, report:find 'cannot open shared object' ~= nil)
    end)
 
    it('fails without a driver, and shows what each .icd file led to', function()
       local status, report = support.run(DOCTOR, support.NO_DRIVERS, {OCL_ICD_VENDORS = support.vendors 'libgone.so'})
-      contains(report, '1.icd (names "libgone.so"): cannot open', 'no OpenCL platform', 'Install', 'Nothing can run')
+      contains(report, '1.icd (names "libgone.so"): cannot open', 'no OpenCL platform', 'What to do\n- Install')
       assert.equal(1, status)
    end)
 
@@ -67,7 +73,7 @@ support.describe(require 'busted', 'cltorch-doctor', function()
       it('is written without a driver too, and says so if it cannot be', function()
          local path = support.newFolder() .. '/report.txt'
          assert.equal(1, (report(path, support.NO_DRIVERS)))
-         contains(support.read(path), 'Nothing can run')
+         contains(support.read(path), 'There is no OpenCL device')
          contains(select(2, report(path .. '/below', support.NO_DRIVERS)), 'cannot write the report: ' .. path)
       end)
    end)

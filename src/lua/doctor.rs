@@ -12,11 +12,12 @@ use crate::opencl;
 
 pub fn register(registry: &mut Registry) {
     registry.add(Internal, "diagnose", "", |_| {
-        let opencl::Diagnosis { search, devices, closing } = opencl::diagnose();
+        let opencl::Diagnosis { search, devices, cache, remedies } = opencl::diagnose();
         Ok(Reply::Many(vec![
             Reply::Text(search),
             Reply::List(devices.into_iter().map(Reply::Text).collect()),
-            Reply::Text(closing),
+            Reply::Text(cache),
+            Reply::List(remedies.into_iter().map(Reply::Text).collect()),
         ]))
     });
     registry.add(Internal, "canRunChild", "", |_| Ok(interpreter().is_some()));

@@ -1,9 +1,9 @@
 //! Says what to do about a driver that is missing or out of reach, on this system.
 
-use super::search::Search;
+use super::search::{Search, python_driver};
 use crate::environment::setting;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The names that one family of Linux distributions gives its packages.
 struct Packages {
@@ -52,31 +52,57 @@ const DISTRIBUTIONS: &[Packages] = &[
     },
 ];
 
-/// The step at which a search that found no device failed, and the remedy.
+/// Why a search found no device, and the remedy.
 pub fn explain_absence(search: &Search) -> String {
     let faults: String = (search.attempts.iter().filter(|attempt| attempt.fault))
         .map(|attempt| format!("\n  {}: {}", attempt.subject, attempt.outcome))
         .collect();
-    let nothing_loaded = !search.found_loader && search.platforms.is_empty();
-    let (step, remedy) = if nothing_loaded && setting("CLTORCH_OPENCL_LIBRARY").is_some() {
-        ("no OpenCL loader could be loaded", "Correct CLTORCH_OPENCL_LIBRARY, or unset it.".into())
-    } else if let Some(remedy) = permission_remedy() {
-        ("no permission to use the GPU", remedy)
-    } else if nothing_loaded {
-        ("no OpenCL loader was found", installation_remedy(Missing::Loader))
+    format!("{}{faults}\n{}", failed_step(search), remedy_for_absence(search))
+}
+
+fn loaded_nothing(search: &Search) -> bool {
+    !search.found_loader && search.platforms.is_empty()
+}
+
+fn has_wrong_library(search: &Search) -> bool {
+    loaded_nothing(search) && setting("CLTORCH_OPENCL_LIBRARY").is_some()
+}
+
+/// The step at which a search that found no device failed.
+pub fn failed_step(search: &Search) -> &'static str {
+    if has_wrong_library(search) {
+        "no OpenCL loader could be loaded"
+    } else if permission_remedy().is_some() {
+        "no permission to use the GPU"
+    } else if loaded_nothing(search) {
+        "no OpenCL loader was found"
     } else if search.platforms.is_empty() {
-        ("no OpenCL platform was found: there is a loader, but no driver", installation_remedy(Missing::AnyDriver))
+        "no OpenCL platform was found: there is a loader, but no driver"
     } else {
-        (
-            "no OpenCL device was found: there is a driver, but it offers none that works",
-            installation_remedy(Missing::AnyDriver),
-        )
-    };
-    format!("{step}{faults}\n{remedy}")
+        "no OpenCL device was found: there is a driver, but it offers none that works"
+    }
+}
+
+pub fn remedy_for_absence(search: &Search) -> String {
+    if has_wrong_library(search) {
+        return "Correct CLTORCH_OPENCL_LIBRARY, or unset it.".into();
+    }
+    if let Some(remedy) = permission_remedy() {
+        return remedy;
+    }
+    let remedy = installation_remedy(if loaded_nothing(search) { Missing::Loader } else { Missing::AnyDriver });
+    match python_driver() {
+        Some(driver) if !driver.exists() => {
+            format!(
+                "{remedy}\nOr install cltorch's wheel again with the extra [intel], which brings a driver for the CPU."
+            )
+        }
+        _ => remedy,
+    }
 }
 
 /// What to do if the machine has GPU device files that this user may not open.
-pub fn permission_remedy() -> Option<String> {
+fn permission_remedy() -> Option<String> {
     let render_nodes = fs::read_dir("/dev/dri").into_iter().flatten().flatten();
     let render_nodes = render_nodes.filter(|node| node.file_name().to_string_lossy().starts_with("renderD"));
     let nodes = render_nodes.map(|node| node.path()).chain(["/dev/kfd", "/dev/nvidiactl"].map(PathBuf::from));
@@ -96,19 +122,48 @@ fn denied_among(mut nodes: impl Iterator<Item = PathBuf>) -> Option<String> {
 
 /// For Mesa's older drivers, whose compilers are known to crash.
 pub const OLD_MESA: &str =
-    "This driver may crash. Use rusticl from Mesa 25 or later, or the vendor's own: ROCm's, or Intel's runtime.";
+    "Replace Mesa's old driver with rusticl from Mesa 25 or later, or with the vendor's own: ROCm's, or Intel's.";
 
-/// For a machine that has only CPU devices.
-pub fn gpu_remedy() -> String {
+/// For a machine that has only CPU devices. There is nothing to do where Linux sees no GPU.
+pub fn gpu_remedy() -> Option<String> {
+    if let Some(remedy) = permission_remedy() {
+        return Some(remedy);
+    }
+    let remedy = installation_remedy(Missing::GpuDriver);
     if fs::exists("/dev/nvidiactl").unwrap_or(false) {
         let container = "In a container, include \"compute\" in NVIDIA_DRIVER_CAPABILITIES.";
-        format!(
-            "An NVIDIA GPU is present, but not its libnvidia-opencl.so.1. {container} {}",
-            installation_remedy(Missing::GpuDriver)
-        )
-    } else {
-        format!("If this machine has one, its OpenCL driver is missing. {}", installation_remedy(Missing::GpuDriver))
+        return Some(format!("An NVIDIA GPU is present, but not its libnvidia-opencl.so.1. {container}\n{remedy}"));
     }
+    match gpu_vendors(Path::new(PCI_DEVICES)) {
+        Some(vendors) if vendors.is_empty() => None,
+        Some(_) => Some(format!("This machine's GPU has no OpenCL driver. {remedy}")),
+        None => Some(format!("If this machine has a GPU, it has no OpenCL driver. {remedy}")),
+    }
+}
+
+const PCI_DEVICES: &str = "/sys/bus/pci/devices";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Vendor {
+    Nvidia,
+    Amd,
+    Intel,
+}
+
+/// Who made the graphics cards that Linux lists in a folder. None if there is no such list.
+fn gpu_vendors(pci_devices: &Path) -> Option<Vec<Vendor>> {
+    let vendor_of = |device: fs::DirEntry| {
+        let read = |name| fs::read_to_string(device.path().join(name)).unwrap_or_default();
+        let is_display_controller = read("class").starts_with("0x03");
+        match read("vendor").trim() {
+            _ if !is_display_controller => None,
+            "0x10de" => Some(Vendor::Nvidia),
+            "0x1002" => Some(Vendor::Amd),
+            "0x8086" => Some(Vendor::Intel),
+            _ => None,
+        }
+    };
+    Some(fs::read_dir(pci_devices).ok()?.flatten().filter_map(vendor_of).collect())
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -126,11 +181,15 @@ fn installation_remedy(missing: Missing) -> String {
     } else if cfg!(windows) {
         "Install the graphics driver from NVIDIA, AMD or Intel, which includes OpenCL.".into()
     } else {
-        linux_remedy(&fs::read_to_string("/etc/os-release").unwrap_or_default(), missing)
+        let seen = gpu_vendors(Path::new(PCI_DEVICES));
+        let has_nvidia_files = fs::exists("/dev/nvidiactl").unwrap_or(false);
+        let mut vendors = seen.unwrap_or_else(|| vec![Vendor::Nvidia, Vendor::Amd, Vendor::Intel]);
+        vendors.extend(has_nvidia_files.then_some(Vendor::Nvidia));
+        linux_remedy(&fs::read_to_string("/etc/os-release").unwrap_or_default(), &vendors, missing)
     }
 }
 
-fn linux_remedy(os_release: &str, missing: Missing) -> String {
+fn linux_remedy(os_release: &str, vendors: &[Vendor], missing: Missing) -> String {
     let identities = os_release.lines().filter_map(|line| line.strip_prefix("ID=").or(line.strip_prefix("ID_LIKE=")));
     let mut names = identities.flat_map(|value| value.split(['"', ' ']));
     let Some(packages) = names.find_map(|name| DISTRIBUTIONS.iter().find(|known| known.family.contains(&name))) else {
@@ -138,10 +197,23 @@ fn linux_remedy(os_release: &str, missing: Missing) -> String {
     };
     let Packages { install, loader, nvidia, amd, amd_note, intel, cpu, .. } = packages;
     let loader = if missing == Missing::Loader { format!(" {loader}") } else { String::new() };
-    let choices = [("NVIDIA GPU", nvidia), ("AMD GPU", amd), ("Intel GPU", intel), ("CPU", cpu)];
-    let lines = choices.map(|(hardware, driver)| format!("\n  {hardware:<10}  sudo {install}{loader} {driver}"));
-    let lines = if missing == Missing::GpuDriver { &lines[..3] } else { &lines };
-    format!("Install the driver for your hardware:{}{amd_note}", lines.concat())
+    let line = |hardware: &str, driver: &str| format!("\n  {hardware:<10}  sudo {install}{loader} {driver}");
+
+    let mut remedy = String::from("Install the driver for your hardware:");
+    for (vendor, hardware, driver) in
+        [(Vendor::Nvidia, "NVIDIA GPU", nvidia), (Vendor::Amd, "AMD GPU", amd), (Vendor::Intel, "Intel GPU", intel)]
+    {
+        if vendors.contains(&vendor) {
+            remedy += &line(hardware, driver);
+        }
+    }
+    if missing != Missing::GpuDriver {
+        remedy += &line("CPU", cpu);
+    }
+    if vendors.contains(&Vendor::Amd) {
+        remedy += amd_note;
+    }
+    remedy
 }
 
 #[cfg(test)]
@@ -169,7 +241,22 @@ mod tests {
     }
 
     #[test]
+    fn names_only_the_drivers_of_the_cards_that_are_present() {
+        let bus = tempfile::tempdir().unwrap();
+        for (name, class, vendor) in [("bridge", "0x060000", "0x8086"), ("card", "0x030200", "0x10de")] {
+            let device = bus.path().join(name);
+            fs::create_dir(&device).unwrap();
+            fs::write(device.join("class"), format!("{class}\n")).unwrap();
+            fs::write(device.join("vendor"), format!("{vendor}\n")).unwrap();
+        }
+        let remedy = linux_remedy("ID=debian\n", &gpu_vendors(bus.path()).unwrap(), Missing::AnyDriver);
+        assert!(remedy.contains("nvidia") && !remedy.contains("Intel") && !remedy.contains("AMD"), "{remedy}");
+        assert_eq!(gpu_vendors(&bus.path().join("missing")), None);
+    }
+
+    #[test]
     fn names_the_packages_of_the_distribution() {
+        let linux_remedy = |system, missing| linux_remedy(system, &[Vendor::Amd, Vendor::Nvidia], missing);
         let mint = linux_remedy("NAME=Mint\nID=linuxmint\nID_LIKE=\"ubuntu debian\"\n", Missing::Loader);
         assert!(mint.contains("sudo apt install ocl-icd-libopencl1 pocl-opencl-icd"), "{mint}");
         assert!(linux_remedy("ID=arch\n", Missing::AnyDriver).contains("sudo pacman -S opencl-nvidia"));

@@ -1,6 +1,7 @@
 //! The OpenCL part of the doctor's report: what was tried, and what was found.
 
 use super::catalog::{default_device, devices, search};
+use super::search::Search;
 use super::{DeviceInfo, DeviceKind, advice};
 use crate::environment::cache_directory;
 use bytesize::ByteSize;
@@ -10,27 +11,46 @@ pub struct Diagnosis {
     pub search: String,
     /// One for each device, hidden or not.
     pub devices: Vec<String>,
-    pub closing: String,
+    pub cache: String,
+    /// What the user should do.
+    pub remedies: Vec<String>,
 }
 
 pub fn diagnose() -> Diagnosis {
     let search = search();
-    let attempts = search
-        .attempts
-        .iter()
-        .map(|attempt| format!("\n{} {}: {}", if attempt.fault { "!" } else { " " }, attempt.subject, attempt.outcome));
-    let absence = if search.devices.is_empty() {
-        format!("! {}\n", advice::explain_absence(search))
-    } else if search.devices.iter().any(|device| device.kind == DeviceKind::Gpu) {
-        String::new()
-    } else {
-        format!("\nNo GPU was found. {}\n", advice::permission_remedy().unwrap_or_else(advice::gpu_remedy))
-    };
-    Diagnosis {
-        search: format!("Search{}", attempts.collect::<String>()),
-        devices: search.devices.iter().enumerate().map(|(index, info)| describe(index, info)).collect(),
-        closing: format!("{absence}\nKernel cache\n{}", check_cache()),
+    let mut remedies = Vec::new();
+    if search.devices.is_empty() {
+        remedies.push(advice::remedy_for_absence(search));
+    } else if !search.devices.iter().any(|device| device.kind == DeviceKind::Gpu) {
+        remedies.extend(advice::gpu_remedy());
     }
+    if search.devices.iter().any(DeviceInfo::is_old_mesa) {
+        remedies.push(advice::OLD_MESA.into());
+    }
+    let cache = check_cache().unwrap_or_else(|problem| {
+        remedies.push("Name a folder that you can write in CLTORCH_CACHE_DIR.".into());
+        format!("! {problem}, so kernels are built anew in each run")
+    });
+    Diagnosis {
+        search: describe_search(search),
+        devices: search.devices.iter().enumerate().map(|(index, info)| describe(index, info)).collect(),
+        cache,
+        remedies,
+    }
+}
+
+/// A guess that found nothing is left out, unless nothing was found at all.
+fn describe_search(search: &Search) -> String {
+    let shown = search.attempts.iter().filter(|attempt| attempt.worked || attempt.fault);
+    let mut lines: Vec<String> = shown
+        .map(|attempt| format!("{} {}: {}", if attempt.fault { "!" } else { " " }, attempt.subject, attempt.outcome))
+        .collect();
+    if search.devices.is_empty() {
+        let guesses = search.attempts.iter().filter(|attempt| !attempt.worked && !attempt.fault);
+        lines.extend(guesses.map(|attempt| format!("  {}: {}", attempt.subject, attempt.outcome)));
+        lines.push(format!("! {}", advice::failed_step(search)));
+    }
+    lines.join("\n")
 }
 
 fn describe(index: usize, info: &DeviceInfo) -> String {
@@ -48,15 +68,14 @@ fn describe(index: usize, info: &DeviceInfo) -> String {
         format!("     {platform_name}, driver {driver_version}, {version}"),
         format!("     {usage}"),
     ];
-    let warning = info.is_old_mesa().then(|| format!("\n!    {}", advice::OLD_MESA));
-    lines.join("\n") + &warning.unwrap_or_default()
+    lines.join("\n") + if info.is_old_mesa() { "\n!    This driver may crash." } else { "" }
 }
 
-fn check_cache() -> String {
-    let remedy = "so kernels are built anew in each run. Name a folder in CLTORCH_CACHE_DIR.";
-    let Some(directory) = cache_directory() else { return format!("! This user has no home folder, {remedy}") };
+/// The line that names the cache's folder, or why there is none.
+fn check_cache() -> Result<String, String> {
+    let directory = cache_directory().ok_or("This user has no home folder")?;
     match std::fs::create_dir_all(&directory).and_then(|()| tempfile::tempfile_in(&directory)) {
-        Ok(_) => format!("  {}", directory.display()),
-        Err(error) => format!("! {} cannot be written ({error}), {remedy}", directory.display()),
+        Ok(_) => Ok(format!("  {}", directory.display())),
+        Err(error) => Err(format!("{} cannot be written ({error})", directory.display())),
     }
 }

@@ -50,6 +50,7 @@ type ListPlatforms = unsafe extern "system" fn(u32, *mut Handle, *mut u32) -> i3
 pub struct Attempt {
     pub subject: String,
     pub outcome: String,
+    pub worked: bool,
     /// Whether it should have worked: a guess that finds nothing is no fault.
     pub fault: bool,
 }
@@ -80,6 +81,9 @@ impl Search {
             }
         }
         if setting("CLTORCH_PROBE_DRIVERS").is_none_or(|value| value != "0") {
+            if let Some(driver) = python_driver().filter(|driver| driver.exists()) {
+                search.try_driver(format!("{} (from pip)", driver.display()), driver.as_os_str(), true);
+            }
             for places in KNOWN_DRIVERS {
                 places.iter().any(|name| search.try_driver(format!("driver {name}"), name.as_ref(), false));
             }
@@ -91,7 +95,7 @@ impl Search {
         let worked = outcome.is_ok();
         let outcome = outcome.unwrap_or_else(|error| error.to_string());
         log::debug!("{subject}: {outcome}");
-        self.attempts.push(Attempt { subject, outcome, fault: should_work && !worked });
+        self.attempts.push(Attempt { subject, outcome, worked, fault: should_work && !worked });
         worked
     }
 
@@ -233,6 +237,20 @@ impl Search {
     }
 }
 
+/// Where pip puts Intel's CPU runtime, if this `th` came from a wheel and there is such a runtime for this system.
+pub fn python_driver() -> Option<PathBuf> {
+    if !cfg!(all(target_arch = "x86_64", any(target_os = "linux", windows))) {
+        return None;
+    }
+    let executable = std::env::current_exe().ok()?;
+    let packages = executable.ancestors().find(|folder| folder.ends_with("cltorch_bundle"))?.parent()?;
+    // The packages are in PREFIX/Lib/site-packages on Windows, and in PREFIX/lib/pythonX.Y/site-packages elsewhere.
+    let (depth, library) = if cfg!(windows) { (2, r"Library\bin\intelocl64.dll") } else { (3, "lib/libintelocl.so") };
+    // `pip install --target` chooses another layout, in which the folders above are not the user's own.
+    let is_standard = packages.ends_with("site-packages") || packages.ends_with("dist-packages");
+    Some(packages.ancestors().nth(if is_standard { depth } else { 0 })?.join(library))
+}
+
 const NO_PLATFORM: &str = "loaded, no platform";
 
 fn refusal(reason: impl ToString) -> Error {
@@ -244,8 +262,7 @@ fn open(name: &OsStr) -> Result<&'static Library> {
     if name.is_empty() {
         return Err(refusal("it names no library"));
     }
-    // SAFETY: this runs the initialisers of a library that the system or the user offers as OpenCL.
-    match unsafe { Library::new(name) } {
+    match load(name) {
         Ok(library) => Ok(Box::leak(Box::new(library))),
         Err(error) => {
             let reason = std::error::Error::source(&error).unwrap_or(&error).to_string();
@@ -253,4 +270,16 @@ fn open(name: &OsStr) -> Result<&'static Library> {
             Err(refusal(reason.trim_start_matches(&format!("{}: ", name.display()))))
         }
     }
+}
+
+fn load(name: &OsStr) -> std::result::Result<Library, libloading::Error> {
+    // The libraries that a driver needs are beside it, where Windows looks only when asked.
+    #[cfg(windows)]
+    if Path::new(name).is_absolute() {
+        use libloading::os::windows::{self, LOAD_WITH_ALTERED_SEARCH_PATH};
+        // SAFETY: as below.
+        return unsafe { windows::Library::load_with_flags(name, LOAD_WITH_ALTERED_SEARCH_PATH) }.map(Library::from);
+    }
+    // SAFETY: this runs the initialisers of a library that the system or the user offers as OpenCL.
+    unsafe { Library::new(name) }
 }

@@ -25,14 +25,16 @@ local function loadingFault(name)
 end
 
 -- Reports the versions and places, and tells whether cltorch loaded.
-local function describeInstallation(say)
+local function describeInstallation(say, advise)
    say 'Installation'
-   say(jit and ('  %s on %s %s'):format(jit.version, jit.os, jit.arch) or '! ' .. _VERSION)
+   say('  ' .. require('cltorch.doctor.system').name())
+   say(jit and '  ' .. jit.version or '! ' .. _VERSION)
    local fault = loadingFault 'cltorch'
    if fault then
       say('! cltorch does not load: ' .. fault)
       say('  Lua path: ' .. package.path)
       say('  C path: ' .. package.cpath)
+      advise(jit and 'Install cltorch again.' or 'Run cltorch with th or LuaJIT.')
       return false
    end
 
@@ -44,72 +46,89 @@ local function describeInstallation(say)
       or '  clnn is not installed')
    local hasPenlight = package.searchpath('pl', package.path) and package.searchpath('lfs', package.cpath)
    if torch._standalone and not hasPenlight then
-      say '! th needs Penlight and LuaFileSystem: luarocks install penlight'
+      say '! th needs Penlight and LuaFileSystem'
+      advise 'Run: luarocks install penlight'
    end
-   if #setmetatable({}, {__len = function() return 1 end}) ~= 1 then
-      say '  This LuaJIT lacks Lua 5.2 compatibility: it has no table.pack, and # ignores __len on tables.'
-      say(torch._standalone and '  th has a LuaJIT of its own that has it: run Torch programs with th.'
-         or '  So #net is 0, and some programs go wrong in silence. Build LuaJIT with LUAJIT_ENABLE_LUA52COMPAT.')
+   -- Without Torch7, programs run in th, whose own LuaJIT has it.
+   local isCompatible = #setmetatable({}, {__len = function() return 1 end}) == 1
+   if not (isCompatible or torch._standalone) then
+      say '! This LuaJIT lacks Lua 5.2 compatibility, so #net is 0, and some programs go wrong in silence.'
+      advise "Build Torch7's LuaJIT with LUAJIT_ENABLE_LUA52COMPAT."
    end
    local old = package.searchpath('libcltorch', package.cpath)
-   if old then say(('! %s is left from the 2016 cltorch, whose clnn does not work with this one'):format(old)) end
+   if old then
+      say(('! %s is left from the 2016 cltorch, whose clnn does not work with this one'):format(old))
+      advise(('Delete %s.'):format(old))
+   end
    return true
 end
 
 local function indented(text) return (text:gsub('%s+$', ''):gsub('\n', '\n       ')) end
 
-local function trySearch(say)
+local function trySearch(say, advise)
    local output, failure = require('cltorch.doctor.child').run('cltorch.doctor.trial', 'search', nil, TRIAL_SECONDS)
    if not failure then return true end
    say(('\n! The search for drivers FAILED: %s'):format(indented(failure .. '\n' .. output)))
-   say 'Nothing can run until the faulty driver is mended, or its .icd file removed. To try one driver alone, name its'
-   say 'library in CLTORCH_OPENCL_LIBRARY, and set CLTORCH_PROBE_DRIVERS=0.'
+   advise('Update or remove the faulty driver. To try one driver alone, name its library in CLTORCH_OPENCL_LIBRARY,\n'
+      .. 'and set CLTORCH_PROBE_DRIVERS=0.')
    return false
 end
 
-local function tryDevice(say, device)
+local function tryDevice(say, advise, device)
    local output, failure = require('cltorch.doctor.child').run('cltorch.doctor.trial', 'compute', device, TRIAL_SECONDS)
    if failure then
       local step, said = output:match '.*trying ([^\r\n]*)(.*)'
       say(('!    FAILED%s: %s'):format(step and ' at ' .. step or '', indented(failure .. (said or '\n' .. output))))
+      advise(('Update the driver of device %d. If it still fails, report a bug with the file that\n'):format(device)
+         .. 'cltorch-doctor --report writes.')
       return false
    end
    say '     computes correctly: maps, a reduction, products and a convolution'
    local family = output:match 'family (%a+) untuned'
    if family and not MEASURED_FAMILIES[family] then
-      say(('     The built-in tiles for its family (%s) were never timed. To time them here, once:'):format(family))
-      say(('       th -l cltorch -e "cltorch.setDevice(%d) cltorch.tune()"'):format(device))
+      advise(('The built-in tiles for device %d\'s family (%s) were never timed. For more speed, run once:\n'
+         .. '  th -l cltorch -e "cltorch.setDevice(%d) cltorch.tune()"'):format(device, family, device))
    end
    return true
 end
 
---- Hands `say` each part of the report. Tells whether tensors work on the current device, and whether there is one.
-function doctor.examine(say)
-   if not describeInstallation(say) then return false end
+local function examineDevices(say, advise)
    if not require('cltorch.doctor.child').isPossible() then
-      say '! The devices can be tried only from th or luajit: run cltorch-doctor.'
+      say '! The devices can be tried only from th or luajit.'
+      advise 'Run cltorch-doctor.'
       return false
    end
-   if not trySearch(say) then return false end
-   local search, devices, closing = internal().diagnose()
-   say('\n' .. search .. '\n\nDevices')
+   if not trySearch(say, advise) then return false end
+   local search, devices, cache, remedies = internal().diagnose()
+   for _, remedy in ipairs(remedies) do advise(remedy) end
+   say('\nDrivers\n' .. search .. '\n\nKernel cache\n' .. cache .. '\n\nDevices')
+   if #devices == 0 then
+      say '! There is no OpenCL device, so programs can run only in their CPU mode, such as -gpuid -1.'
+      return false
+   end
    local works = {}
    for device, description in ipairs(devices) do
       say(description)
-      works[device] = tryDevice(say, device)
-   end
-   say(closing .. '\n')
-   if #devices == 0 then
-      say 'Nothing can run: there is no OpenCL device.'
-      return false
+      works[device] = tryDevice(say, advise, device)
    end
    local isChosen, current = pcall(cltorch.getDevice)
    if not isChosen then
-      say('! Tensors do not work: ' .. current)
+      say('\n! Tensors do not work: ' .. current)
+      advise 'Correct CLTORCH_DEVICE, or unset it.'
       return false
    end
-   say(('%s on device %d.'):format(works[current] and 'Ready: tensors work' or '! Tensors do not work', current))
+   say(('\n%s on device %d.'):format(works[current] and 'Ready: tensors work' or '! Tensors do not work', current))
    return works[current], true
+end
+
+--- Hands `say` each part of the report. Tells whether tensors work on the current device, and whether there is one.
+function doctor.examine(say)
+   local remedies = {}
+   local function advise(remedy) table.insert(remedies, '- ' .. remedy:gsub('\n', '\n  ')) end
+   local works, hasDevice = false, false
+   if describeInstallation(say, advise) then works, hasDevice = examineDevices(say, advise) end
+   say('\nWhat to do\n' .. (#remedies > 0 and table.concat(remedies, '\n') or '  Nothing. Run a program with th.'))
+   return works, hasDevice
 end
 
 function doctor.doctor() return (doctor.examine(print)) end

@@ -5,19 +5,12 @@ local report = {}
 local SETTINGS = {
    'CLTORCH_DEVICE', 'CLTORCH_MEMORY_LIMIT', 'CLTORCH_LAUNCH_SECONDS', 'CLTORCH_OPENCL_LIBRARY', 'CLTORCH_FUSE',
    'CLTORCH_SPECIALISE', 'CLTORCH_PROFILE', 'CLTORCH_FAMILY', 'CLTORCH_WORK_GROUP_LIMIT', 'CLTORCH_DOUBLES',
-   'OCL_ICD_VENDORS', 'OCL_ICD_FILENAMES', 'RUSTICL_ENABLE',
-}
-local SYSTEM_COMMANDS = {
-   Linux = 'uname -srm; grep -h PRETTY_NAME /etc/os-release; grep -h -m 1 "model name" /proc/cpuinfo',
-   OSX = 'uname -srm; sw_vers; sysctl -n machdep.cpu.brand_string',
-   Windows = 'ver',
+   'OCL_ICD_VENDORS', 'OCL_ICD_FILENAMES', 'RUSTICL_ENABLE', 'CLTORCH_OFFLOAD',
 }
 local STEP_SECONDS = 1800
 
 local function describeSystem()
-   local pipe = io.popen(SYSTEM_COMMANDS[jit and jit.os] or 'uname -srm')
-   local lines = {pipe and pipe:read '*a' or ''}
-   if pipe then pipe:close() end
+   local lines = {require('cltorch.doctor.system').details(), '\n'}
    for _, name in ipairs(SETTINGS) do
       if os.getenv(name) then table.insert(lines, ('%s=%s\n'):format(name, os.getenv(name))) end
    end
