@@ -12,6 +12,9 @@ function paths.is_mac() return jit.os == 'OSX' end
 
 local SEPARATOR = paths.is_win() and '[/\\]' or '/'
 
+-- Programs take names apart at '/', which Windows understands as well as its own separator.
+local function withSlashes(name) return paths.is_win() and name:gsub('\\', '/') or name end
+
 -- The folder of a name, with the separator that ends it, and the last component.
 local function split(name)
    local trimmed = name:gsub('(.)' .. SEPARATOR .. '+$', '%1')
@@ -34,12 +37,12 @@ function paths.extname(name)
    return paths.basename(name):match '%.([^.]*)$'
 end
 
-function paths.cwd() return lfs.currentdir() end
+function paths.cwd() return withSlashes(lfs.currentdir()) end
 function paths.filep(name) return path.isfile(name) end
 function paths.dirp(name) return path.isdir(name) end
 
 function paths.concat(...)
-   return path.normpath(path.join(paths.cwd(), '.', ...))
+   return withSlashes(path.normpath(path.join(paths.cwd(), '.', ...)))
 end
 
 function paths.dir(folder)

@@ -42,8 +42,14 @@ end
 sys.fexecute = sys.execute
 
 -- `words` goes to the shell as it is, so that it may hold options and patterns.
-for name, command in pairs{ls = 'ls ', ll = 'ls -l ', la = 'ls -a ', lla = 'ls -la '} do
-   sys[name] = function(words) return sys.execute(command .. (words or '')) end
+local LISTINGS = {ls = 'ls ', ll = 'ls -l ', la = 'ls -a ', lla = 'ls -la '}
+local WINDOWS_LISTINGS = {ls = 'dir /b ', ll = 'dir ', la = 'dir /b /a ', lla = 'dir /a '}
+for name, command in pairs(paths.is_win() and WINDOWS_LISTINGS or LISTINGS) do
+   sys[name] = function(words)
+      -- To dir, a slash starts an option.
+      if words and paths.is_win() then words = words:gsub('/', '\\') end
+      return sys.execute(command .. (words or ''))
+   end
 end
 
 -- The pieces between the matches of a pattern. An empty first or last piece is left out.

@@ -26,7 +26,8 @@ describe('element types', function()
       end
    end
 
-   it('keeps an extreme element from spoiling its neighbours', function()
+   local withExactSine = support.itIf(math.abs(math.sin(1e22) + 0.85220085) < 1e-6, "an exact sine in Lua's C library")
+   withExactSine('keeps an extreme element from spoiling its neighbours', function()
       for _, name in ipairs{'sin', 'cos', 'tan'} do
          agrees('cl', {2e-5, 1e20, 3e-7, 0.004, 1e9, 1e-3, 0.5, 200}, {name = name, exact = math[name]}, 1e-5)
       end

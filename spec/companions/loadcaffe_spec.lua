@@ -14,7 +14,7 @@ describe('loadcaffe', function()
 
    -- A changed copy of a fixture.
    local function edited(name, edit)
-      local copy = ('%s/a "b" $c %s'):format(folder, name)
+      local copy = ('%s/a %s $c %s'):format(folder, paths.is_win() and "'b'" or '"b"', name)
       support.write(copy, (edit(support.read(FIXTURES .. name))))
       return copy
    end

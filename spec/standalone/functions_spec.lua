@@ -41,12 +41,14 @@ describe("a .t7 file's functions", function()
          withHook('Sorting', function(_, saved) table.sort({1, 2}, saved) end)(mark),
       } do
          torch.save(name, value)
+         local file = torch.DiskFile(name):binary()
          for _, problem in ipairs{
             support.raised(torch.load, name), support.raised(torch.deserialize, support.read(name)),
-            support.raised(torch.File.readObject, torch.DiskFile(name):binary()),
+            support.raised(torch.File.readObject, file),
          } do
             assert.matches('call a function from the file', problem)
          end
+         file:close()
          assert.is_nil(rawget(_G, 'ranFromFile'))
       end
    end)

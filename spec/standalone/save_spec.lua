@@ -177,7 +177,8 @@ describe('torch.save and torch.load', function()
 
    standaloneIt('name the cause when a file is of the wrong kind', function()
       assert.matches('No such file', support.raised(torch.load, name))
-      assert.matches('No such file', support.raised(torch.save, name .. '/inner.t7', 1))
+      assert.matches(paths.is_win() and 'os error 3' or 'No such file',
+         support.raised(torch.save, name .. '/inner.t7', 1))
       assert.matches('directory', support.raised(torch.load, folder))
       support.write(name, '')
       assert.matches('empty', support.raised(torch.load, name))

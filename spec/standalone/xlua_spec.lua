@@ -56,10 +56,11 @@ end)
 
 describe('sys and paths', function()
    it('run commands, and describe the machine', function()
-      assert.equal('a', sys.fexecute 'echo " a "')
+      assert.equal('a', sys.fexecute(paths.is_win() and 'echo  a ' or 'echo " a "'))
       assert.matches('xlua_spec.lua', sys.ls 'spec/standalone')
       assert.same({'a', '', 'b'}, sys.split('a  b', ' '))
-      assert.equal(sys.execute 'uname -m', select(3, paths.uname()))
+      assert.equal(sys.execute(paths.is_win() and 'echo %PROCESSOR_ARCHITECTURE%' or 'uname -m'),
+         select(3, paths.uname()))
    end)
 end)
 

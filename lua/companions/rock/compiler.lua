@@ -54,6 +54,7 @@ end
 ---@param work string a temporary folder
 ---@return string
 function compiler.build(library, folder, variables, work)
+   if jit.os == 'Windows' then error('it has parts in C, which cltorch-rock cannot compile on Windows', 0) end
    local function withOptions(words, prefix, values)
       for _, value in ipairs(values) do table.insert(words, prefix .. value) end
       return words

@@ -19,7 +19,7 @@ local PROVIDED = {
 --- The tree that holds cltorch if that can be written, and otherwise the user's.
 ---@return string
 function tree.default()
-   local own = HERE:match '^(.*)/share/lua/5%.1/companions/rock$'
+   local own = HERE:gsub(path.sep, '/'):match '^(.*)/share/lua/5%.1/companions/rock$'
    local probe = own and io.open(path.join(HERE, 'init.lua'), 'r+')
    return probe and probe:close() and own or path.expanduser '~/.luarocks'
 end
@@ -86,7 +86,10 @@ function tree.copy(root, files)
    end
    if not next(contents) then error('it installs no Lua files', 0) end
    for target, bytes in pairs(contents) do write(target, bytes) end
-   for name in pairs(files.bin) do shell.run(root, {'chmod', '+x', 'bin/' .. name}) end
+   for name in pairs(files.bin) do
+      if jit.os == 'Windows' then write(path.join(root, 'bin', name .. '.cmd'), '@th "%~dpn0" %*\r\n')
+      else shell.run(root, {'chmod', '+x', 'bin/' .. name}) end
+   end
 end
 
 --- Writes the module that `require` gives for a native library that was left out, unless the real one is there.

@@ -6,9 +6,10 @@ function Logger:__init(name, timestamped)
    self.name, self.symbols, self.file = name or 'stdout', {}, io.stdout
    if not name then return end
    paths.mkdir(paths.dirname(name))
-   if timestamped then name = name .. os.date '-%Y_%m_%d_%X' end
+   -- Windows allows no colon in a name.
+   if timestamped then name = name .. os.date(paths.is_win() and '-%Y_%m_%d_%H-%M-%S' or '-%Y_%m_%d_%X') end
    self.epsfile = name .. '.eps'
-   local file, problem = io.open(name, 'w')
+   local file, problem = io.open(name, 'wb')
    self.file = file or error('optim.Logger: cannot write ' .. problem, 0)
 end
 

@@ -49,7 +49,8 @@ end))
 
 torch.newmetatable('torch.PipeFile', 'torch.DiskFile', opener('torch.PipeFile', function(command, mode)
    if mode == 'rw' then return nil, ': a pipe goes one way' end
-   return io.popen(command, mode)
+   -- Windows would otherwise change line ends, and Unix does not know the letter.
+   return io.popen(command, jit.os == 'Windows' and mode .. 'b' or mode)
 end))
 
 -- C wants a seek between a read and a write.

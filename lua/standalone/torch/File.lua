@@ -6,7 +6,8 @@
 local ffi = require 'ffi'
 local nans = require 'torch.nans'
 
-ffi.cdef 'long long strtoll(const char *, char **, int);'
+local STRTOLL = jit.os == 'Windows' and '_strtoi64' or 'strtoll'
+ffi.cdef(('long long %s(const char *, char **, int);'):format(STRTOLL))
 
 local File = torch.newmetatable 'torch.File'
 
@@ -146,7 +147,7 @@ local function scanNumber(file, fractional)
    token[length] = 0
    local number = tonumber(ffi.string(token, length))
    -- A Lua number cannot hold every Long.
-   return number and not fractional and length > 15 and ffi.C.strtoll(token, nil, 10) or number
+   return number and not fractional and length > 15 and ffi.C[STRTOLL](token, nil, 10) or number
 end
 
 local function skipLineEnd(file)

@@ -20,11 +20,16 @@ local function joinCells(closure, upvalues)
    return closure
 end
 
+local function quoteForShell(name)
+   if not name:find '[^%w_.:/-]' then return name end
+   return jit.os == 'Windows' and '"' .. name .. '"' or "'" .. name:gsub("'", [['\'']]) .. "'"
+end
+
 local function refuseForeign(origin)
    local name = origin.name or 'FILE.t7'
    error(('a function in %s was saved by another version of Lua, and cannot run here. To open the file without its '
       .. 'functions, run: cltorch-model convert %s plain.t7'):format(origin.name and '<' .. name .. '>' or 'a file',
-      name:find '[^%w_./-]' and "'" .. name:gsub("'", [['\'']]) .. "'" or name), 0)
+      quoteForShell(name)), 0)
 end
 
 local function compile(saved)

@@ -6,6 +6,7 @@ local native = require 'cltorch_native'
 torch = {_standalone = true}
 package.loaded.torch = torch
 
+if jit.os == 'Windows' then require 'torch.windows' end
 require 'paths'
 require 'torch.class'
 require 'torch.tensors'

@@ -20,11 +20,13 @@ function readers.json(file)
    return require('cjson').decode(assert(require('pl.utils').readfile(file)))
 end
 
-function readers.so(file)
-   return assert(package.loadlib(file, 'luaopen_' .. paths.basename(file, 'so')))()
+local LIBRARY = jit.os == 'Windows' and 'dll' or 'so'
+
+readers[LIBRARY] = function(file)
+   return assert(package.loadlib(file, 'luaopen_' .. paths.basename(file, LIBRARY)))()
 end
 
-local ENDINGS = {'.lua', '', '.th', '.net', '.json', '.so', '/init.lua'}
+local ENDINGS = {'.lua', '', '.th', '.net', '.json', '.' .. LIBRARY, '/init.lua'}
 
 local function findFile(start)
    for _, ending in ipairs(ENDINGS) do

@@ -122,7 +122,7 @@ describe('picture files', function()
       assert.matches('old.jpg>: a JPEG picture has 1 or 3',
          support.raised(image.save, folder .. 'old.jpg', torch.zeros(4, 2, 2)))
       assert.equal('old', support.read(folder .. 'old.jpg'))
-      assert.matches('absent/a.png>: No such', support.raised(image.save, folder .. 'absent/a.png', ramps()))
+      assert.matches('absent/a.png>: .*os error', support.raised(image.save, folder .. 'absent/a.png', ramps()))
       assert.matches('must end in', support.raised(image.save, folder .. 'a.heic', ramps()))
    end)
 

@@ -76,7 +76,7 @@ describe('cltorch-model', function()
 
       it("shows Caffe's layers from either file, or from one alone", function()
          local text = model.info(CAFFE .. 'second.caffemodel')
-         contains(text, 'Caffe, with ' .. CAFFE .. 'second.prototxt')
+         contains(text:gsub('\\', '/'), 'Caffe, with ' .. CAFFE .. 'second.prototxt')
          assert.equal(text:match '\n.*', model.info(CAFFE .. 'second.prototxt'):match '\n.*')
          support.write(folder .. 'alone.caffemodel', support.read(CAFFE .. 'second.caffemodel'))
          contains(model.info(folder .. 'alone.caffemodel'), text:match '\nNetwork: [%d,]+ parameters')
