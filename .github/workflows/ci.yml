@@ -10,17 +10,25 @@ permissions:
 
 jobs:
   linux:
-    # An old system, so that the archive asks for an old C library.
     runs-on: ubuntu-22.04
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run
-      - run: scripts/package
+      - name: Package the rocks
+        run: |
+          scripts/package
+          scripts/package --source
       - uses: actions/upload-artifact@v4
         with:
-          name: linux
-          path: dist
+          name: release-rocks
+          path: dist/*.rock
+      - name: Keep busted for Windows, which has no package of it
+        run: cp -RL /usr/share/lua/5.1 busted
+      - uses: actions/upload-artifact@v4
+        with:
+          name: busted
+          path: busted
 
   macos:
     runs-on: macos-14
@@ -28,51 +36,88 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: scripts/setup test
-      - run: scripts/package
-      - uses: actions/upload-artifact@v4
-        with:
-          name: macos
-          path: dist
-      - name: Use PoCL, as the runner has no OpenCL device of its own
-        run: |
-          brew install pocl opencl-icd-loader coreutils
-          {
-            echo "CLTORCH_OPENCL_LIBRARY=$(brew --prefix opencl-icd-loader)/lib/libOpenCL.dylib"
-            echo "OCL_ICD_VENDORS=$(brew --prefix)/etc/OpenCL/vendors"
-          } >>"$GITHUB_ENV"
+      - uses: ./.github/actions/macos-driver
       - run: scripts/test
 
-  windows:
-    runs-on: windows-2022
+  # Every system's archive and wheel is built on Debian 12, where the cross builds were developed.
+  package:
+    runs-on: ubuntu-24.04
+    container: rust:1-bookworm
     timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        system: [linux-x86_64, linux-aarch64, windows-x86_64, macos-arm64]
     steps:
       - uses: actions/checkout@v4
-      - uses: ilammy/msvc-dev-cmd@v1
-      - uses: luarocks/gh-actions-lua@v10
-        with:
-          luaVersion: luajit-2.1
-      - uses: luarocks/gh-actions-luarocks@v5
-      - name: Build and install the rocks
-        shell: bash
-        run: |
-          for rock in cltorch clnn cltorch-companions cltorch-standalone; do
-            luarocks make "rockspecs/$rock-scm-1.rockspec"
-          done
-      - name: Package them
-        shell: bash
-        run: |
-          mkdir dist && cd dist
-          for rock in cltorch clnn cltorch-companions cltorch-standalone; do luarocks pack "$rock"; done
+      - uses: mamba-org/setup-micromamba@v2
+      - run: scripts/setup cross
+      - run: scripts/package --target ${{ matrix.system }}
       - uses: actions/upload-artifact@v4
         with:
-          name: windows
+          name: release-${{ matrix.system }}
           path: dist
-      - name: Install Intel's CPU runtime
+
+  # Each wheel is then tested on its own system.
+  wheel:
+    needs: [package, linux]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { system: linux-x86_64, runner: ubuntu-22.04 }
+          - { system: linux-aarch64, runner: ubuntu-24.04-arm }
+          - { system: windows-x86_64, runner: windows-2022 }
+          - { system: macos-arm64, runner: macos-14 }
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - uses: actions/download-artifact@v4
+        with:
+          name: release-${{ matrix.system }}
+          path: dist
+      - uses: actions/download-artifact@v4
+        with:
+          name: busted
+          path: busted
+      # On x86-64 the driver comes from the wheel's extra.
+      - if: matrix.system == 'linux-aarch64'
+        run: sudo apt-get update && sudo apt-get install -y pocl-opencl-icd
+      - if: matrix.system == 'macos-arm64'
+        uses: ./.github/actions/macos-driver
+      - name: Install the wheel and train with it
         run: |
-          pip install --prefix intel intel-opencl-rt
-          $driver = Get-ChildItem intel -Recurse -Filter intelocl64.dll | Select-Object -First 1
-          Add-Content $env:GITHUB_PATH $driver.DirectoryName
-          Add-Content $env:GITHUB_ENV "OCL_ICD_FILENAMES=$($driver.FullName)"
-      - run: cargo test --locked
-      # The specs need a Unix shell.
-      - run: lua -l clnn -e "cltorch.test() clnn.test()"
+          wheel="$(ls dist/*.whl)[intel]"
+          packaging/check-wheel "$wheel"
+          python -m pip install "$wheel"
+      - run: th -l clnn -e "cltorch.test() clnn.test()"
+      - run: th spec/portability/specs.lua spec/clnn spec/cltorch spec/companions spec/runtime spec/standalone
+        env:
+          LUA_PATH: ./?.lua;./busted/?.lua;./busted/?/init.lua
+
+  release:
+    if: startsWith(github.ref, 'refs/tags/v')
+    needs: [linux, macos, wheel]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: release-*
+          merge-multiple: true
+          path: dist
+      - name: Attach everything to the tag's release
+        run: |
+          test -f "dist/cltorch-${GITHUB_REF_NAME#v}-linux-x86_64.tar.gz"
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --notes "See CHANGELOG.md." dist/*
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -1,8 +1,9 @@
 local support = require 'spec.driver.support'
 local must, quote = support.must, support.quote
 
-local runnable = torch._standalone and support.shell 'command -v luarocks zip unzip' == 0
-local it = runnable and it or function(name) pending(name .. ' (needs the standalone host, luarocks and zip)') end
+local hasTools = support.hasCommand 'luarocks' and support.hasCommand 'zip' and support.hasCommand 'unzip'
+local it = torch._standalone and support.itWithTool(hasTools, 'luarocks, zip and unzip')
+   or support.itIf(false, 'the standalone host')
 
 support.describe(require 'busted', 'the rocks', function()
    local tools
@@ -30,6 +31,14 @@ support.describe(require 'busted', 'the rocks', function()
       support.contains(must(('%s%s/bin/cltorch-model info %s'):format(elsewhere, tree, checkpoint)), 'nn.Sequential')
    end
 
+   -- Installs the four rocks, from files whose names have the rock's in place of the pattern's %s.
+   local function install(tree, pattern)
+      for _, name in ipairs{'cltorch-[0-9]', 'clnn', 'cltorch-companions', 'cltorch-standalone'} do
+         local words = ('--tree=%s install --deps-mode=none %s'):format(tree, pattern:format(name))
+         must(('%s cd / && %s %s'):format(tools, quote(paths.concat 'scripts/luarocks'), words))
+      end
+   end
+
    it('install from the checkout, and then need no variable', function()
       local tree = support.newFolder()
       must(tools .. 'scripts/install --tree ' .. tree)
@@ -40,10 +49,7 @@ support.describe(require 'busted', 'the rocks', function()
       it('install from ' .. kind .. ' rock files', function()
          local files, tree = support.newFolder(), support.newFolder()
          must(('%s scripts/package %s %s'):format(tools, option, files))
-         for _, name in ipairs{'cltorch-[0-9]', 'clnn', 'cltorch-companions', 'cltorch-standalone'} do
-            local install = ('--tree=%s install --deps-mode=none %s/%s*.rock'):format(tree, files, name)
-            must(('%s cd / && %s %s'):format(tools, quote(paths.concat 'scripts/luarocks'), install))
-         end
+         install(tree, files .. '/%s*.rock')
          checkTree(tree)
       end)
    end
@@ -61,10 +67,22 @@ support.describe(require 'busted', 'the rocks', function()
       assert.matches('^%[1%]%s+$', output)
    end)
 
-   it('have released rockspecs that name a tag', function()
-      local folder, fields = support.newFolder(), {}
-      local file = must('scripts/package --git . ' .. folder):match '%S*/cltorch%-standalone%S*'
-      assert(loadfile(file, 't', fields))()
-      assert.equal('v' .. fields.version:match '^[^-]*', fields.source.tag)
+   it('install from the URL of a plain clone, and name the tag only where there is one', function()
+      local repository, files, tree = support.newFolder(), support.newFolder(), support.newFolder()
+      local git = ('git -C %s -c user.name=spec -c user.email=spec@example.invalid '):format(repository)
+      must(('cp -R .cargo Cargo.* bin docs lua rockspecs scripts %s'):format(repository))
+      must(('%s init -q && %s add . && %s commit -q -m Start'):format(git, git, git))
+      must(('scripts/package --git %s %s'):format(repository, files))
+      install(tree, files .. '/%s*.rockspec')
+      checkTree(tree)
+
+      local tag = 'v' .. require('cltorch_native').internal.version()
+      must(('%s tag %s && scripts/package --git %s %s'):format(git, tag, repository, files))
+      support.contains(must(('cat %s/clnn*'):format(files)), ('tag = "%s"'):format(tag))
+   end)
+
+   it('have the version of the Python package, which th prints', function()
+      local version = support.read 'python/pyproject.toml':match '\nversion = "(.-)"'
+      support.contains(select(2, support.run{'--version'}), 'cltorch ' .. version)
    end)
 end)
