@@ -75,6 +75,21 @@ describe('cltorch.cuda', function()
       end)
    end)
 
+   it('updates an expanded tensor once, as cutorch does', function()
+      passes('', function()
+         local function expanded(class) return class{{8}}:expand(1, 3) end
+         assert(expanded(torch.ClTensor):mul(0.5)[1][1] == 1)
+         require 'cltorch.cuda'
+         local T = torch.CudaTensor
+         assert(expanded(T):mul(0.5)[1][1] == 4 and expanded(T):add(1)[1][1] == 9)
+         assert(expanded(T):add(expanded(T))[1][1] == 16 and expanded(T):add(T{{1, 2, 3}})[1][1] == 14)
+         assert(expanded(torch.FloatTensor):mul(0.5)[1][1] == 1)
+         local large = T(2, 1):fill(3):expand(2, 100000)
+         large[T(2, 100000):fill(1):cmul(T{{0}, {1}}:expand(2, 100000)):gt(0)] = 0
+         assert(large[1][1] == 3 and large[2][1] == 0)
+      end)
+   end)
+
    it("draws on the device, from cutorch's seed", function()
       passes('', function()
          require 'cltorch.cuda'

@@ -10,6 +10,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 
+pub use calls::assign::update_repeated_elements_once;
 pub use calls::benchmark;
 pub use calls::dispatch::run;
 pub use calls::offload::convolve;

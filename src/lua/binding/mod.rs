@@ -89,7 +89,10 @@ pub fn exports(lua: &Lua, registry: &'static Registry) -> mlua::Result<Table> {
     };
     exports.set("connect", lua.create_function(connect)?)?;
     let settings = context.clone();
-    let use_cutorch_types = move |_: &Lua, ()| settings.raw_set(Hook::CutorchTypes as i32, true);
+    let use_cutorch_types = move |_: &Lua, ()| {
+        runtime::update_repeated_elements_once();
+        settings.raw_set(Hook::CutorchTypes as i32, true)
+    };
     exports.set("useCutorchTypes", lua.create_function(use_cutorch_types)?)?;
     exports.set("release", entry::raw_function(lua, &context, entry::release, None)?)?;
 

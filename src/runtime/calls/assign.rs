@@ -1,5 +1,7 @@
 //! `out = expr` for any views: reduces the awkward cases to maps that can run at every position at once.
 
+use std::cell::Cell;
+
 use super::dispatch::run;
 use crate::cpu;
 use crate::error::{Result, ensure};
@@ -11,6 +13,15 @@ use crate::tensor::{CommonShape, Place, View};
 
 /// An update in place of a result that repeats elements takes one map for each repeat.
 const MOST_REPEATS: usize = 1 << 16;
+
+thread_local! {
+    static UPDATES_ONCE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// From now on, this thread updates each element of a device's expanded result once, as cutorch does.
+pub fn update_repeated_elements_once() {
+    UPDATES_ONCE.set(true);
+}
 
 impl View {
     /// Inputs that overlap the result are read as they were before the call.
@@ -95,7 +106,15 @@ fn assign_repeating(out: &View, mut expr: Expr) -> Result<()> {
     let reads_out = |expr: &Expr| expr.loads().any(|input| input.is(out));
     let once = last_repeat(out)?;
 
-    if !reads_out(&expr) {
+    // Where other values are added at each position, cutorch keeps any one of the sums. We keep their total.
+    let varies = |input: &View| {
+        input.sizes() != out.sizes()
+            || (0..out.rank()).any(|dim| repeats(&dim) && out.size(dim) > 1 && input.stride(dim) != 0)
+    };
+    let accumulates = || expr.added_to(out).is_some_and(|addend| addend.loads().any(varies));
+    let updates_once = UPDATES_ONCE.get() && !out.is_on_host() && !accumulates();
+
+    if updates_once || !reads_out(&expr) {
         if expr.as_scalar().is_none() && expr.as_view().is_none_or(|view| view.sizes() != out.sizes()) {
             expr = out.computed(expr)?.into();
         }

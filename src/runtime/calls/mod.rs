@@ -1,6 +1,6 @@
 //! What the layers above call: each operation is checked here, and then run on the host or queued on a device.
 
-mod assign;
+pub mod assign;
 pub mod benchmark;
 pub mod contractions;
 pub mod dispatch;
