@@ -167,6 +167,22 @@ describe('picture files', function()
       end
    end)
 
+   it('are read from floats that are brightnesses, and refused for other floats', function()
+      local ffi = require 'ffi'
+      local function bytesOf(kind, ...) return ffi.string(ffi.new(kind .. '[1]', ...), ffi.sizeof(kind)) end
+      -- A TIFF file of one grey pixel: the header, the float, and a directory of tags that each hold a short.
+      local function tiffOf(value)
+         local tags = {{256, 1}, {257, 1}, {258, 32}, {259, 1}, {262, 1}, {273, 8}, {278, 1}, {279, 4}, {339, 3}}
+         local bytes = 'II*\0' .. bytesOf('int32_t', 12) .. bytesOf('float', value) .. bytesOf('int16_t', #tags)
+         for _, tag in ipairs(tags) do
+            bytes = bytes .. bytesOf('int16_t', tag[1]) .. '\3\0\1\0\0\0' .. bytesOf('int32_t', tag[2])
+         end
+         return bytes .. '\0\0\0\0'
+      end
+      assert.is_near(0.25, image.decompress(asBytes(tiffOf(0.25)))[1][1][1], 1e-4)
+      assert.matches('not from 0 to 1', refusal(tiffOf(5)))
+   end)
+
    it('keep their depth, gamma, greyness and alpha through graphicsmagick', function()
       local picture = torch.FloatTensor{{{0.1234, 0.9}}, {{0.5, 1}}}
       local text = gm.Image(picture, 'IA', 'DHW'):gamma(0.5):depth(16):format 'PNG':toString()
