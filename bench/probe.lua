@@ -10,7 +10,8 @@ function optim.rmsprop(...)
    local total = cltorch and cltorch.stats().launches or 0
    if timer then
       local peak = cltorch and cltorch.memoryStats().peak or 0
-      io.write(('seconds=%.6f launches=%d peak=%.0f\n'):format(timer:time().real, total - launches, peak))
+      local time, line = timer:time(), 'seconds=%.6f processor=%.6f launches=%d peak=%.0f\n'
+      io.write(line:format(time.real, time.user + time.sys, total - launches, peak))
    end
    timer, launches = torch.Timer(), total
    return rmsprop(...)

@@ -3,19 +3,19 @@
 require 'clnn'
 local report = require 'bench.report'
 
-local SUITES = 'streaming,calls,products,convnets,networks,recurrent,applications,everyday,layers'
+local SUITES = 'streaming,calls,products,convnets,networks,recurrent,applications,everyday,layers,host'
 
 local cmd = torch.CmdLine()
 cmd:text 'Times cltorch and clnn on the current device (CLTORCH_DEVICE), beside CLBlast and PyTorch if installed.'
 cmd:option('-suites', SUITES, 'which suites to run')
-cmd:option('-cases', '', 'which cases of the networks, everyday and layers suites to run; by default, all')
+cmd:option('-cases', '', 'which cases of the networks, everyday, layers and host suites to run; by default, all')
 cmd:option('-modes', '', 'which math modes to run them in; by default, those that have a target')
 cmd:option('-batch_factor', 1, 'multiply the batches of the everyday suite by this')
 cmd:option('-benchmark', false, 'time the kernels for each shape first, as cudnn.benchmark does')
 cmd:option('-unchecked', false, 'time the everyday and layers suites without checking their results first')
 cmd:option('-profile', false, 'print the time in each kernel after each row of those suites')
 cmd:option('-small', false, 'leave out or shrink what takes minutes on a CPU device')
-cmd:option('-char_rnn', '', 'a checkout of karpathy/char-rnn, for the applications suite')
+cmd:option('-char_rnn', '', 'a checkout of karpathy/char-rnn, for the applications and host suites')
 cmd:option('-torch_rnn', '', 'a checkout of jcjohnson/torch-rnn, for the applications suite')
 cmd:option('-json', '', 'write the JSON to this file, not to the terminal')
 cmd:option('-python', 'python3', "the Python that has PyTorch, or '' for none")
@@ -25,7 +25,7 @@ local options = cmd:parse(arg)
 torch.setdefaulttensortype 'torch.FloatTensor'
 torch.manualSeed(1)
 cltorch.setBenchmark(options.benchmark)
-options.device = cltorch.getDeviceProperties(cltorch.getDevice())
+options.device = options.suites == 'host' and {deviceName = 'none'} or cltorch.getDeviceProperties(cltorch.getDevice())
 options.small = options.small or options.device.deviceType == 'CPU'
 
 local function isListed(list, name)

@@ -1,5 +1,6 @@
 -- Unmodified char-rnn and torch-rnn's model, from the checkouts that the options name.
 
+local charRnn = require 'bench.char_rnn'
 local measure = require 'bench.measure'
 local pytorch = require 'bench.peers.pytorch'
 
@@ -8,36 +9,14 @@ local FLOOR = '-gpuid -1 -rnn_size 2 -batch_size 2 -train_frac 0.005 -val_frac 0
 local ONE_THREAD = 'OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1'
 local PLAINLY = 'CLTORCH_FUSE=0 CLTORCH_REPLAY=0'
 local BRIEF = '-train_frac 0.045 -val_frac 0.003'
-local SETTLED, TURNS = 15, 3
-
--- Runs train.lua for some tens of batches. Gives each batch's loss, and the time, launches and memory once settled.
-local function charRnn(options, flags, environment)
-   local scratch = os.tmpname()
-   local command = 'cd %s && %s %s -l bench.probe train.lua -max_epochs 1 -train_frac 0.15 -val_frac 0.02 '
-      .. '-checkpoint_dir %s.d %s 2>&1; rm -rf %s %s.d'
-   local printed = measure.output(command:format(
-      measure.quote(options.char_rnn), environment or '', options.th, scratch, flags, scratch, scratch))
-   local run, times = {losses = {}}, {}
-   for loss in printed:gmatch 'train_loss = (%S+),' do table.insert(run.losses, tonumber(loss)) end
-   for seconds, launches, peak in printed:gmatch 'seconds=(%S+) launches=(%d+) peak=(%d+)' do
-      times[#times + 1], run.launches, run.peak = tonumber(seconds), tonumber(launches), tonumber(peak)
-   end
-   assert(#times > SETTLED and not printed:find 'Falling back', 'char-rnn did not run:\n' .. printed)
-   run.first, run.seconds = times[1], measure.median{unpack(times, SETTLED)}
-   return run
-end
-
-local function checkLosses(name, run, reference)
-   local function early(losses) return torch.DoubleTensor{unpack(losses, 1, SETTLED)} end
-   measure.check(name, early(run.losses), early(reference.losses), 1e-4)
-end
+local TURNS = 3
 
 -- The speed of a host drifts, so the variants take turns, and each gives the median of its runs' medians.
 local function inTurns(options, variants)
    local runs = {}
    for _ = 1, TURNS do
       for name, variant in pairs(variants) do
-         local run = charRnn(options, unpack(variant))
+         local run = charRnn.run(options, unpack(variant))
          runs[name] = runs[name] or run
          runs[name].medians = runs[name].medians or {}
          table.insert(runs[name].medians, run.seconds)
@@ -51,7 +30,7 @@ local function benchFirstBatch(options, add, onDevice)
    local empty = os.tmpname()
    local uncached = ('CLTORCH_CACHE_DIR=@/a CUDA_CACHE_PATH=@/b POCL_CACHE_DIR=@/c'):gsub('@', empty .. '.d')
    for _, name in ipairs{'no kernel cached', 'kernels cached'} do
-      add{name = 'char-rnn, first batch, ' .. name, seconds = charRnn(options, onDevice .. BRIEF, uncached).first}
+      add{name = 'char-rnn, first batch, ' .. name, seconds = charRnn.run(options, onDevice .. BRIEF, uncached).first}
    end
    os.execute(('rm -rf %s %s.d'):format(empty, empty))
 end
@@ -68,7 +47,8 @@ local function benchCharRnn(options, add)
       large = onGpu and {onDevice .. LARGE},
       floor = inTorch7 and {FLOOR, ONE_THREAD},
    })
-   local reference = charRnn(options, (inTorch7 and '-gpuid -1 ' or onDevice) .. BRIEF, PLAINLY .. ' ' .. ONE_THREAD)
+   local plainFlags = (inTorch7 and '-gpuid -1 ' or onDevice) .. BRIEF
+   local reference = charRnn.run(options, plainFlags, PLAINLY .. ' ' .. ONE_THREAD)
    local floor = {'script floor', inTorch7 and runs.floor.seconds}
    local cpu = {"Torch7's CPU", inTorch7 and reference.seconds}
    local graphs = pytorch(options, 'graph', {{2, 128, 50, 50, 65}, {3, 512, 256, 50, 65}})
@@ -79,16 +59,17 @@ local function benchCharRnn(options, add)
    end
    local peers = onGpu and {floor, {'CUDA graph', graphs[1]}, cpu} or {cpu, floor}
    for _, row in ipairs{{'small', runs.small, 0.5}, inTorch7 and {'small, standalone host', runs.standalone, 0.4}} do
-      checkLosses('char-rnn', row[2], reference)
+      charRnn.checkLosses('char-rnn', row[2], reference)
       addRun(row[1], row[2], peers, onGpu and 1 / row[3] or 1.3)
    end
-   addRun('small, replay off', charRnn(options, onDevice, 'CLTORCH_REPLAY=0'), {peers[1]})
+   addRun('small, replay off', charRnn.run(options, onDevice, 'CLTORCH_REPLAY=0'), {peers[1]})
    for _, model in ipairs{'gru', 'rnn'} do
-      addRun('-model ' .. model, charRnn(options, onDevice .. '-model ' .. model))
+      addRun('-model ' .. model, charRnn.run(options, onDevice .. '-model ' .. model))
    end
    if not onGpu then return end
 
-   checkLosses('char-rnn, large', runs.large, charRnn(options, onDevice .. LARGE .. ' -train_frac 0.22', PLAINLY))
+   local largeReference = charRnn.run(options, onDevice .. LARGE .. ' -train_frac 0.22', PLAINLY)
+   charRnn.checkLosses('char-rnn, large', runs.large, largeReference)
    addRun('large', runs.large, {{'CUDA graph', graphs[2]}, floor}, 1 / 0.8)
 end
 
