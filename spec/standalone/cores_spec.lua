@@ -86,6 +86,20 @@ describe('large host tensors', function()
       end
    end)
 
+   it('are filled with the random numbers that small ones get', function()
+      for _, call in ipairs{{'bernoulli', 0.3}, {'bernoulli'}, {'random', -5, 300}, {'random'}} do
+         for _, class in ipairs{'ByteTensor', 'LongTensor', 'FloatTensor'} do
+            local whole, rows, generator = torch[class](200, 340):t(), torch[class](340, 200), torch.Generator()
+            torch.manualSeed(generator, 7)
+            torch.manualSeed(7)
+            whole[call[1]](whole, generator, unpack(call, 2))
+            for row = 1, 340 do rows[call[1]](rows[row], unpack(call, 2)) end
+            assert.is_true(whole:equal(rows))
+            assert.equal(torch.random(), torch.random(generator))
+         end
+      end
+   end)
+
    itStandalone('give the same bits on any number of threads', function()
       local a, b, images = random(300, 500), random(500, 310), random(4, 24, 40, 40)
       local net = nn.Sequential():add(nn.SpatialReflectionPadding(1, 1, 1, 1)):add(nn.SpatialConvolution(24, 24, 3, 3))

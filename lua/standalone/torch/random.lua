@@ -22,7 +22,7 @@ end
 
 -- Calls `write(pointer, count, ...)` on the elements of a tensor in their logical order.
 local function overwrite(tensor, write, ...)
-   local dense = tensor:isContiguous() and tensor or tensor.new(tensor:size())
+   local dense = tensor:isContiguous() and tensor or tensor.new():resizeAs(tensor)
    if dense:nElement() > 0 then write(dense:data(), dense:nElement(), ...) end
    return rawequal(dense, tensor) and tensor or tensor:copy(dense)
 end
@@ -40,6 +40,23 @@ local function writeBernoulli(values, count, state, chances)
    return chances -- alive until here, as `p` does not hold it
 end
 
+-- These two give what their samplers would, from many of the generator's 32-bit words at once, as longs.
+local FROM_WORDS = {
+   bernoulli = function(words, p) return torch.le(words, words, math.floor(p * 2^32)) end,
+   random = function(words, least, count) return words:fmod(math.min(count, 2^32)):add(least) end,
+}
+local LEAST_WORDS, MOST_WORDS = 1024, 65536
+
+local function fillFromWords(tensor, name, generator, a, b)
+   local dense = tensor:isContiguous() and tensor or tensor.new():resizeAs(tensor)
+   local words = torch.LongTensor()
+   for _, part in ipairs(dense:view(-1):chunk(math.ceil(dense:nElement() / MOST_WORDS))) do
+      assert(bulkRandom('uniform', words:resize(part:size()), generator, 0, 2^32))
+      part:copy(FROM_WORDS[name](words, a, b))
+   end
+   return rawequal(dense, tensor) and tensor or tensor:copy(dense)
+end
+
 local function filler(name, element)
    local hasBulkForm = name == 'uniform' or name == 'normal'
    return function(tensor, ...)
@@ -48,8 +65,11 @@ local function filler(name, element)
       if name == 'bernoulli' and torch.isTensor(a) then
          return overwrite(tensor, writeBernoulli, state, nans.tamedCopy(a, torch.DoubleTensor))
       end
-      return overwrite(tensor, writeSamples, distributions[name].sample, state,
-         parameters(name, element.randomLimit, a, b))
+      a, b = parameters(name, element.randomLimit, a, b)
+      if FROM_WORDS[name] and tensor:nElement() >= LEAST_WORDS and math.abs(a) < 2^52 then
+         return fillFromWords(tensor, name, torch.typename((...)) == 'torch.Generator' and (...) or torch._gen, a, b)
+      end
+      return overwrite(tensor, writeSamples, distributions[name].sample, state, a, b)
    end
 end
 
