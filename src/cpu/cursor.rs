@@ -109,6 +109,11 @@ impl<'a> Cursor<'a> {
         Self { cells, walk: Walk::over(0, cells.len()) }
     }
 
+    /// Where the next element is.
+    pub(super) fn address(&self) -> *mut u8 {
+        self.cells.address(self.walk.index)
+    }
+
     /// Steps over the next elements and gives them as they lie, if they are adjacent and of this type.
     #[inline]
     pub fn in_place(&mut self, count: usize, dtype: DType) -> Option<Cells<'a>> {

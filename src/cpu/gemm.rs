@@ -1,17 +1,14 @@
-//! Matrix products: tiles of [`Matrix`] for floats and doubles, [`gemv`] for vectors, and a plain loop for the rest.
+//! Matrix products: tiles of [`Matrix`] for floats and doubles, and a plain loop for the rest.
 
 use super::accumulator::{Accumulator, with_accumulator};
-use super::gemv::gemv;
 use super::matrix::{Float, Matrix};
 use super::{Compute, assign, parallel, read, write};
 use crate::error::Result;
-use crate::op::{Gemm, Map};
+use crate::op::{Gemm, Map, WORK_OF_AN_ELEMENT};
 use crate::tensor::{DType, View};
 
 /// A tile has at least this many multiply-adds of floats.
 const LEAST_WORK_OF_A_TILE: f64 = 1e6;
-/// Up to this many multiply-adds, setting [`gemv`] up would take longer than it saves.
-const SMALL_PRODUCT: usize = 1024;
 /// A tile's side is a multiple of this, so that it is whole vectors.
 const TILE_STEP: usize = 16;
 
@@ -25,26 +22,19 @@ impl Compute for Gemm {
         match [self.out.dtype(), self.a.dtype(), self.b.dtype()] {
             [DType::Float, DType::Float, DType::Float] => of_floats::<f32>(self),
             [DType::Double, DType::Double, DType::Double] => of_floats::<f64>(self),
-            _ => with_accumulator!(self.out.dtype().is_integer(), A => each_product(self, plain::<A>)),
+            _ => with_accumulator!(self.out.dtype().is_integer(), A => plainly::<A>(self)),
         }
     }
 }
 
 fn work<T>(op: &Gemm) -> f64 {
-    op.out.len() as f64 * op.a.size(2) as f64 * (size_of::<T>() / size_of::<f32>()) as f64
+    // A narrow product is bound by reading its larger factor.
+    let (multiply_adds, read) = (op.out.len() as f64 * op.a.size(2) as f64, op.a.len().max(op.b.len()) as f64);
+    multiply_adds.max(WORK_OF_AN_ELEMENT / 2.0 * read) * (size_of::<T>() / size_of::<f32>()) as f64
 }
 
 fn of_floats<T: Float>(op: &Gemm) -> Result<()> {
     let [batch, m, n, depth] = op.dimensions();
-    let is_large = m * n * depth > SMALL_PRODUCT;
-    if is_large && n == 1 && op.a.strides()[1..].contains(&1) {
-        return each_product(op, gemv::<T>);
-    }
-    if is_large && m == 1 && op.b.strides()[1..].contains(&1) {
-        return each_product(op, |out, alpha, a, b| {
-            gemv::<T>(&out.transpose(0, 1)?, alpha, &b.transpose(0, 1)?, &a.transpose(0, 1)?)
-        });
-    }
     let [height, width] = tile_sizes(batch, [m, n], work::<T>(op));
     let (down, across) = (m.div_ceil(height), n.div_ceil(width));
     parallel::try_for_each(0..batch * down * across, work::<T>(op), |tile| {
@@ -78,17 +68,16 @@ fn tile_sizes(batch: usize, mut sides: [usize; 2], work: f64) -> [usize; 2] {
     }
 }
 
-/// `add` does `out += alpha * a @ b` for one matrix of each batch.
-fn each_product(op: &Gemm, add: impl Fn(&View, f64, &View, &View) -> Result<()> + Sync) -> Result<()> {
+fn plainly<A: Accumulator>(op: &Gemm) -> Result<()> {
     if op.c.is_none() {
         assign(&Map::new(op.out.clone(), 0.0.into())?)?;
     }
     parallel::try_for_each(0..op.out.size(0), 4.0 * work::<f32>(op), |i| {
-        add(&op.out.select(0, i)?, op.alpha, &op.a.select(0, i)?, &op.b.select(0, i)?)
+        add_product::<A>(&op.out.select(0, i)?, op.alpha, &op.a.select(0, i)?, &op.b.select(0, i)?)
     })
 }
 
-fn plain<A: Accumulator>(out: &View, alpha: f64, a: &View, b: &View) -> Result<()> {
+fn add_product<A: Accumulator>(out: &View, alpha: f64, a: &View, b: &View) -> Result<()> {
     let (mut sums, rows, columns) = (read::<A>(out)?, read::<A>(a)?, read::<A>(&b.transpose(0, 1)?)?);
     let (depth, work) = (a.size(1), 16.0 * out.len() as f64 * a.size(1) as f64);
     parallel::for_each(sums.chunks_mut(b.size(1)).zip(rows.chunks(depth)), work, |(sums, row)| {

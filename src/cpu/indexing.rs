@@ -134,17 +134,25 @@ impl Pairs {
         visit: impl Fn(usize, &Cell<T>, &Cell<T>),
     ) -> Result<()> {
         let indices = Cells::of(&self.index)?.typed::<i64>();
+        const SHORT_ROW: usize = 8;
+        let stride = self.stride;
+        // Short rows go a column at a time. Pairs that differ along one axis only still keep their order.
+        let (rows, row) = if row.size < SHORT_ROW && rows.size > row.size { (row, rows) } else { (rows, row) };
         for first in (0..rows.size).map(|at| start.plus(at, rows.strides)) {
-            // One index serves a whole row of adjacent elements, as in `index`.
-            if row.strides == (Places { indexed: 1, index: 0, other: 1 }) {
+            // One index may serve a whole row of adjacent elements, as in `index` and `indexFill`.
+            if [row.strides.indexed, row.strides.index] == [1, 0] && row.strides.other <= 1 {
                 let index = indices[first.index].get() as usize;
-                let slice = &indexed[first.indexed + (index - 1) * self.stride..][..row.size];
-                slice.iter().zip(&other[first.other..]).for_each(|(own, other)| visit(index, own, other));
+                let (slice, other) =
+                    (&indexed[first.indexed + (index - 1) * stride..][..row.size], &other[first.other..]);
+                match row.strides.other {
+                    0 => slice.iter().for_each(|own| visit(index, own, &other[0])),
+                    _ => slice.iter().zip(other).for_each(|(own, other)| visit(index, own, other)),
+                }
                 continue;
             }
             for at in (0..row.size).map(|at| first.plus(at, row.strides)) {
                 let index = indices[at.index].get() as usize;
-                visit(index, &indexed[at.indexed + (index - 1) * self.stride], &other[at.other]);
+                visit(index, &indexed[at.indexed + (index - 1) * stride], &other[at.other]);
             }
         }
         Ok(())
@@ -184,7 +192,7 @@ impl Compute for Scatter {
         }
         let pairs = Pairs::new(&self.out, self.dim, &self.index, self.source.as_ref(), self.what)?;
         pairs.each_block(true, &|start, axes| {
-            with_element!(dtype, T => with_accumulator!(DType::is_integer(T::DTYPE), A => {
+            with_element!(dtype, T => with_accumulator!(const { T::DTYPE.is_integer() }, A => {
                 scatter::<T, A>(self, &pairs, (start, axes))
             }))
         })
@@ -195,7 +203,15 @@ fn scatter<T: Element, A: Accumulator>(op: &Scatter, pairs: &Pairs, block: (Plac
     let mut one = [T::from_integer(1)];
     let source = op.source.as_ref().map_or(Ok(Cells::over(&mut one)), Cells::of)?;
     let (alpha, adds, skipped) = (A::from_real(op.alpha), op.adds, op.skipped);
-    pairs.each_pair::<T>(block, [Cells::of(&op.out)?.typed(), source.typed()], |index, to, from| {
+    let tensors = [Cells::of(&op.out)?.typed::<T>(), source.typed()];
+    if op.alpha == 1.0 && skipped == 0 {
+        let sum = |a: T, b: T| a.convert::<A>().plus(b.convert()).convert();
+        return match adds {
+            true => pairs.each_pair(block, tensors, |_, to, from| to.set(sum(from.get(), to.get()))),
+            false => pairs.each_pair(block, tensors, |_, to, from| to.set(from.get())),
+        };
+    }
+    pairs.each_pair(block, tensors, |index, to, from| {
         if index != skipped {
             let value = from.get().convert::<A>().times(alpha);
             to.set(if adds { value.plus(to.get().convert()) } else { value }.convert());

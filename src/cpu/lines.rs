@@ -1,9 +1,11 @@
 //! Scanning, sorting and searching lines.
 
+use std::ops::Range;
+
 use super::accumulator::{Accumulator, with_accumulator};
-use super::{Cells, Compute, Cursor, RUN};
+use super::{Cells, Compute, Cursor, RUN, parallel};
 use crate::error::Result;
-use crate::op::{Scan, Search, Sort};
+use crate::op::{Scan, Search, Sort, WORK_OF_AN_ELEMENT};
 use crate::tensor::{View, zeroed};
 
 /// With `dim` last, a row-major walk goes through one line after another.
@@ -24,20 +26,29 @@ impl Compute for Scan {
 
 fn scan<A: Accumulator>(op: &Scan) -> Result<()> {
     let ([x, out], length) = (by_lines([&op.x, &op.out], op.dim)?, op.x.size(op.dim));
-    let (mut x, mut out, mut values) = (Cursor::new(&x)?, Cursor::new(&out)?, [A::default(); RUN]);
-    for _ in 0..line_count(&op.x, op.dim) {
-        let mut held = A::identity(op.fold);
-        for start in (0..length).step_by(RUN) {
-            let values = &mut values[..RUN.min(length - start)];
+    each_piece(line_count(&op.x, op.dim), length, 2.0 * WORK_OF_AN_ELEMENT, |lines| {
+        let (mut x, mut out) = (Cursor::at(&x, lines.start * length)?, Cursor::at(&out, lines.start * length)?);
+        let (mut values, mut held, mut left) = ([A::default(); RUN], A::identity(op.fold), length);
+        for run in parallel::ranges(lines.len() * length, RUN) {
+            let values = &mut values[..run.len()];
             x.read(Cells::over(values));
             for value in values.iter_mut() {
-                held = held.folded(op.fold, *value);
+                if left == 0 {
+                    (held, left) = (A::identity(op.fold), length);
+                }
+                (held, left) = (held.folded(op.fold, *value), left - 1);
                 *value = held;
             }
             out.write(Cells::over(values));
         }
-    }
-    Ok(())
+        Ok(())
+    })
+}
+
+/// Shares ranges of lines between threads. `work` is that of one element.
+fn each_piece(lines: usize, length: usize, work: f64, visit: impl Fn(Range<usize>) -> Result<()> + Sync) -> Result<()> {
+    const PIECE: usize = 1 << 13;
+    parallel::try_for_each(parallel::ranges(lines, PIECE.div_ceil(length)), work * (lines * length) as f64, visit)
 }
 
 impl Compute for Sort {
@@ -56,35 +67,44 @@ fn real_key(value: f64) -> u64 {
     if bits >> 63 == 0 { bits | (1 << 63) } else { !bits }
 }
 
-fn sort<A: Accumulator>(op: &Sort, key: impl Fn(A) -> u64) -> Result<()> {
+fn sort<A: Accumulator>(op: &Sort, key: impl Fn(A) -> u64 + Sync) -> Result<()> {
     let [x, out, positions] = by_lines([&op.x, &op.out, &op.positions], op.dim)?;
-    let (mut x, mut out, mut positions) = (Cursor::new(&x)?, Cursor::new(&out)?, Cursor::new(&positions)?);
     let (length, kept) = (op.x.size(op.dim), op.out.size(op.dim));
-    let (mut line, mut order) = (zeroed::<A>(length)?, zeroed::<u128>(length)?);
-    let (mut values, mut places) = ([A::default(); RUN], [0i64; RUN]);
     let reversal = if op.descending { u64::MAX } else { 0 };
-    for _ in 0..line_count(&op.x, op.dim) {
-        x.read(Cells::over(&mut line));
-        // The position below the key makes the sort stable.
-        for ((entry, &value), at) in order.iter_mut().zip(&line).zip(0u64..) {
-            *entry = u128::from(key(value) ^ reversal) << 64 | u128::from(at);
-        }
-        if kept < length {
-            order.select_nth_unstable(kept - 1);
-        }
-        if (1..kept - 1).contains(&op.skipped) || (op.skipped > 0 && kept == length) {
-            order[..kept].select_nth_unstable(op.skipped);
-        }
-        order[op.skipped..kept].sort_unstable();
-        for run in order[..kept].chunks(RUN) {
-            for ((value, place), &entry) in values.iter_mut().zip(&mut places).zip(run) {
+    each_piece(line_count(&op.x, op.dim), length, 20.0 * WORK_OF_AN_ELEMENT, |lines| {
+        let (mut values, mut order) = (zeroed::<A>(lines.len() * length)?, zeroed::<u128>(length)?);
+        let (mut sorted, mut places) = (zeroed::<A>(lines.len() * kept)?, zeroed::<i64>(lines.len() * kept)?);
+        Cursor::at(&x, lines.start * length)?.read(Cells::over(&mut values));
+        for (line, (sorted, places)) in values.chunks(length).zip(sorted.chunks_mut(kept).zip(places.chunks_mut(kept)))
+        {
+            // The position below the key makes the sort stable.
+            for ((entry, &value), at) in order.iter_mut().zip(line).zip(0u64..) {
+                *entry = u128::from(key(value) ^ reversal) << 64 | u128::from(at);
+            }
+            put_in_order(&mut order, op.skipped..kept);
+            for ((value, place), &entry) in sorted.iter_mut().zip(places).zip(&order) {
                 (*value, *place) = (line[entry as u64 as usize], entry as i64 + 1);
             }
-            out.write(Cells::over(&mut values[..run.len()]));
-            positions.write(Cells::over(&mut places[..run.len()]));
         }
+        Cursor::at(&out, lines.start * kept)?.write(Cells::over(&mut sorted));
+        Cursor::at(&positions, lines.start * kept)?.write(Cells::over(&mut places));
+        Ok(())
+    })
+}
+
+/// Puts the entries of these ranks in their places, with the smaller ones before them in any order.
+fn put_in_order(order: &mut [u128], Range { start: skipped, end: kept }: Range<usize>) {
+    const SHORT: usize = 16;
+    if order.len() <= SHORT {
+        return order.sort_unstable();
     }
-    Ok(())
+    if kept < order.len() {
+        order.select_nth_unstable(kept - 1);
+    }
+    if (1..kept - 1).contains(&skipped) || (skipped > 0 && kept == order.len()) {
+        order[..kept].select_nth_unstable(skipped);
+    }
+    order[skipped..kept].sort_unstable();
 }
 
 impl Compute for Search {

@@ -39,7 +39,13 @@ fn copy_in_bands(out: &View, source: &View) -> Result<()> {
     let (written, read) = (innermost(&out).unwrap_or(0), innermost(&source).unwrap_or(0));
     let length = out.size(written);
     if written == read || length < 2 * BAND || source.stride(written) < BAND || source.stride(read) == 0 {
-        return copy(out, source);
+        // The longest dimension comes before the last, so that each step of the walk copies many rows.
+        let longest = (0..out.rank()).max_by_key(|&dim| out.size(dim)).unwrap_or(0);
+        let mut order: Dims = (0..out.rank()).collect();
+        if out.sizes().iter().rev().take(2).product::<usize>() < BAND {
+            order.sort_by_key(|&dim| (dim + 1 == out.rank(), dim == longest));
+        }
+        return copy(out.permute(&order)?, source.permute(&order)?);
     }
     let mut order: Dims = (0..=out.rank()).collect();
     order.sort_by_key(|&dim| (dim == out.rank(), dim == read));
@@ -116,10 +122,11 @@ fn evaluate(
                     }
                 }
                 Instruction::Apply(primitive, arithmetic) => {
-                    let is_last = number + 1 == instructions.len();
-                    let stored = if is_last { output.in_place(count, arithmetic.dtype()) } else { None };
-                    let result = stored.unwrap_or_else(|| register(number, arithmetic.dtype()));
                     let first = stack.len() - primitive.arity();
+                    let is_last = number + 1 == instructions.len();
+                    let is_apart = || stack[first..].iter().all(|operand| operand.address(0) != output.address());
+                    let stored = if is_last && is_apart() { output.in_place(count, arithmetic.dtype()) } else { None };
+                    let result = stored.unwrap_or_else(|| register(number, arithmetic.dtype()));
                     apply(primitive, result, &stack[first..]);
                     stack.truncate(first);
                     is_stored = stored.is_some();
@@ -161,9 +168,18 @@ fn apply(primitive: Primitive, result: Cells, operands: &[Cells]) {
             || {
                 let runs = Runs { result: result.typed(), operands };
                 match primitive {
-                    Primitive::Exp => runs.run_in_stages(elementary::exp),
-                    Primitive::Sigmoid => runs.run_in_stages(elementary::sigmoid),
-                    Primitive::Tanh => runs.run_in_stages(elementary::tanh),
+                    Primitive::Exp => runs.run(
+                        #[inline(always)]
+                        |x, _, _| elementary::exp(x),
+                    ),
+                    Primitive::Sigmoid => runs.run(
+                        #[inline(always)]
+                        |x, _, _| elementary::sigmoid(x),
+                    ),
+                    Primitive::Tanh => runs.run(
+                        #[inline(always)]
+                        |x, _, _| elementary::tanh(x),
+                    ),
                     _ => T::evaluate(primitive, runs),
                 }
             },
@@ -176,38 +192,19 @@ fn apply(primitive: Primitive, result: Cells, operands: &[Cells]) {
     }
 }
 
-/// All of one length. The result may be one of the operands.
+/// All of one length. The result must be none of the operands, or the loop runs without vectors.
 struct Runs<'a, T> {
     result: &'a [Cell<T>],
     operands: [&'a [Cell<T>]; 3],
 }
 
-impl<T: Number> Runs<'_, T> {
-    /// For a long function of one operand, which the compiler turns into vectors only in a loop over one array.
-    #[inline(always)]
-    fn run_in_stages(self, function: impl Fn(T) -> T) {
-        self.result.iter().zip(self.operands[0]).for_each(|(result, operand)| result.set(operand.get()));
-        for value in self.result {
-            value.set(function(value.get()));
-        }
-    }
-}
-
 impl<T: Number> Evaluator<T> for Runs<'_, T> {
-    /// A vector's worth is read before any is written, which lets the compiler use vectors although the runs may alias.
     #[inline(always)]
     fn run(self, function: impl Fn(T, T, T) -> T) {
-        const LANES: usize = 8;
-        let (result, [a, b, c]) = (self.result, self.operands);
-        let chunks = result.chunks_exact(LANES).zip(a.chunks_exact(LANES));
-        for ((result, a), (b, c)) in chunks.zip(b.chunks_exact(LANES).zip(c.chunks_exact(LANES))) {
-            let mut values = [T::default(); LANES];
-            for lane in 0..LANES {
-                values[lane] = function(a[lane].get(), b[lane].get(), c[lane].get());
-            }
-            result.iter().zip(values).for_each(|(cell, value)| cell.set(value));
-        }
-        for at in result.len() / LANES * LANES..result.len() {
+        let result = self.result;
+        let (a, b, c) =
+            (&self.operands[0][..result.len()], &self.operands[1][..result.len()], &self.operands[2][..result.len()]);
+        for at in 0..result.len() {
             result[at].set(function(a[at].get(), b[at].get(), c[at].get()));
         }
     }

@@ -69,6 +69,8 @@ impl<'a, T: Float> Matrix<'a, T> {
         let [[a_row, a_column], [b_row, b_column], [row, column]] =
             [a.strides, b.strides, self.strides].map(|strides| strides.map(|stride| stride as isize));
         let (out, a, b, beta) = (self.start.cast_mut(), a.start, b.start, u8::from(adds));
+        // Only `gemm` has kernels for vectors.
+        let is_wide = m.min(n).min(k) > 1 && has_avx512();
         macro_rules! by_matrixmultiply {
             ($routine:path, $type:ty) => {{
                 let (alpha, a, b, out) = (alpha.convert::<$type>(), a.cast(), b.cast(), out.cast());
@@ -78,8 +80,8 @@ impl<'a, T: Float> Matrix<'a, T> {
         // SAFETY: each matrix lies in its memory and is of the routine's type. The caller vouches for the result.
         unsafe {
             match T::DTYPE {
-                DType::Float if has_avx512() => by_matrixmultiply!(matrixmultiply::sgemm, f32),
-                DType::Double if has_avx512() => by_matrixmultiply!(matrixmultiply::dgemm, f64),
+                DType::Float if is_wide => by_matrixmultiply!(matrixmultiply::sgemm, f32),
+                DType::Double if is_wide => by_matrixmultiply!(matrixmultiply::dgemm, f64),
                 _ => {
                     let (one, alone) = (T::from_real(1.0), gemm::Parallelism::None);
                     #[rustfmt::skip]

@@ -6,7 +6,6 @@ mod convolution;
 mod cursor;
 pub mod elementary;
 mod gemm;
-mod gemv;
 mod histogram;
 mod indexing;
 mod lines;

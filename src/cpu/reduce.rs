@@ -132,7 +132,7 @@ fn fold<A: Accumulator>(op: &Reduce, across: Option<usize>, in_lanes: bool) -> R
     let op = op.rearranged(|view| view.permute(&order))?;
     let (depth, results) = (op.depth(), op.out.len());
     let lanes = if across.is_some() { op.x.size(op.x.rank() - 1) } else { RUN.min(results) };
-    let width = if across.is_some() { lanes } else { RUN.min(depth) };
+    let width = if across.is_some() { lanes * (RUN / lanes).min(depth) } else { RUN.min(depth) };
 
     let mut buffers: [SmallVec<[A; 16]>; 2] = [smallvec![A::default(); width], smallvec![A::default(); width]];
     let y = op.y.as_ref().map(|(pairing, y)| Cursor::new(y).map(|y| (*pairing, y))).transpose()?;
@@ -147,8 +147,10 @@ fn fold<A: Accumulator>(op: &Reduce, across: Option<usize>, in_lanes: bool) -> R
             vectorised(
                 #[inline(always)]
                 || {
-                    for place in 1..=depth {
-                        fold_across(op.fold, &mut held, &mut places, terms.next(count), place as i64);
+                    for rows in parallel::ranges(depth, width / lanes) {
+                        for (values, place) in terms.next(count * rows.len()).chunks_exact(count).zip(rows) {
+                            fold_across(op.fold, &mut held, &mut places, values, place as i64 + 1);
+                        }
                     }
                 },
             );

@@ -46,7 +46,7 @@ pub fn with_arrays<T: Element, const N: usize, R>(
 #[derive(Clone, Copy)]
 pub struct Shared<'a, T> {
     pub(super) start: *mut T,
-    pub(super) len: usize,
+    pub len: usize,
     memory: PhantomData<&'a mut [T]>,
 }
 

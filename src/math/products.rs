@@ -60,9 +60,12 @@ pub fn matrix_vector(out: &Tensor, addend: Addend, alpha: f64, [matrix, vector]:
     runtime::run(sum.scaled(alpha, addend.map_or(0.0, |(beta, _)| beta)))
 }
 
-/// An element-wise operation, so it fuses with its neighbours.
+/// On a device it is an element-wise operation, so it fuses with its neighbours.
 pub fn outer(out: &Tensor, addend: Addend, alpha: f64, [column, row]: [&View; 2]) -> Result<()> {
     check_ranks(column, row, [1, 1])?;
+    if column.is_on_host() && !column.dtype().is_integer() {
+        return matrices(out, addend, alpha, [&column.unsqueeze(1)?, &row.unsqueeze(0)?], 2);
+    }
     let sizes = [column.len(), row.len()];
     let (out, addend) = prepare(out, &sizes, addend, column)?;
     let product = column.along(0, &sizes)?.expr() * alpha * row.along(1, &sizes)?;

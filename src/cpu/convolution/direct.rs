@@ -193,7 +193,7 @@ impl Plan {
 pub fn cost(shape: &Shape, pass: Pass) -> f64 {
     /// From here on a product is quicker, whatever the other sizes.
     const MOST_OUTPUTS: usize = 32;
-    const COST_OF_A_TERM: f64 = 1.7;
+    const COST_OF_A_TERM: f64 = 2.0;
     const COST_OF_A_COPY: f64 = 10.0;
     const COST_OF_A_RUN: f64 = 200.0;
     if shape.outputs > MOST_OUTPUTS {
@@ -325,7 +325,9 @@ fn add_inner_products<T: Float>(block: &Block, staged: &[T], gradients: &[T], sc
                     let values = staged[plane * block.staged_len + offset..].as_chunks::<LANES>().0;
                     let mut lanes = [T::default(); LANES];
                     for (values, gradients) in values.iter().zip(gradients.as_chunks::<LANES>().0) {
-                        lanes = from_fn(|lane| lanes[lane] + values[lane] * gradients[lane]);
+                        for lane in 0..LANES {
+                            lanes[lane] = lanes[lane] + values[lane] * gradients[lane];
+                        }
                     }
                     // Otherwise the compiler shapes the loop above to suit the sums below.
                     let lanes = std::hint::black_box(lanes);

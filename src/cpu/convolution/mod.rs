@@ -2,12 +2,12 @@
 
 mod definition;
 mod direct;
+mod frames;
 mod product;
 mod runs;
 mod shape;
 #[cfg(test)]
 mod tests;
-mod transforms;
 mod winograd;
 
 use self::shape::Shape;
@@ -33,6 +33,9 @@ enum Method {
 
 impl Compute for Convolution {
     fn compute(&self) -> Result<()> {
+        if frames::applies(self) {
+            return frames::run(self);
+        }
         let shape = Shape::of(self);
         let method = quickest(&shape, self.pass, self.result().dtype());
         match [self.input.dtype(), self.weight.dtype(), self.output.dtype()] {
@@ -71,6 +74,12 @@ impl<T: Float> Task<'_, T> {
         self.bias.get(plane).copied().unwrap_or_default()
     }
 
+    /// Where `T` is known to be `f32`.
+    fn of_floats(&self) -> Task<'_, f32> {
+        let (factors, bias) = (self.factors.map(bytemuck::cast_slice), bytemuck::cast_slice(self.bias));
+        Task { shape: self.shape, pass: self.pass, factors, bias }
+    }
+
     /// For [`super::parallel`].
     fn work(&self) -> f64 {
         product::cost(self.shape) * (size_of::<T>() / size_of::<f32>()) as f64
@@ -90,7 +99,8 @@ fn run<T: Float>(op: &Convolution, shape: &Shape, method: Method) -> Result<()> 
     match method {
         Method::Direct => direct::run(&task, sums)?,
         // The transforms spread a NaN or an infinity over its whole tile, so such a result is computed again.
-        Method::Winograd if winograd::run(&task, sums)? => {}
+        Method::Winograd
+            if T::DTYPE == DType::Float && winograd::run(&task.of_floats(), bytemuck::cast_slice_mut(sums))? => {}
         _ => product::run(&task, sums)?,
     }
     if result.same_block(op.result()) { Ok(()) } else { assign(&Map::new(op.result().clone(), result.expr())?) }

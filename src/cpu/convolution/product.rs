@@ -13,7 +13,8 @@ use crate::cpu::workspace::{Shared, with_arrays};
 use crate::error::Result;
 use crate::op::Pass;
 
-const MOST_COLUMNS: usize = 256;
+/// The columns of a usual product.
+const COLUMNS: usize = 256;
 /// The elements that are unfolded at a time, which should stay in the second-level cache.
 const UNFOLDED: usize = 1 << 16;
 /// A piece that has fewer rows of its product spends too long on its other factor.
@@ -73,7 +74,9 @@ fn even_part(total: usize, most: usize, step: usize) -> usize {
 
 /// How many of `columns`, and how many input planes, are unfolded at a time.
 fn block_sizes(shape: &Shape, columns: usize) -> (usize, usize) {
-    let width = even_part(columns, MOST_COLUMNS.min(16 * UNFOLDED / shape.taps()), 16);
+    // Long runs are quicker to copy, which matters where there is little arithmetic for each element.
+    let wanted = (UNFOLDED / shape.outputs.max(8 * shape.taps())).min(columns / 4).max(COLUMNS);
+    let width = even_part(columns, wanted.min(4 * COLUMNS).min(16 * UNFOLDED / shape.taps()), 16);
     (width, even_part(shape.inputs, UNFOLDED / width / shape.taps(), 1))
 }
 
@@ -164,7 +167,7 @@ fn planes_of_a_piece(shape: &Shape, others: usize) -> usize {
 /// Patches overlap, so a piece has whole input planes, of a few samples.
 fn grad_input<T: Float>(task: &Task<T>, result: Shared<T>) -> Result<()> {
     let (shape, [grad_output, weight], area) = (task.shape, task.factors, task.shape.output_area());
-    let samples_at_once = even_part(shape.samples, MOST_COLUMNS / area, 1);
+    let samples_at_once = even_part(shape.samples, COLUMNS / area, 1);
     let (width, depth) = block_sizes(shape, samples_at_once * area);
     let batches = shape.samples.div_ceil(samples_at_once);
     let share = planes_of_a_piece(shape, batches * shape.groups);

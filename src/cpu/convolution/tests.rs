@@ -94,6 +94,25 @@ fn sizes_that_take_several_pieces() {
 }
 
 #[test]
+fn frames_of_features() {
+    let mut rng = Rng::with_seed(4);
+    for (samples, taps, stride) in [(1, 1, 1), (3, 4, 1), (2, 5, 2), (2, 2, 3)] {
+        for mut op in passes(DType::Double, &Geometry::new(&[stride], &[0]), &[samples, 6, 60], &[5, 6, taps], &mut rng)
+        {
+            for view in [&mut op.input, &mut op.weight, &mut op.output] {
+                let frames = view.transpose(1, 2).unwrap();
+                let copy = scratch(DType::Double, frames.sizes()).unwrap();
+                write(&copy, read::<f64>(&frames).unwrap()).unwrap();
+                *view = copy.transpose(1, 2).unwrap();
+            }
+            assert!(frames::applies(&op));
+            let (found, expected) = (outcome(&op, || op.compute()), outcome(&op, || definition::convolve::<f64>(&op)));
+            assert!(found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-12));
+        }
+    }
+}
+
+#[test]
 fn a_nan_reaches_only_the_results_that_read_it() {
     let mut rng = Rng::with_seed(3);
     for op in &passes(DType::Float, &Geometry::new(&[1, 1], &[1, 1]), &[1, 4, 9, 9], &[4, 4, 3, 3], &mut rng)[..2] {

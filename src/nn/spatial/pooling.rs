@@ -69,13 +69,13 @@ impl Windows {
     }
 
     fn sum_into(&self, divisor: Divisor, input: &View, output: &View) -> Result<()> {
-        if input.is_on_host() {
-            return host::sum(self, divisor, input, output);
-        }
         // A reduction shares each plane between many work-items.
         if self.is_whole() && input.sizes() == &self.input.sizes[..] {
             let count = if divisor == Divisor::One { 1 } else { self.input.area() };
             return runtime::run(Reduce::new(Fold::Sum, output, input)?.scaled(1.0 / count as f64, 0.0));
+        }
+        if input.is_on_host() {
+            return host::sum(self, divisor, input, output);
         }
         write(self.kernel("sum_forward", true, input)?.int(divisor as i32).input(&input.contiguous()?), output)
     }

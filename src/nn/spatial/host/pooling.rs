@@ -17,14 +17,17 @@ struct Plane {
     spans: [SmallVec<[Span; 16]>; 3],
     dilation: [usize; 3],
     extent: [usize; 3],
+    /// Each column of the output reads only its own, as in a pooling over frames.
+    keeps_columns: bool,
 }
 
 impl Plane {
     /// `samples` place fractional windows, and start with the innermost dimension's.
     fn new<T: Real>(windows: &Windows, samples: &[T]) -> Self {
         let sample = |d: usize| samples.get(2 - d).map_or(0.0, |sample| sample.to_real() as f32);
-        let spans = [0, 1, 2].map(|d| windows.spans(d, sample(d)).collect());
-        Self { spans, dilation: windows.dilation(), extent: three(windows.input.extent(), 1) }
+        let spans: [SmallVec<_>; 3] = [0, 1, 2].map(|d| windows.spans(d, sample(d)).collect());
+        let keeps_columns = spans[2].iter().enumerate().all(|(x, span): (_, &Span)| [span.first, span.count] == [x, 1]);
+        Self { spans, keeps_columns, dilation: windows.dilation(), extent: three(windows.input.extent(), 1) }
     }
 
     fn width(&self) -> usize {
@@ -62,6 +65,14 @@ impl Plane {
         let results = output.chunks_mut(self.width()).zip(indices.chunks_mut(self.width()));
         for (row, (output, indices)) in self.rows().zip(results) {
             self.each_input_row(row, |start| {
+                if self.keeps_columns {
+                    let inputs = input[start..].iter().zip(start as i64 + 1..);
+                    for ((best, index), (&value, place)) in output.iter_mut().zip(indices.iter_mut()).zip(inputs) {
+                        *index = std::hint::select_unpredictable(value > *best, place, *index);
+                        *best = if value > *best { value } else { *best };
+                    }
+                    return;
+                }
                 for ((best, index), span) in output.iter_mut().zip(indices.iter_mut()).zip(&self.spans[2]) {
                     let mut held = (*best, *index);
                     for x in span.inputs(self.dilation[2]) {
@@ -152,6 +163,10 @@ pub fn sum(windows: &Windows, divisor: Divisor, input: &View, output: &View) -> 
 
 /// Each input gets the sum of the shares of the windows that hold it.
 pub fn spread(windows: &Windows, divisor: Divisor, shares: &View, result: &View) -> Result<()> {
+    if windows.is_whole() {
+        let (sizes, area) = ([shares.len(), windows.input.area()], windows.input.area() as f64);
+        return result.assign(shares.along(0, &sizes)?.expr() / if divisor == Divisor::One { 1.0 } else { area });
+    }
     with_real!(shares.dtype(), T => loops::<T, 1, 1>([shares], [result], |[shares], [result]| {
         let plane = Plane::new::<T>(windows, &[]);
         let planes = shares.chunks(windows.output.area()).zip(result.chunks_mut(windows.input.area()));
