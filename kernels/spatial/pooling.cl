@@ -1,10 +1,10 @@
 // Maximum, sum and average over windows. Gradients gather from the windows that cover an input position.
 
-enum { REGULAR, TABULATED, FRACTIONAL };
+enum { REGULAR, TABULATED, FRACTIONAL, ADAPTIVE };
 enum { BY_ONE, BY_PADDED_SIZE, BY_SIZE };
 
 // `table` is where this axis starts in the table: a range of inputs for each output, then one of outputs for each input.
-typedef struct { int input, output, size, stride, padding, dilation, table; float ratio; } Axis;
+typedef struct { int input, output, size, stride, padding, dilation, table; float ratio; Divisor by_input, by_output; } Axis;
 typedef struct { Axis z, y, x; int kind, samples; } Windows;
 
 #define TABLE global const int *table_base, uint table_offset
@@ -12,7 +12,7 @@ typedef struct { Axis z, y, x; int kind, samples; } Windows;
 // Replaces what the program was built for by constants.
 Windows specialised(Windows w) {
 #if FLAT
-  Axis single = {1, 1, 1, 1, 0, 1, w.z.table, 0.0f};
+  Axis single = {1, 1, 1, 1, 0, 1, w.z.table, 0.0f, {1, 1, 0}, {1, 1, 0}};
   w.z = single;
 #endif
 #ifdef SIZE_X
@@ -28,8 +28,17 @@ Range listed(global const int *table, int row) {
   return range;
 }
 
+// The parts that part `i` of a line meets, when the line is cut evenly both into `own` parts and into `others`.
+Range overlapped(int i, Divisor own, int others) {
+  uint first = i * others, end = first + others + own.size - 1;
+  take_digit(&first, own), take_digit(&end, own);
+  Range range = {first, end - first};
+  return range;
+}
+
 // The inputs of output `o`, which are `dilation` apart.
 Range window(Axis a, int kind, global const int *table, int o) {
+  if (kind == ADAPTIVE) return overlapped(o, a.by_output, a.input);
   if (kind == TABULATED) return listed(table, a.table + o);
   int start = o * a.stride - a.padding;
   int skipped = (max(-start, 0) + a.dilation - 1) / a.dilation;
@@ -47,6 +56,7 @@ Range fractional_window(Axis a, global const input_t *samples, uint which, int o
 
 // The outputs whose windows may hold input `i`.
 Range covering(Axis a, int kind, global const int *table, int i) {
+  if (kind == ADAPTIVE) return overlapped(i, a.by_input, a.output);
   if (kind != REGULAR) return listed(table, a.table + a.output + i);
   uint padded = i + a.padding, span = (a.size - 1) * a.dilation + 1, stride = a.stride;
   return between((max(padded + stride, span) - span) / stride, padded / stride + 1, a.output);

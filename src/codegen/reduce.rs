@@ -23,6 +23,8 @@ const VECTORS: usize = 4;
 const IN_FLIGHT: usize = 16;
 /// With that many loads in flight, this many work-groups on each compute unit keep the memory busy.
 const GROUPS_A_UNIT: usize = 3;
+/// Neighbouring work-items read at least this many elements together.
+const CACHE_LINE: usize = 32;
 /// Some devices allow no more work-groups in a grid's second dimension.
 const MOST_CHUNKS: usize = 65535;
 
@@ -76,7 +78,12 @@ impl Spread {
         }
         let group_size = profile.group_limit;
         let width = if across { group_size / results.next_power_of_two().min(32) } else { group_size };
-        let width = width.min(depth.div_ceil(4).next_power_of_two()).max(1);
+        let mut width = width.min(depth.div_ceil(4).next_power_of_two()).max(1);
+        // Once the device is full, more work-items only make more rounds of work-groups that each wait for a few loads.
+        let fills_device = |width: usize| results * width >= profile.compute_units * group_size;
+        while !across && width > CACHE_LINE && depth < 2 * IN_FLIGHT * width && fills_device(width / 2) {
+            width /= 2;
+        }
         let groups = results.div_ceil(group_size / width);
         let to_fill = (GROUPS_A_UNIT * profile.compute_units).div_ceil(groups);
         let chunk = depth.div_ceil(to_fill).clamp(64 * width, 4096 * width).next_multiple_of(IN_FLIGHT * width);

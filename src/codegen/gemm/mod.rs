@@ -17,7 +17,7 @@ pub use tiling::{TileChoice, TileOption, effort};
 
 use super::{Lower, Target};
 use crate::error::Result;
-use crate::op::{Contraction, Gemm};
+use crate::op::{Contraction, Fold, Gemm, Pairing, Reduce};
 
 impl Lower for Gemm {
     fn lower(self, target: &dyn Target) -> Result<()> {
@@ -26,6 +26,11 @@ impl Lower for Gemm {
         }
         if self.a.is_empty() {
             return target.assign(&self.out, self.c.as_ref().map_or(0.0.into(), |c| c.expr() * self.beta));
+        }
+        // A batch of inner products would fill one element of each tile.
+        if self.out.sizes()[1..] == [1, 1] && self.c.is_none() && !self.out.dtype().is_integer() {
+            let sums = Reduce::new(Fold::Sum, &self.out, &self.a)?.paired(Pairing::Times, &self.b.transpose(1, 2)?)?;
+            return sums.scaled(self.alpha, 0.0).lower(target);
         }
         target.contract(Contraction::Gemm(self))
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::planes::{LAST_EXACT_INDEX, LONGEST, Planes, Walk, three};
+use crate::codegen::divisor;
 use crate::error::{Result, ensure};
 use crate::op::{Access, Family, Kernel, TypeOf};
 use crate::runtime;
@@ -225,17 +226,20 @@ impl Windows {
         let (inputs, outputs) = (three(self.input.extent(), 1), three(self.output.extent(), 1));
         let (sizes, strides, padding, dilation) =
             (three(sizes, 1), three(strides, 1), three(padding, 0), three(dilation, 1));
+        let axis = |d: usize| Axis { input: inputs[d], output: outputs[d], size: sizes[d] };
         let spacing = match self.spacing {
             Spacing::Regular => 0,
+            Spacing::Adaptive | Spacing::RoundedAdaptive if (0..3).all(|d| axis(d).is_even(self.spacing)) => 3,
             Spacing::Fractional if is_forward => 2,
             _ => 1,
         };
 
-        let (mut words, mut table) = (SmallVec::<[u32; 26]>::new(), Vec::new());
+        let (mut words, mut table) = (SmallVec::<[u32; 44]>::new(), Vec::new());
         for d in 0..3 {
-            let axis = Axis { input: inputs[d], output: outputs[d], size: sizes[d] };
+            let axis = axis(d);
             let numbers = [inputs[d], outputs[d], sizes[d], strides[d], padding[d], dilation[d], table.len() / 2];
             words.extend(numbers.map(|number| number as u32).into_iter().chain([axis.ratio().to_bits()]));
+            words.extend([inputs[d], outputs[d]].into_iter().flat_map(divisor));
             if spacing == 1 {
                 axis.tabulate(self.spacing, &mut table);
             }
@@ -294,6 +298,12 @@ impl Axis {
             }
             _ => o * input / output..((o + 1) * input).div_ceil(output),
         }
+    }
+
+    /// Whether the kernels can work the windows out in 32-bit integers, and so need no table.
+    fn is_even(&self, spacing: Spacing) -> bool {
+        (self.input + 1) * (self.output + 1) <= i32::MAX as usize
+            && (0..self.output).all(|o| self.window(spacing, o) == self.window(Spacing::Adaptive, o))
     }
 
     /// Appends the start and length of each window, and then those of the windows that hold each input.

@@ -1,7 +1,6 @@
 -- The passes of Add and CAdd, and of Mul and CMul, whose parameter is repeated over the input.
 
 local broadcast = require 'clcore.nn.methods.broadcast'
-local common = require 'clcore.nn.common'
 
 local Add, Mul = {updateGradInput = broadcast.passGradient}, {}
 
@@ -22,8 +21,7 @@ function Mul:updateGradInput(_, gradOutput)
 end
 
 function Mul:accGradParameters(input, gradOutput, scale)
-   local products = common.temporary(self, 'products', getmetatable(gradOutput)):cmul(input, gradOutput)
-   broadcast.accumulate(self.gradWeight, scale, products)
+   broadcast.accumulateProduct(self, self.gradWeight, scale, input, gradOutput)
 end
 
 return {Add = Add, Mul = Mul}

@@ -1,4 +1,8 @@
 -- Spreads a parameter over an input, and sums a gradient back into the parameter's shape.
+
+local common = require 'clcore.nn.common'
+local innerProducts = require 'clcore.nn.methods.innerProducts'
+
 local broadcast = {}
 
 -- `parameter` with one size for each dimension of `tensor`: its own sizes if they fit, else one sample's.
@@ -33,14 +37,33 @@ local function mergedSizes(target, gradient)
 end
 
 -- The last dimensions go first: they are the quickest to sum, and in a batch of images they leave the least.
-function broadcast.accumulate(gradParameter, scale, gradient)
-   local target = aligned(gradParameter, gradient)
-   local sizes, isSummed = mergedSizes(target, gradient)
+local function addSums(target, scale, gradient, sizes, isSummed)
    gradient = gradient:contiguous():view(unpack(sizes))
    for dim = #sizes, 1, -1 do
       if isSummed[dim] then gradient = gradient:sum(dim) end
    end
    target:add(scale or 1, gradient:viewAs(target))
+end
+
+function broadcast.accumulate(gradParameter, scale, gradient)
+   local target = aligned(gradParameter, gradient)
+   addSums(target, scale, gradient, mergedSizes(target, gradient))
+end
+
+-- Likewise for the product of two tensors. Where it can, a device multiplies as it makes the first sums.
+function broadcast.accumulateProduct(module, gradParameter, scale, input, gradOutput)
+   local target = aligned(gradParameter, input)
+   local sizes, isSummed = mergedSizes(target, input)
+   local dim = isSummed[#sizes] and #sizes or #sizes == 2 and 1
+   local products
+   if dim and common.isOnDevice(input) then
+      local function matrix(tensor) return tensor:contiguous():view(-1, sizes[#sizes]) end
+      products = innerProducts(matrix(input), matrix(gradOutput), dim == #sizes and 2 or 1)
+      sizes[dim], isSummed[dim] = 1, false
+   else
+      products = common.temporary(module, 'products', getmetatable(gradOutput)):cmul(input, gradOutput)
+   end
+   addSums(target, scale, products, sizes, isSummed)
 end
 
 -- updateGradInput of a module that only shifts its input.

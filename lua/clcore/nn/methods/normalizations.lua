@@ -1,6 +1,7 @@
 -- The passes of Normalize and SpatialCrossMapLRN.
 
 local common = require 'clcore.nn.common'
+local innerProducts = require 'clcore.nn.methods.innerProducts'
 local lengthsOf = require 'clcore.nn.methods.lengths'
 
 local Normalize, SpatialCrossMapLRN = {}, {}
@@ -16,8 +17,19 @@ function Normalize:updateOutput(input)
    return self.output:cdiv(input, self.norm:expandAs(input))
 end
 
+-- For p = 2, where dn/dx = y, this needs no buffer. The inner products of halves could overflow.
+local function euclideanGradient(self, input, gradOutput)
+   local function rows(tensor) return tensor:contiguous():view(-1, input:size(input:dim())) end
+   local along = innerProducts(rows(input), rows(gradOutput), 2):viewAs(self.norm):cdiv(self.norm)
+   local norm = self.norm:expandAs(input)
+   return self.gradInput:cdiv(input, norm):cmul(along:expandAs(input)):neg():add(gradOutput):cdiv(norm)
+end
+
 -- With y = x / n: dx = (dy - <dy, y> dn/dx) / n. The output is not read, as the next module may have changed it.
 function Normalize:updateGradInput(input, gradOutput)
+   if self.p == 2 and common.isOnDevice(input) and input:elementSize() > 2 then
+      return euclideanGradient(self, input, gradOutput)
+   end
    local dim, norm, slope = input:dim(), self.norm:expandAs(input), common.slot(self, 'buffer', input)
    local along = slope:cdiv(input, norm):cmul(gradOutput):sum(dim)
    if self.p == math.huge then
