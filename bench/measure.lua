@@ -10,7 +10,7 @@ function measure.median(values)
 end
 
 --- The median seconds a call, over rounds of `calls` calls that end in `wait`, and the launches a call. It first
---- warms up until no build of a kernel has begun for `quietSeconds`.
+--- warms up until no kernel has been in the making for `quietSeconds`.
 function measure.seconds(work, calls, wait, quietSeconds)
    wait, quietSeconds = wait or cltorch.synchronize, quietSeconds or QUIET_SECONDS
    local function round()
@@ -22,8 +22,9 @@ function measure.seconds(work, calls, wait, quietSeconds)
    local compiled, quiet, rounds = nil, 0, 0
    while quiet < quietSeconds or rounds < 3 do
       quiet, rounds = quiet + round(), rounds + 1
-      if cltorch.stats().compiled ~= compiled then
-         compiled, quiet, rounds = cltorch.stats().compiled, 0, 0
+      local stats = cltorch.stats()
+      if stats.compiled ~= compiled or stats.built < compiled then
+         compiled, quiet, rounds = stats.compiled, 0, 0
       end
    end
    local times, launches = {}, cltorch.stats().launches

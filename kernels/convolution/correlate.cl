@@ -2,7 +2,8 @@
 //
 // A work-group of THREADS takes HELD_DOWN x HELD_ACROSS taps of the filters between OUTPUTS and INPUTS channels. Each
 // of its work-items sums them over some of the pixels, and then they add their sums up. HAS_WHOLE_STRIPS says that
-// all the rows that a work-item takes exist.
+// all the rows that a work-item takes exist. With FINISHES, which needs arrivals.cl, the ranges are added up in the
+// same launch.
 
 enum {
   HELD_TAPS = HELD_DOWN * HELD_ACROSS,
@@ -12,7 +13,8 @@ enum {
 };
 
 // The pixels fall into strips, as `take_pixel` counts them, and those into `ranges` of `range_length` strips. With more
-// than one range, the result has a set of filters for each, `range_stride` apart.
+// than one range, the result has a set of filters for each, `range_stride` apart. With FINISHES it has one set, and that
+// word counts the work-groups of a range.
 typedef struct { uint strips, range_length, range_stride; Divisor ranges, input_blocks; } Shares;
 
 // The part of the gradient that a work-group takes: the first of each of its channels and taps.
@@ -37,9 +39,9 @@ INLINE void deliver(global output_t *result, number scale, const Windows windows
   const uint across = part.across + index % HELD_ACROSS, down = part.down + index / HELD_ACROSS % HELD_DOWN;
   const uint input = part.input + index / HELD_TAPS % INPUTS, output = part.output + index / (HELD_TAPS * INPUTS);
   if (across >= TAPS_ACROSS || down >= TAPS_DOWN || input >= windows.inputs || output >= windows.outputs) return;
-  result += part.range * shares.range_stride + part.group * filters.group + output * filters.output +
+  result += (FINISHES ? 0 : part.range * shares.range_stride) + part.group * filters.group + output * filters.output +
             input * filters.input + part.deep * filters.deep + down * filters.down + across * filters.across;
-  WRITE(result, shares.ranges.size > 1 ? sum : READ_OUTPUT(result) + scale * sum);
+  WRITE(result, shares.ranges.size > 1 && !FINISHES ? sum : READ_OUTPUT(result) + scale * sum);
 }
 
 INLINE void read_gradients(T *gradients, global const input_t *data, const Images images, uint start, uint row, uint column) {
@@ -57,9 +59,61 @@ INLINE void read_gradients(T *gradients, global const input_t *data, const Image
 #endif
 }
 
+#if !CPU_STYLE
+enum { ROUNDS = (SUMS + 15) / 16, TEAMS = THREADS / 16, PITCH = THREADS + 1, TEAM_PITCH = 16 * ROUNDS };
+
+// Adds up the sums of each team of sixteen work-items. They go through local memory sixteen at a time, and each
+// work-item adds up the terms of one of them.
+INLINE void add_up_teams(const number *sums, local number *exchange, local number *subtotals) {
+  const uint id = get_local_id(0);
+  UNROLL for (int round = 0; round < ROUNDS; round++) {
+    UNROLL for (int i = 0; i < 16; i++)
+      if (16 * round + i < SUMS) exchange[i * PITCH + id] = sums[16 * round + i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (16 * round + id % 16 < SUMS) {
+      number subtotal = 0;
+      UNROLL for (int i = 0; i < 16; i++) subtotal += exchange[id % 16 * PITCH + id / 16 * 16 + i];
+      subtotals[id / 16 * TEAM_PITCH + 16 * round + id % 16] = subtotal;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+}
+
+INLINE number total_of_teams(local const number *subtotals, uint index) {
+  number total = 0;
+  UNROLL for (int team = 0; team < TEAMS; team++) total += subtotals[team * TEAM_PITCH + index];
+  return total;
+}
+#endif
+
+#if FINISHES
+// The sums of each range, as parts x ranges x TEAM_PITCH.
+#define PARTIAL_SUMS , global number *partial_base, uint partial_offset
+
+// Stores the sums of one range. In the last work-group to do so for a part, the teams then share out the ranges, and
+// their subtotals replace those of its own range.
+INLINE bool total_ranges(local number *subtotals, global number *partial, uint part, uint range, uint ranges) {
+  const uint id = get_local_id(0);
+  partial += part * ranges * TEAM_PITCH;
+  ROLLED for (uint index = id; index < TEAM_PITCH; index += THREADS)
+    partial[range * TEAM_PITCH + index] = index < SUMS ? total_of_teams(subtotals, index) : 0;
+  if (!arrives_last(part, ranges)) return false;
+
+  number own[ROUNDS];
+  UNROLL for (int round = 0; round < ROUNDS; round++) own[round] = 0;
+  _Pragma("unroll 4") for (uint other = id / 16; other < ranges; other += TEAMS)
+    UNROLL for (int round = 0; round < ROUNDS; round++) own[round] += partial[other * TEAM_PITCH + 16 * round + id % 16];
+  UNROLL for (int round = 0; round < ROUNDS; round++) subtotals[id / 16 * TEAM_PITCH + 16 * round + id % 16] = own[round];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return true;
+}
+#else
+#define PARTIAL_SUMS
+#endif
+
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1)))
 void correlate(IN(x), IN(dy), OUT(result), number scale, const Images in, const Images out, const Windows windows,
-               const Filters filters, const Shares shares) {
+               const Filters filters, const Shares shares PARTIAL_SUMS) {
   const Part part = own_part(windows, shares);
   const uint id = get_local_id(0), first_strip = part.range * shares.range_length;
   const uint end = min(first_strip + shares.range_length, shares.strips);
@@ -102,28 +156,18 @@ void correlate(IN(x), IN(dy), OUT(result), number scale, const Images in, const 
     deliver(AT(result), scale, windows, filters, shares, part, i, (four.x + four.y) + (four.z + four.w));
   }
 #else
-  // The sums go through local memory sixteen at a time, and each work-item adds up sixteen terms of one of them.
-  enum { ROUNDS = (SUMS + 15) / 16, TEAMS = THREADS / 16, PITCH = THREADS + 1 };
-  local number exchange[16 * PITCH], subtotals[TEAMS][16 * ROUNDS];
-  UNROLL for (int round = 0; round < ROUNDS; round++) {
-    UNROLL for (int i = 0; i < 16; i++)
-      if (16 * round + i < SUMS) exchange[i * PITCH + id] = sums[16 * round + i];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    if (16 * round + id % 16 < SUMS) {
-      number subtotal = 0;
-      UNROLL for (int i = 0; i < 16; i++) subtotal += exchange[id % 16 * PITCH + id / 16 * 16 + i];
-      subtotals[id / 16][16 * round + id % 16] = subtotal;
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-  }
-  ROLLED for (uint index = id; index < SUMS; index += THREADS) {
-    number total = 0;
-    UNROLL for (int team = 0; team < TEAMS; team++) total += subtotals[team][index];
-    deliver(AT(result), scale, windows, filters, shares, part, index, total);
-  }
+  local number exchange[16 * PITCH], subtotals[TEAMS * TEAM_PITCH];
+  add_up_teams(sums, exchange, subtotals);
+#if FINISHES
+  const uint part_number = GROUP_NUMBER(THREADS) - part.range * shares.range_stride;
+  if (!total_ranges(subtotals, AT(partial), part_number, part.range, shares.ranges.size)) return;
+#endif
+  ROLLED for (uint index = id; index < SUMS; index += THREADS)
+    deliver(AT(result), scale, windows, filters, shares, part, index, total_of_teams(subtotals, index));
 #endif
 }
 
+#if !FINISHES
 // Adds the ranges' gradients, each of `count` elements, to the filters.
 kernel void add_ranges(IN(partial), OUT(weight), number scale, uint count, uint ranges, uint inputs, const Filters filters) {
   const uint index = get_global_id(0);
@@ -140,3 +184,4 @@ kernel void add_ranges(IN(partial), OUT(weight), number scale, uint count, uint 
                                         tap / TAPS_ACROSS % TAPS_DOWN * filters.down + tap % TAPS_ACROSS * filters.across);
   WRITE(cell, READ_OUTPUT(cell) + scale * total);
 }
+#endif

@@ -71,7 +71,7 @@ INLINE uint origin(const Matrix x, uint batch) { return batch * x.batch; }
 #endif
 
 // Each block of the result may be shared out over `splits` ranges of `depth` terms. `out` then holds one matrix
-// for each range, and `combine` adds them up.
+// for each range, and `combine` adds them up; or else ranges.cl does.
 typedef struct {
   uint m, n, k, splits, depth, block_m, block_n, blocks_m, blocks_n;
   Matrix a, b, c, out;

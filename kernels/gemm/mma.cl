@@ -4,15 +4,15 @@
 // about 4e-7: no more than that of adding up a long sum in floats. With HALF_TILES the operands are halves, and stay so.
 #if MMA
 
-enum { WARPS_N = TILE_N / PART_N, DOWN = PART_M / 16, ACROSS = PART_N / 8, BAND_PITCH = TILE_N + 8 };
+enum { WARPS_M = TILE_M / PART_M, DOWN = PART_M / 16, ACROSS = PART_N / 8, BAND_PITCH = TILE_N + 8 };
 
 // The steps of 8 along k that are taken together.
 enum { CHAIN = MMA > 1 ? 2 : 1 };
 
 typedef struct { float at[DOWN][ACROSS][4]; } Sums;
 
-INLINE uint warp_row(void) { return (uint)get_local_id(0) / 32 / WARPS_N * PART_M; }
-INLINE uint warp_column(void) { return (uint)get_local_id(0) / 32 % WARPS_N * PART_N; }
+INLINE uint warp_row(void) { return (uint)get_local_id(0) / 32 % WARPS_M * PART_M; }
+INLINE uint warp_column(void) { return (uint)get_local_id(0) / 32 / WARPS_M * PART_N; }
 INLINE uint quad_number(void) { return (uint)get_local_id(0) % 32 / 4; }
 INLINE uint within_quad(void) { return (uint)get_local_id(0) % 4; }
 
@@ -60,6 +60,7 @@ INLINE void split(float x, bool is_left, uint *head, uint *tail) {
 #endif
 }
 
+#if !WARPGROUPS
 INLINE void multiply(Sums *sums, local const float *a, local const float *b) {
   a += (warp_row() + quad_number()) * A_ROW_PITCH + within_quad() * A_K_PITCH;
   b += (warp_column() + quad_number()) * B_ROW_PITCH + within_quad() * B_K_PITCH;
@@ -100,6 +101,7 @@ INLINE void multiply(Sums *sums, local const float *a, local const float *b) {
     }
   }
 }
+#endif
 
 #endif
 

@@ -2,7 +2,8 @@
 // is the whole channel, it finishes the job, and otherwise batch_norm.cl joins the parts. Needs divisor.cl and
 // batch_norm_results.cl.
 //
-//   PIECE   elements in one read: 4 where the host has found the planes aligned, else 1
+//   FINISHES   1 if the last work-group of a channel joins its parts, with arrivals.cl. It has a work-item for each
+//   PIECE      elements in one read: 4 where the host has found the planes aligned, else 1
 
 // A channel is `pieces` reads, `plane` of them from each sample. `gap` elements of other channels lie between samples.
 // The grid has a column for each channel, and a row for each part of `part_length` pieces.
@@ -10,7 +11,17 @@ typedef struct { uint pieces, part_length, gap; Divisor plane; } Channel;
 
 #define PART_START ((uint)get_group_id(1) * c.part_length)
 #define PART_END min(PART_START + c.part_length, c.pieces)
-#define PARTIAL(which) (AT(partials) + (((which) * get_num_groups(0) + get_group_id(0)) * get_num_groups(1) + get_group_id(1)))
+#define PARTS ((uint)get_num_groups(1))
+#define OF_PART(which, part) (AT(partials) + (((which) * (uint)get_num_groups(0) + (uint)get_group_id(0)) * PARTS + (part)))
+#define PARTIAL(which) OF_PART(which, (uint)get_group_id(1))
+
+#if FINISHES
+#define OWN_PARTIALS , global number *partials_base, uint partials_offset
+// What the part of this work-item's number has stored.
+#define STORED(which) (get_local_id(0) < PARTS ? *OF_PART(which, (uint)get_local_id(0)) : 0)
+#else
+#define OWN_PARTIALS
+#endif
 
 #if PIECE == 4
 typedef number4 Piece;
@@ -52,6 +63,14 @@ INLINE number2 sum_over_group(local number2 *exchange, number2 value) {
   return value;
 }
 
+// Joins the moments of all work-items, which have `total` elements. Each gives its mean as a distance from `base`.
+INLINE number4 joined_moments(local number2 *exchange, number total, number count, number base, number mean, number spread) {
+  const number estimate = sum_over_group(exchange, (number2)(count * (base + mean), 0)).x / total;
+  const number apart = count > 0 ? base - estimate + mean : 0;
+  const number2 sums = sum_over_group(exchange, (number2)(count * apart, spread + count * apart * apart));
+  return (number4)(total, estimate + sums.x / total, corrected(sums.y, sums.x, total), 0);
+}
+
 // Gives the part's count, mean, and sum of squared distances from that mean.
 INLINE number4 moments(local number2 *exchange, IN(x), const Channel c) {
   enum { READS = PIECE == 1 ? 16 : IN_FLIGHT / (int)sizeof(Piece) };
@@ -69,20 +88,21 @@ INLINE number4 moments(local number2 *exchange, IN(x), const Channel c) {
     mean += TOTAL(distances) / count;
     spread += corrected(TOTAL(squares), TOTAL(distances), count);
   }
-
-  const number total = (number)(PART_END - PART_START) * PIECE;
-  const number estimate = sum_over_group(exchange, (number2)(count * (base + mean), 0)).x / total;
-  const number apart = base - estimate + mean;
-  const number2 sums = sum_over_group(exchange, (number2)(count * apart, spread + count * apart * apart));
-  return (number4)(total, estimate + sums.x / total, corrected(sums.y, sums.x, total), 0);
+  return joined_moments(exchange, (number)(PART_END - PART_START) * PIECE, count, base, mean, spread);
 }
 
-kernel void whole_moments(IN(x), const Channel c, MOMENT_PARAMETERS) {
+kernel void whole_moments(IN(x), const Channel c OWN_PARTIALS, MOMENT_PARAMETERS) {
   EXCHANGE;
-  const number4 found = moments(exchange, TENSOR(x), c);
+  number4 found = moments(exchange, TENSOR(x), c);
+#if FINISHES
+  if (get_local_id(0) == 0) *PARTIAL(0) = found.x, *PARTIAL(1) = found.y, *PARTIAL(2) = found.z;
+  if (!arrives_last(get_group_id(0), PARTS)) return;
+  found = joined_moments(exchange, (number)c.pieces * PIECE, STORED(0), STORED(1), 0, STORED(2));
+#endif
   if (get_local_id(0) == 0) store_moments(MOMENT_ARGUMENTS, get_group_id(0), found.y, found.z, found.x);
 }
 
+#if !FINISHES
 kernel void part_moments(IN(x), const Channel c, OUT(partials)) {
   EXCHANGE;
   const number4 found = moments(exchange, TENSOR(x), c);
@@ -91,6 +111,7 @@ kernel void part_moments(IN(x), const Channel c, OUT(partials)) {
   WRITE(PARTIAL(1), found.y);
   WRITE(PARTIAL(2), found.z);
 }
+#endif
 
 // Gives the part's sum of the gradient, and of its product with the centred input.
 INLINE number2 project(local number2 *exchange, IN(x), IN(dy), const Channel c, IN(means)) {
@@ -109,12 +130,18 @@ INLINE number2 project(local number2 *exchange, IN(x), IN(dy), const Channel c, 
   return sum_over_group(exchange, sums);
 }
 
-kernel void whole_projections(IN(x), IN(dy), const Channel c, IN(means), PROJECTION_PARAMETERS) {
+kernel void whole_projections(IN(x), IN(dy), const Channel c, IN(means) OWN_PARTIALS, PROJECTION_PARAMETERS) {
   EXCHANGE;
-  const number2 sums = project(exchange, TENSOR(x), TENSOR(dy), c, TENSOR(means));
+  number2 sums = project(exchange, TENSOR(x), TENSOR(dy), c, TENSOR(means));
+#if FINISHES
+  if (get_local_id(0) == 0) *PARTIAL(0) = sums.x, *PARTIAL(1) = sums.y;
+  if (!arrives_last(get_group_id(0), PARTS)) return;
+  sums = sum_over_group(exchange, (number2)(STORED(0), STORED(1)));
+#endif
   if (get_local_id(0) == 0) store_projections(PROJECTION_ARGUMENTS, get_group_id(0), sums.x, sums.y);
 }
 
+#if !FINISHES
 kernel void part_projections(IN(x), IN(dy), const Channel c, IN(means), OUT(partials)) {
   EXCHANGE;
   const number2 sums = project(exchange, TENSOR(x), TENSOR(dy), c, TENSOR(means));
@@ -122,3 +149,4 @@ kernel void part_projections(IN(x), IN(dy), const Channel c, IN(means), OUT(part
   WRITE(PARTIAL(0), sums.x);
   WRITE(PARTIAL(1), sums.y);
 }
+#endif

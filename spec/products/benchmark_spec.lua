@@ -52,4 +52,25 @@ describe('cltorch.setBenchmark', function()
       assert.are_not.equal(usual, direct)
       assert.same({usual, usualLaunches}, {convolve 'cudnn.benchmark = true cudnn.benchmark = false'})
    end)
+
+   it('times the shapes of a network that was being replayed when it was turned on', function()
+      local code = [[
+         require 'clnn'
+         local net = nn.Sequential():add(nn.SpatialConvolution(8, 8, 3, 3)):add(nn.ReLU()):add(nn.Tanh()):cl()
+         local input = torch.ClTensor(64, 8, 18, 18):uniform()
+         local function replays()
+            local before = cltorch.stats().replays
+            for _ = 1, 12 do net:forward(input) end
+            return cltorch.stats().replays - before
+         end
+         assert(replays() > 0)
+         local expected = net.output:clone()
+         cltorch.setBenchmark(true, 0.01)
+         assert(replays() > 0 and net.output:dist(expected) < 1e-5 * expected:norm())
+      ]]
+      local own = folder .. '/replayed'
+      local status, output = support.shell(('CLTORCH_CACHE_DIR=%s '):format(own) .. support.luajit('-e', code))
+      assert(status == 0, output)
+      assert.matches('^%x+ %S+\n$', (select(2, support.shell(('cat %s/*.methods'):format(own)))))
+   end)
 end)

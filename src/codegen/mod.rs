@@ -22,6 +22,9 @@ use crate::error::Result;
 use crate::op::{Contraction, Expr, Kernel};
 use crate::tensor::{DType, View};
 
+/// How many jobs one launch may finish through kernels/arrivals.cl.
+pub const MOST_COUNTERS: usize = 4096;
+
 /// The device that an operation is being lowered for. Work is queued in the order of the calls.
 pub trait Target {
     fn profile(&self) -> &Profile;

@@ -40,6 +40,11 @@ impl Profile {
         self.nvidia.is_some_and(|(major, _)| major >= 8)
     }
 
+    /// Whether the driver builds one program at a time, however many threads ask.
+    pub fn builds_serially(&self) -> bool {
+        self.nvidia.is_some()
+    }
+
     /// What real functions of integers are computed in.
     pub fn widest_arithmetic(&self) -> Arithmetic {
         if self.has_doubles { Arithmetic::Double } else { Arithmetic::Float }

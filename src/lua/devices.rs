@@ -30,6 +30,7 @@ pub fn register(registry: &mut Registry) {
             ("uploads", Counter::Uploads),
             ("readbacks", Counter::Readbacks),
             ("compiled", Counter::Compiled),
+            ("built", Counter::Built),
             ("collections", Counter::Collections),
             ("replays", Counter::Replays),
         ];

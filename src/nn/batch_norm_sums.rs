@@ -1,11 +1,12 @@
 //! The launches that sum over each channel for batch normalisation: one if a work-group can take a whole channel, and
-//! otherwise one for the parts of the channels and one that joins them.
+//! otherwise one for the parts of the channels. The last of those joins them where it may, and else a second launch does.
 
 use super::row_grid::{RowGrid, row_family};
 use super::shapes::around;
-use crate::codegen::{Profile, Style, divisor};
+use crate::codegen::gemm::MathMode;
+use crate::codegen::{MOST_COUNTERS, Profile, Style, divisor};
 use crate::error::Result;
-use crate::op::{Family, Grid, Kernel};
+use crate::op::{Access, Family, Grid, Kernel, TypeOf};
 use crate::runtime;
 use crate::tensor::View;
 
@@ -14,6 +15,7 @@ static IN_PLANES: Family = Family::new(
     "batch normalisation",
     &[
         include_str!("../../kernels/divisor.cl"),
+        include_str!("../../kernels/arrivals.cl"),
         include_str!("../../kernels/nn/batch_norm_results.cl"),
         include_str!("../../kernels/nn/batch_norm_planes.cl"),
     ],
@@ -57,26 +59,37 @@ impl Planes {
 fn parts_for(profile: &Profile, channels: usize, elements: usize) -> usize {
     /// One work-group reads this many elements in the time that a second launch takes.
     const MOST_UNCUT: usize = 1 << 17;
+    /// And this many in the time that the last work-group takes to join the parts.
+    const MOST_UNCUT_WITH_ARRIVALS: usize = 1 << 15;
     const LEAST_PART: usize = 1 << 13;
     /// A work-item adds up no more elements than this, which keeps floats accurate.
     const MOST_FOR_A_WORK_ITEM: usize = 1 << 13;
     /// Some devices allow no more work-groups in a grid's second dimension.
     const MOST_PARTS: usize = 65535;
+    let most_uncut = if MathMode::current().allows_arrivals(profile) { MOST_UNCUT_WITH_ARRIVALS } else { MOST_UNCUT };
     let fills_device = 16 * channels >= 15 * profile.compute_units;
     let to_fill = (4 * profile.compute_units / channels).min(elements / LEAST_PART);
-    let for_speed = if fills_device || elements <= MOST_UNCUT { 1 } else { to_fill };
+    let for_speed = if fills_device || elements <= most_uncut { 1 } else { to_fill };
     for_speed.max(elements.div_ceil(profile.group_limit * MOST_FOR_A_WORK_ITEM)).min(MOST_PARTS)
 }
 
-/// The first launch over these tensors, and the parts that it cuts a channel into. With none, it is the only launch.
-/// `entries` name the kernels for whole channels and for parts.
-fn first_launch(entries: [&'static str; 2], tensors: &[&View]) -> Result<(Kernel, Option<usize>)> {
+/// Who joins the parts of a channel.
+enum Joining {
+    /// There is one part.
+    Nobody,
+    /// The last work-group to end, of those for this many parts.
+    LastGroup(usize),
+    SecondLaunch(usize),
+}
+
+/// The first launch over these tensors. `entries` name the kernels for whole channels and for parts.
+fn first_launch(entries: [&'static str; 2], tensors: &[&View]) -> Result<(Kernel, Joining)> {
     let ([samples, channels, plane], profile) = (around(tensors[0], 1), &runtime::device(tensors[0].place())?.profile);
     let with_tensors = |kernel: Kernel| tensors.iter().fold(kernel, |kernel, tensor| kernel.input(*tensor));
     if profile.style == Style::Cpu || plane < Planes::SMALL_PLANE {
         let planes = Planes::new(tensors[0])?;
         let kernel = with_tensors(Kernel::new(IN_ROWS.program(), entries[1], planes.rows.grid));
-        return Ok((kernel.words(planes.words), Some(planes.parts)));
+        return Ok((kernel.words(planes.words), Joining::SecondLaunch(planes.parts)));
     }
 
     let is_aligned = plane.is_multiple_of(4) && tensors.iter().all(|tensor| tensor.offset().is_multiple_of(4));
@@ -85,34 +98,42 @@ fn first_launch(entries: [&'static str; 2], tensors: &[&View]) -> Result<(Kernel
     let part_length = pieces.div_ceil(parts_for(profile, channels, tensors.len() * samples * plane));
     let (parts, size) =
         (pieces.div_ceil(part_length), (part_length / 4).next_power_of_two().max(32).min(profile.group_limit));
-    let program = IN_PLANES.with(&[("PIECE", piece as i64)]);
-    let kernel =
-        Kernel::new(program, entries[usize::from(parts > 1)], Grid::Groups { count: [channels, parts, 1], size });
+    let may_finish = MathMode::current().allows_arrivals(profile) && parts <= size && channels <= MOST_COUNTERS;
+    let (joining, entry) = match parts {
+        1 => (Joining::Nobody, entries[0]),
+        _ if may_finish => (Joining::LastGroup(parts), entries[0]),
+        _ => (Joining::SecondLaunch(parts), entries[1]),
+    };
+    let program = IN_PLANES.with(&[("PIECE", piece as i64), ("FINISHES", (parts > 1 && may_finish).into())]);
+    let kernel = Kernel::new(program, entry, Grid::Groups { count: [channels, parts, 1], size });
     let words = [pieces, part_length, (channels - 1) * plane].map(|word| word as u32);
-    Ok((with_tensors(kernel).words(words.into_iter().chain(divisor(plane / piece))), (parts > 1).then_some(parts)))
+    Ok((with_tensors(kernel).words(words.into_iter().chain(divisor(plane / piece))), joining))
 }
 
-/// Launches a kernel that gives so many `sums` for each part, and starts on the one that joins them.
-fn join(first: Kernel, entry: &'static str, input: &View, sums: usize, parts: usize) -> Result<Kernel> {
+/// Gives the last launch, given a first one that makes so many `sums` for each part. `entry` is the kernel that joins.
+fn last_launch(first: Kernel, joining: Joining, entry: &'static str, input: &View, sums: usize) -> Result<Kernel> {
     let channels = input.size(1);
-    let (partials, rows) = (input.accumulators(&[sums, channels, parts])?, RowGrid::new(input, channels, parts, 1)?);
-    runtime::launch(first.output(&partials))?;
-    let words = [channels, parts, input.len() / channels, rows.width].map(|word| word as u32);
-    Ok(Kernel::new(IN_ROWS.program(), entry, rows.grid).input(&partials).words(words))
+    let partials = |parts: usize| input.accumulators(&[sums, channels, parts]);
+    match joining {
+        Joining::Nobody => Ok(first),
+        Joining::LastGroup(parts) => Ok(first.tensor(&partials(parts)?, Access::Write, TypeOf::Itself)),
+        Joining::SecondLaunch(parts) => {
+            let (partials, rows) = (partials(parts)?, RowGrid::new(input, channels, parts, 1)?);
+            runtime::launch(first.output(&partials))?;
+            let words = [channels, parts, input.len() / channels, rows.width].map(|word| word as u32);
+            Ok(Kernel::new(IN_ROWS.program(), entry, rows.grid).input(&partials).words(words))
+        }
+    }
 }
 
 /// Gives the last launch for the means and variances, which has still to be given its `MOMENT_PARAMETERS`.
 pub fn moments(input: &View) -> Result<Kernel> {
-    match first_launch(["whole_moments", "part_moments"], &[input])? {
-        (only, None) => Ok(only),
-        (first, Some(parts)) => join(first, "channel_moments", input, 3, parts),
-    }
+    let (first, joining) = first_launch(["whole_moments", "part_moments"], &[input])?;
+    last_launch(first, joining, "channel_moments", input, 3)
 }
 
 /// Likewise for the sums of the backward pass, and their `PROJECTION_PARAMETERS`.
 pub fn projections(input: &View, gradient: &View, mean: &View) -> Result<Kernel> {
-    match first_launch(["whole_projections", "part_projections"], &[input, gradient])? {
-        (only, None) => Ok(only.input(mean)),
-        (first, Some(parts)) => join(first.input(mean), "channel_projections", input, 2, parts),
-    }
+    let (first, joining) = first_launch(["whole_projections", "part_projections"], &[input, gradient])?;
+    last_launch(first.input(mean), joining, "channel_projections", input, 2)
 }

@@ -97,6 +97,8 @@ pub struct Kernel {
     pub work: f64,
     /// It can run an attached map: see kernels/map/unattached.cl.
     pub takes_map: bool,
+    /// Its work-items keep so little in registers that an attached map may be of any size.
+    pub has_spare_registers: bool,
     /// What may replace it together with the launch after it, if that reads its first result. The joint runs on the
     /// grid of this launch, so the second kernel must be right on any grid.
     joint: Option<&'static Joint>,
@@ -140,6 +142,7 @@ impl Kernel {
             arguments,
             work: 0.0,
             takes_map: false,
+            has_spare_registers: matches!(grid, Grid::Items(_)),
             joint: None,
             first_types: [None; 3],
         }

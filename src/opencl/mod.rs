@@ -1,6 +1,7 @@
 //! Everything that talks to an OpenCL driver. It knows nothing of tensors or Lua.
 
 mod advice;
+mod amendment;
 mod api;
 mod cache;
 mod catalog;

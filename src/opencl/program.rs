@@ -1,5 +1,6 @@
 //! Builds programs, and makes kernels of them.
 
+use super::amendment;
 use super::api::{Handle, Owned, Status, call, create, query};
 use super::cache::Entry;
 use super::info::{Address, DeviceInfo};
@@ -40,8 +41,14 @@ impl Program {
             let age = if info.predates_baseline() { " (an OpenCL 1.1 device; cltorch is written for 1.2)" } else { "" };
             Error::new(Kind::Driver, format!("kernel {name} does not build on {}{age}: {reason}", info.name))
         };
-        let program = Self::from_source(info, context, source).map_err(|failure| refused(failure.to_string()))?;
+        let mut program = Self::from_source(info, context, source).map_err(|failure| refused(failure.to_string()))?;
         program.compile().map_err(|failure| refused(format!("{failure}\n{}", program.build_log())))?;
+        if amendment::is_needed(source) {
+            let binary = program.binary().ok().and_then(|binary| amendment::amended(&binary));
+            let binary = binary.ok_or_else(|| refused("the driver's binary cannot be amended".into()))?;
+            program = Self::from_binary(info, context, &binary).map_err(|failure| refused(failure.to_string()))?;
+            program.compile().map_err(|failure| refused(format!("{failure}\n{}", program.build_log())))?;
+        }
         if let Some(entry) = entry {
             program.keep(&entry);
         }

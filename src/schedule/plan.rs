@@ -68,6 +68,8 @@ pub enum Purpose {
     Group,
     /// It saves launches, and trips through memory.
     Fusion,
+    /// Likewise, for a convolution that then has no use for the program with this key.
+    Replacement(u128),
     /// It serves every bundle, so it is always used.
     Bundle,
 }
@@ -168,9 +170,11 @@ impl Step {
         let (program, signature, elements) = (carrier.program.clone(), carrier.signature(), map.elements());
         let mut hasher = Xxh3::new();
         (program.key(signature), map.id, elements, map.has_rows_of_fours(), attachment).hash(&mut hasher);
+        let replaces = matches!(lowered.op(), Contraction::Convolution(_))
+            && kernels.iter().all(|kernel| kernel.takes_map || kernel.program.id != program.id);
+        let purpose = if replaces { Purpose::Replacement(program.key(signature)) } else { Purpose::Fusion };
         let program = Box::new(move || map.called_by(&program, attachment));
-        let special =
-            Special { id: hasher.digest128(), signature, purpose: Purpose::Fusion, elements, program, launches };
+        let special = Special { id: hasher.digest128(), signature, purpose, elements, program, launches };
         Self { filters: filter_use(lowered), ..Self::fused(special, parts) }
     }
 

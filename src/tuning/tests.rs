@@ -22,6 +22,11 @@ fn planned(style: Style, group_limit: usize) -> Result<Trial> {
     Ok(Trial { device, profile, pinned: None, dtype: DType::Float, method_for: |_, _| Method::Estimated })
 }
 
+/// Says that a part of a test was left out. The test harness would swallow `eprintln!`.
+fn report_skip(what: &str) {
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: {what}\n").as_bytes());
+}
+
 fn candidates(trial: &Trial, kind: &str) -> Vec<Tile> {
     let kinds = TileClass::all(&trial.profile).iter().filter(|other| other.name.starts_with(kind));
     kinds.flat_map(|kind| kind.candidates(&trial.profile)).collect()
@@ -174,7 +179,7 @@ fn products_and_convolutions_in_halves_and_doubles() -> Result<()> {
     {
         let trial = Trial { dtype, ..planned(style, 256)? };
         if dtype == DType::Double && !trial.profile.has_doubles {
-            println!("skipped: the device has no doubles");
+            report_skip("products and convolutions in doubles (needs doubles)");
             continue;
         }
         random_products(&trial, 20)?;
@@ -239,7 +244,7 @@ fn specialised_convolutions() -> Result<()> {
 fn infinities_and_nans_spread_as_on_the_host() -> Result<()> {
     let trial = planned(Style::Gpu, 256)?;
     // Tensor cores split their operands, so theirs are the kernels at risk, where there are any.
-    let tiles = candidates(&trial, "tensor").into_iter().map(|tile| Some((tile, 1)));
+    let tiles = candidates(&trial, "").into_iter().filter(Tile::uses_tensor_cores).map(|tile| Some((tile, 1)));
     for pinned in tiles.chain([None]) {
         let trial = Trial { pinned, ..planned(Style::Gpu, 256)? };
         let gemm = dense_product(&trial, [40, 44, 52], ALIGNED)?;
@@ -266,6 +271,8 @@ fn infinities_and_nans_spread_as_on_the_host() -> Result<()> {
 fn split_operands_are_within_twice_the_portable_error() -> Result<()> {
     let (split, portable) = (pinned("tensor-medium", 256)?, pinned("medium", 256)?);
     assert!(split.pinned.is_some(), "the device has no tensor cores");
+    let splits: Vec<_> =
+        [split, pinned("warpgroup", 256)?].into_iter().filter(|trial| trial.pinned.is_some()).collect();
     for (k, positive) in [32, 128, 1024, 8192].into_iter().flat_map(|k| [(k, false), (k, true)]) {
         let error = |trial: &Trial| {
             let rng = &mut Rng::with_seed(2);
@@ -278,9 +285,13 @@ fn split_operands_are_within_twice_the_portable_error() -> Result<()> {
             }
             trial.error(Gemm::new(&out, 1.0, &a, &b)?)
         };
-        let (ours, usual) = (error(&split)?, error(&portable)?);
-        println!("k {k}, positive {positive}: {ours:.1e} against {usual:.1e}");
-        assert!(ours < 2.0 * usual);
+        for split in &splits {
+            let (ours, usual) = (error(split)?, error(&portable)?);
+            println!("k {k}, positive {positive}: {ours:.1e} against {usual:.1e}");
+            // Warpgroups round towards zero over a whole tile of terms, which costs up to a unit in the last place.
+            let allowance = if split.pinned.is_some_and(|(tile, _)| tile.warpgroups) { 1.5e-7 } else { 0.0 };
+            assert!(ours < (2.0 * usual).max(allowance));
+        }
     }
     Ok(())
 }
@@ -288,7 +299,10 @@ fn split_operands_are_within_twice_the_portable_error() -> Result<()> {
 /// Every candidate that the device allows, with the other forms of those for tensor cores.
 fn all_tiles() -> Result<Vec<Tile>> {
     let tiles = [candidates(&planned(Style::Gpu, 256)?, ""), candidates(&planned(Style::Cpu, 256)?, "")].concat();
-    let variants = |&tile: &Tile| [Core::Tf32, Core::LongSplit].map(|core| Tile { core, ..tile });
+    let variants = |&tile: &Tile| {
+        let preset = Preset { tile, rate: 1.0 };
+        [preset.in_tf32().tile, preset.for_long_sums().tile].into_iter().filter(move |variant| *variant != tile)
+    };
     let rounded = || tiles.iter().filter(|tile| tile.core == Core::Split).flat_map(variants);
     let profile = planned(Style::Gpu, 256)?.profile;
     let deep = rounded().filter_map(|tile| Some(Preset { tile, rate: 1.0 }.deepened(&profile)?.tile));
@@ -414,12 +428,16 @@ fn direct_convolutions() -> Result<()> {
 fn direct_convolutions_of_many_geometries() -> Result<()> {
     direct_convolutions_of(DType::Float, [2, 1, 1], &[[23, 1, 1], [13, 1, 1]])?;
     direct_convolutions_of(DType::Float, [1, 50, 16], &[[3, 1, 1], [3, 1, 1]])?;
+    let has_doubles = planned(Style::Gpu, 256)?.profile.has_doubles;
+    if !has_doubles {
+        report_skip("direct convolutions in doubles (needs doubles)");
+    }
     for seed in 0..24 {
         let rng = &mut Rng::with_seed(seed);
         let rank = [2, 2, 1, 3][seed as usize % 4];
         let axes: Vec<_> = (0..rank).map(|_| [rng.usize(1..=12 / rank), rng.usize(1..=4), rng.usize(1..=3)]).collect();
         let channels = [rng.usize(1..=3), [1, 1, 2, 5][rng.usize(..4)], [1, 1, 3, 9][rng.usize(..4)]];
-        let is_wide = seed % 5 == 4 && planned(Style::Gpu, 256)?.profile.has_doubles;
+        let is_wide = seed % 5 == 4 && has_doubles;
         direct_convolutions_of(if is_wide { DType::Double } else { DType::Float }, channels, &axes)?;
     }
     Ok(())

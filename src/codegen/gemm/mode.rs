@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::codegen::{Profile, Style};
 use crate::error::{Result, invalid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +27,11 @@ impl MathMode {
 
     pub fn name(self) -> &'static str {
         MODES[self as usize].1
+    }
+
+    /// Whether kernels may use kernels/arrivals.cl, which is not standard OpenCL C.
+    pub fn allows_arrivals(self, profile: &Profile) -> bool {
+        self != Self::Portable && profile.style == Style::Gpu && profile.has_tensor_cores()
     }
 
     /// For every device and thread, from the next product that is called.

@@ -21,7 +21,12 @@ pub struct TileClass {
 }
 
 const fn tile(core: Core, [m, n, k]: [usize; 3], [part_m, part_n, slices]: [usize; 3]) -> Tile {
-    Tile { core, m, n, k, part: (part_m, part_n), slices, stages: 2 }
+    Tile { core, m, n, k, part: (part_m, part_n), slices, stages: 2, warpgroups: false }
+}
+
+/// Each warp takes 16 rows of this many columns.
+const fn for_warpgroups([m, n]: [usize; 2], columns: usize, stages: usize) -> Tile {
+    Tile { stages, warpgroups: true, ..tile(Split, [m, n, 32], [16, columns, 1]) }
 }
 
 /// Needs nothing of the device, and little private memory.
@@ -88,6 +93,7 @@ const GPU_CLASSES: &[TileClass] = &[
         tile(Split, [32, 32, 64], [16, 16, 1]),
         tile(Split, [32, 64, 32], [16, 32, 1]),
     ] },
+    TileClass { name: "tensor-deep", rate: 125.0, tiles: &[Tile { stages: 3, ..tile(Split, [32, 32, 64], [16, 16, 1]) }] },
     TileClass { name: "tensor-narrow", rate: 165.0, tiles: &[tile(Split, [32, 128, 16], [32, 32, 1])] },
     TileClass { name: "tensor-medium", rate: 212.0, tiles: &[
         tile(Split, [64, 64, 32], [32, 32, 1]),
@@ -101,6 +107,10 @@ const GPU_CLASSES: &[TileClass] = &[
         tile(Split, [128, 128, 16], [64, 64, 1]),
         tile(Split, [128, 128, 16], [64, 32, 1]),
     ] },
+    TileClass { name: "warpgroup-medium", rate: 272.0, tiles: &[for_warpgroups([64, 64], 64, 2)] },
+    TileClass { name: "warpgroup-wide", rate: 285.0, tiles: &[for_warpgroups([64, 128], 128, 2)] },
+    TileClass { name: "warpgroup-tall", rate: 310.0, tiles: &[for_warpgroups([128, 64], 64, 2)] },
+    TileClass { name: "warpgroup-large", rate: 356.0, tiles: &[for_warpgroups([128, 128], 128, 3)] },
 ];
 
 /// For doubles and integers, whose sums take twice the registers. These are not tuned.
@@ -171,7 +181,7 @@ pub struct Preset {
 impl Preset {
     /// A third of the tensor cores' work, but all of the reading, which larger tiles do less of.
     pub fn in_tf32(self) -> Self {
-        let gain = 1.6 + (self.tile.m * self.tile.n) as f32 / 32768.0;
+        let gain = if self.tile.warpgroups { 1.35 } else { 1.6 + (self.tile.m * self.tile.n) as f32 / 32768.0 };
         let rounded = Self { tile: Tile { core: Tf32, ..self.tile }, rate: gain * self.rate };
         if self.tile.core == Split { rounded } else { self }
     }
@@ -179,21 +189,25 @@ impl Preset {
     /// The same with a deeper pipeline, if that is quicker. It is for the largest TF32 tile, which waits for memory, on
     /// the cards that have room for two such work-groups in a compute unit.
     pub fn deepened(self, profile: &Profile) -> Option<Self> {
-        let pays = self.tile.core == Tf32 && self.tile.m == 128 && matches!(profile.nvidia, Some((9 | 10, _)));
-        pays.then_some(Self { tile: Tile { k: 32, stages: 3, ..self.tile }, rate: 1.15 * self.rate })
+        let tile = Tile { k: 32, stages: 3, ..self.tile };
+        let pays = tile.core == Tf32 && tile.m == 128 && !tile.warpgroups;
+        (pays && tile.suits(profile, Addressing::Windowed, DType::Float))
+            .then_some(Self { tile, rate: 1.15 * self.rate })
     }
 
-    /// Two thirds of the tensor cores' work.
+    /// Two thirds of the tensor cores' work. Tiles that mostly wait for memory gain nothing by that.
     pub fn for_long_sums(self) -> Self {
-        let shortened = Self { tile: Tile { core: Core::LongSplit, ..self.tile }, rate: 1.2 * self.rate };
-        if self.tile.core == Split { shortened } else { self }
+        let gain = if self.tile.m * self.tile.n > 4096 { 1.14 } else { 1.08 };
+        let shortened = Self { tile: Tile { core: Core::LongSplit, ..self.tile }, rate: gain * self.rate };
+        let gains = self.tile.is_staggered() || !self.tile.is_deep();
+        if self.tile.core == Split && gains { shortened } else { self }
     }
 
     /// Twice as deep a tile fits in the same local memory.
     pub fn in_halves(self) -> Self {
         let gain = 3.0 + (self.tile.m * self.tile.n) as f32 / 8192.0;
         let halved = Self { tile: Tile { core: Core::Half, k: 32, ..self.tile }, rate: gain * self.rate };
-        if self.tile.core == Split { halved } else { self }
+        if self.tile.core == Split && !self.tile.is_deep() { halved } else { self }
     }
 }
 

@@ -8,7 +8,7 @@ use super::tiling::{Sizes, Tiling};
 use crate::codegen::{Launches, Lowering, Style};
 use crate::error::{Result, ensure};
 use crate::op::{Access, Grid, Kernel, Program, Scalar, TypeOf};
-use crate::tensor::{Arithmetic, DType};
+use crate::tensor::{Arithmetic, DType, View};
 
 /// When the partial sums of a result are this many, and the results would not fill the device, the work-items of a
 /// work-group share them out.
@@ -19,6 +19,8 @@ const RESULTS_A_GROUP: usize = 32;
 
 /// The launch that copies an operand to a plain matrix, in nanoseconds.
 const TIDYING_LAUNCH: f32 = 3500.0;
+/// A product that is quicker than this gains less by the copy than the launch costs.
+const LEAST_TIDIED_TIME: f32 = 30000.0;
 
 /// `out(m, n) = alpha * sum over k of a(m, k) * b(n, k) + beta * c(m, n)`, for each of `batches`.
 #[derive(Clone)]
@@ -77,7 +79,7 @@ impl<'a> Product<'a> {
     }
 
     fn time_with(&self, tiling: Tiling) -> f32 {
-        let copies = [&self.a, &self.b].into_iter().filter(|matrix| is_tidied(matrix, tiling.tile)).count();
+        let copies = [&self.a, &self.b].into_iter().filter(|matrix| is_tidied(matrix, tiling)).count();
         tiling.time + copies as f32 * TIDYING_LAUNCH
     }
 
@@ -95,7 +97,7 @@ impl<'a> Product<'a> {
         let tiling = Tiling::choose(lowering.profile, lowering.tiles, sizes, addressing);
 
         let mut room_for_copy = |matrix: &Matrix| {
-            let wanted = is_tidied(matrix, tiling.tile);
+            let wanted = is_tidied(matrix, tiling);
             wanted.then(|| (lowering.scratch)(dtype, &[batches, matrix.rows.len(), k])).transpose()
         };
         let copies = [room_for_copy(&self.a)?, room_for_copy(&self.b)?];
@@ -104,11 +106,11 @@ impl<'a> Product<'a> {
         let (splits, down, across) = (k.div_ceil(tiling.depth), m.div_ceil(tiling.block.0), n.div_ceil(tiling.block.1));
         // The blocked kernel keeps its running sums in the result, where halves would round them.
         let needs_wider_sums = dtype == DType::Half && tiling.tile.core == Core::Blocked && k > tiling.tile.k;
-        let is_direct = splits == 1 && !needs_wider_sums;
+        let is_direct = (splits == 1 || tiling.finishes) && !needs_wider_sums;
         let comes_in_fours = if is_direct { self.result_comes_in_fours() } else { n.is_multiple_of(4) };
         let stores_fours = comes_in_fours && tiling.tile.can_store_fours() && dtype.arithmetic() == Arithmetic::Float;
         let program = tiling.tile.program([a, b], batches, addressing, stores_fours);
-        let mut builder = Builder { program, addressing, kernels: vec![] };
+        let mut builder = Builder { program, tile: tiling.tile, addressing, kernels: vec![] };
         for (copy, original) in tidy.iter().zip([&self.a, &self.b]) {
             if let Some(copy) = copy {
                 builder.combine(&Product::new(batches, copy.clone(), original.clone(), original.clone()), 1);
@@ -118,10 +120,13 @@ impl<'a> Product<'a> {
         let header = [m, n, k, splits, tiling.depth, tiling.block.0, tiling.block.1, down, across];
         let grid = Grid::Divisible { count: batches * splits * down * across, size: tiling.tile.threads() };
         if is_direct {
-            builder.multiply(grid, header, self, [a, b]);
+            let partial_sizes = [batches * splits * down * across, tiling.block.0, tiling.block.1];
+            let partial = tiling.finishes.then(|| (lowering.scratch)(DType::Float, &partial_sizes)).transpose()?;
+            builder.multiply(grid, header, self, [a, b], partial.as_ref());
         } else {
             let layers = (lowering.scratch)(dtype.widened(), &[batches * splits, m, n])?;
-            builder.multiply(grid, header, &Product::new(batches, Matrix::of(&layers), a.clone(), b.clone()), [a, b]);
+            let ranges = Product::new(batches, Matrix::of(&layers), a.clone(), b.clone());
+            builder.multiply(grid, header, &ranges, [a, b], None);
             let total = Product { a: Matrix::of(&layers), ..self.clone() };
             let threads = tiling.tile.threads();
             let has_few_results = batches * m * n < lowering.profile.compute_units * RESULTS_TO_FILL_A_UNIT;
@@ -147,19 +152,34 @@ impl<'a> Product<'a> {
 }
 
 /// Whether an operand is copied to a plain matrix first.
-fn is_tidied(matrix: &Matrix, tile: Tile) -> bool {
-    !matches!(tile.core, Core::Blocked | Core::General) && matrix.reused && !matrix.is_plain()
+fn is_tidied(matrix: &Matrix, tiling: Tiling) -> bool {
+    let gains = !matches!(tiling.tile.core, Core::Blocked | Core::General) && tiling.time >= LEAST_TIDIED_TIME;
+    gains && matrix.reused && !matrix.is_plain()
 }
 
 struct Builder {
     program: Arc<Program>,
+    tile: Tile,
     addressing: Addressing,
     kernels: Vec<Kernel>,
 }
 
 impl Builder {
-    fn multiply(&mut self, grid: Grid, header: [usize; 9], product: &Product, factors: [&Matrix; 2]) {
-        let kernel = self.kernel("product", grid, header, product, factors);
+    /// With `partial`, the launch adds up the ranges of k itself.
+    fn multiply(
+        &mut self,
+        grid: Grid,
+        header: [usize; 9],
+        product: &Product,
+        factors: [&Matrix; 2],
+        partial: Option<&View>,
+    ) {
+        let mut kernel = Kernel::new(self.program.clone(), "product", grid);
+        kernel.has_spare_registers = self.tile.has_spare_registers();
+        if self.tile.can_finish() {
+            kernel = kernel.tensor(partial, Access::Write, TypeOf::Itself).uint(partial.is_some().into());
+        }
+        let kernel = self.with_operands(kernel, header, product, factors);
         let work = kernel.work + f64::from(product.sizes().work());
         self.kernels.push(kernel.costing(work));
     }
@@ -168,7 +188,7 @@ impl Builder {
     fn combine(&mut self, product: &Product, layers: usize) {
         let Sizes { batches, m, n, .. } = product.sizes();
         let header = [m, n, batches, layers, 0, 0, 0, 0, 0];
-        self.kernels.push(self.kernel("combine", Grid::Items(batches * m * n), header, product, [&product.a; 2]));
+        self.push_combining("combine", Grid::Items(batches * m * n), header, product);
     }
 
     /// The same, with several work-items for each element of the result.
@@ -176,23 +196,20 @@ impl Builder {
         let Sizes { batches, m, n, .. } = product.sizes();
         let header = [m, n, batches, layers, 0, 0, 0, 0, 0];
         let grid = Grid::Divisible { count: (batches * m * n).div_ceil(RESULTS_A_GROUP), size: threads };
-        self.kernels.push(self.kernel("combine_together", grid, header, product, [&product.a; 2]));
+        self.push_combining("combine_together", grid, header, product);
     }
 
-    fn kernel(
-        &self,
-        entry: &'static str,
-        grid: Grid,
-        header: [usize; 9],
-        product: &Product,
-        [a, b]: [&Matrix; 2],
-    ) -> Kernel {
+    fn push_combining(&mut self, entry: &'static str, grid: Grid, header: [usize; 9], product: &Product) {
+        let kernel = Kernel::new(self.tile.combining_program(&self.program, self.addressing), entry, grid);
+        self.kernels.push(self.with_operands(kernel, header, product, [&product.a; 2]));
+    }
+
+    fn with_operands(&self, kernel: Kernel, header: [usize; 9], product: &Product, [a, b]: [&Matrix; 2]) -> Kernel {
         let Product { out, c, .. } = product;
         let mut words: Words = header.into_iter().map(|word| word as u32).collect();
         for matrix in [a, b, c.as_ref().unwrap_or(out), out] {
             matrix.encode(self.addressing, &mut words);
         }
-        let kernel = Kernel::new(self.program.clone(), entry, grid);
         let is_read = product.partial || c.as_ref().is_some_and(|c| c.view.same_block(out.view));
         let kernel = if is_read { kernel.update(out.view) } else { kernel.output(out.view) };
         let kernel =

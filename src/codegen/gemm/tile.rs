@@ -19,24 +19,36 @@ macro_rules! source {
 const UNATTACHED: &str = include_str!("../../../kernels/map/unattached.cl");
 
 static BLOCKED: Family = Family::new("gemm", &[UNATTACHED, source!("matrix"), source!("combine"), source!("blocked")]);
-static TILED: Family = Family::new(
-    "gemm",
-    &[
-        UNATTACHED,
-        source!("matrix"),
-        source!("combine"),
-        source!("ptx"),
-        "#define SIDE(name) A_##name",
-        source!("loader"),
-        "#define SIDE(name) B_##name",
-        source!("loader"),
-        source!("fma"),
-        source!("mma"),
-        source!("store"),
-        source!("tiled"),
-        source!("bundle"),
-    ],
-);
+static COMBINE: Family = Family::new("gemm", &[UNATTACHED, source!("matrix"), source!("combine")]);
+
+/// The tiled product, with these further files.
+macro_rules! tiled_family {
+    ($($name:literal),*) => {
+        Family::new(
+            "gemm",
+            &[
+                UNATTACHED,
+                include_str!("../../../kernels/arrivals.cl"),
+                source!("matrix"),
+                source!("ptx"),
+                "#define SIDE(name) A_##name",
+                source!("loader"),
+                "#define SIDE(name) B_##name",
+                source!("loader"),
+                source!("fma"),
+                source!("mma"),
+                $(source!($name),)*
+                source!("ranges"),
+                source!("store"),
+                source!("tiled"),
+                source!("bundle"),
+            ],
+        )
+    };
+}
+
+static TILED: Family = tiled_family!();
+static IN_WARPGROUPS: Family = tiled_family!("warpgroup_ptx", "warpgroups");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Core {
@@ -68,12 +80,18 @@ pub struct Tile {
     pub slices: usize,
     /// How many pairs of tiles local memory holds.
     pub stages: usize,
+    /// Whether four warps together drive the tensor cores, as only compute capability 9.0 allows.
+    pub warpgroups: bool,
 }
 
 impl fmt::Display for Tile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { core, m, n, k, part, slices, .. } = self;
-        write!(f, "{}-{m}x{n}x{k}-{}x{}x{slices}", format!("{core:?}").to_lowercase(), part.0, part.1)
+        let Self { core, m, n, k, part, slices, stages, warpgroups } = self;
+        write!(f, "{}-{m}x{n}x{k}-{}x{}x{slices}", format!("{core:?}").to_lowercase(), part.0, part.1)?;
+        if *stages > 2 {
+            write!(f, "-{stages}stages")?;
+        }
+        if *warpgroups { write!(f, "-warpgroups") } else { Ok(()) }
     }
 }
 
@@ -106,7 +124,22 @@ impl Tile {
 
     /// It takes more local memory than NVIDIA's driver reports, though less than the card has.
     pub fn is_deep(&self) -> bool {
-        self.stages > 2
+        self.stages > 2 || self.warpgroups
+    }
+
+    /// Whether its kernel can add up the ranges of a split product itself: see kernels/gemm/ranges.cl.
+    pub fn can_finish(&self) -> bool {
+        self.uses_tensor_cores()
+    }
+
+    /// Whether it is on NVIDIA's cards, and with few sums to a work-item.
+    pub fn has_spare_registers(&self) -> bool {
+        self.uses_tensor_cores() && self.m * self.n <= 8 * self.threads()
+    }
+
+    /// See kernels/gemm/tiled.cl.
+    pub fn is_staggered(&self) -> bool {
+        self.warpgroups && self.part.1 == 128 && self.m == 128
     }
 
     pub fn threads(&self) -> usize {
@@ -150,7 +183,9 @@ impl Tile {
         let tables = place_words * (self.m + self.n + 4 * self.k) + self.m;
         let bytes = dtype.widened().bytes() * self.stage_floats().max(self.band_floats(self.band())) + 4 * tables;
         self.threads() <= profile.group_limit
-            && (bytes < profile.local_memory || self.is_deep())
+            && if self.is_deep() { matches!(profile.nvidia, Some((9 | 10, _))) } else { bytes < profile.local_memory }
+            && (!self.is_deep() || dtype == DType::Float)
+            && (!self.warpgroups || profile.nvidia == Some((9, 0)))
             && (profile.has_tensor_cores() || !self.uses_tensor_cores())
     }
 
@@ -210,6 +245,10 @@ impl Tile {
             &[self.n, self.part.1, self.slices, self.threads(), self.band(), mma, (self.core == Core::Half).into()],
         );
         define(&["STAGES", "OUT_VECTOR"], &[self.stages, if stores_fours { 4 } else { 1 }]);
+        define(
+            &["WARPGROUPS", "STAGGERED", "FINISHES"],
+            &[self.warpgroups, self.is_staggered(), self.can_finish()].map(usize::from),
+        );
         for (names, matrix, rows) in [
             (["A_ORDER", "A_SPREAD", "A_VECTOR", "A_ACCESS"], a, self.m),
             (["B_ORDER", "B_SPREAD", "B_VECTOR", "B_ACCESS"], b, self.n),
@@ -217,6 +256,18 @@ impl Tile {
             let Loader { order, spread, vector, access } = self.loader(matrix, rows, batches, addressing);
             define(&names, &[order as usize, spread, vector, access as usize]);
         }
-        TILED.with(&defines)
+        if self.warpgroups { IN_WARPGROUPS.with(&defines) } else { TILED.with(&defines) }
+    }
+
+    /// The program with kernels/gemm/combine.cl that goes with `product`. Tiled products share theirs.
+    pub fn combining_program(&self, product: &Arc<Program>, addressing: Addressing) -> Arc<Program> {
+        if self.core == Core::Blocked {
+            return product.clone();
+        }
+        COMBINE.with(&[
+            ("WINDOWED", (addressing > Addressing::Plain).into()),
+            ("WIDE_POSITIONS", (addressing == Addressing::Wide).into()),
+            ("THREADS", self.threads() as i64),
+        ])
     }
 }

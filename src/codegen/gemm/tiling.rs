@@ -7,8 +7,8 @@ use super::matrix::Addressing;
 use super::mode::MathMode;
 use super::presets::{LAST_RESORT, Preset, TileClass, generation, presets, wide_presets};
 use super::tile::{Core, Tile};
-use crate::codegen::Profile;
 use crate::codegen::method::{Method, Winners, is_benchmarking, shape_key, winners};
+use crate::codegen::{MOST_COUNTERS, Profile};
 use crate::op::Contraction;
 use crate::tensor::{Arithmetic, DType};
 
@@ -101,6 +101,11 @@ impl TileChoice {
         if dtype.arithmetic() == Arithmetic::Float { &self.presets } else { wide_presets(profile) }
     }
 
+    /// Whether kernels may use kernels/arrivals.cl.
+    pub fn allows_arrivals(&self, profile: &Profile) -> bool {
+        self.mode.allows_arrivals(profile)
+    }
+
     /// Whether a convolution may be other than one product. Once the driver has refused a kernel that is within the
     /// limits that it reports, none is.
     pub fn allows_special_kernels(&self) -> bool {
@@ -143,6 +148,8 @@ pub struct Tiling {
     pub tile: Tile,
     pub block: (usize, usize),
     pub depth: usize,
+    /// The product is split, and its own launch adds up the ranges.
+    pub finishes: bool,
     /// An estimate, in nanoseconds.
     pub time: f32,
 }
@@ -151,12 +158,20 @@ pub struct Tiling {
 
 /// The launch that adds up the partial sums of a split product, in nanoseconds.
 const COMBINING_LAUNCH: f32 = 6000.0;
+/// What adding them up takes the product's last work-group instead: at least, and for each sum that it reads.
+const FINISHING: f32 = 1000.0;
+const FINISHING_A_SUM: f32 = 0.08;
 /// Writing one partial sum and reading it back, in nanoseconds of one compute unit.
 const PARTIAL_SUM: f32 = 0.5;
 /// A compute unit needs several blocks to be busy, so the first one costs this much of a block more.
 const FIRST_BLOCK: f32 = 0.75;
 /// Starting a block and storing it cost as much as this many terms, and one more for each 256 results in it.
 const BLOCK_OVERHEAD: usize = 16;
+/// A tile that has a compute unit to itself has no other block to hide those behind, and pays this many terms.
+const LONE_BLOCK_OVERHEAD: usize = 120;
+/// A launch whose tile is for tensor cores, and this large, takes this many nanoseconds longer to start and to end.
+const LEAST_SLOW_STARTER: usize = 64 * 64;
+const SLOW_START: f32 = 3000.0;
 /// On a CPU, packing a row or a column of a block costs as much as computing this many results.
 const PACKING: usize = 8;
 
@@ -177,6 +192,19 @@ impl Sizes {
     fn depth(self, splits: usize, unit: usize) -> usize {
         let affordable = MOST_PARTIAL_SUMS / (self.batches * self.m * self.n);
         self.k.div_ceil(splits.min(affordable).max(1)).next_multiple_of(unit)
+    }
+
+    fn blocks(self, tile: Tile) -> usize {
+        self.batches * self.m.div_ceil(tile.m) * self.n.div_ceil(tile.n)
+    }
+
+    /// The nanoseconds in which the product's own launch adds up ranges of this depth, if that is the quicker way.
+    fn finishing_time(self, tile: Tile, depth: usize) -> Option<f32> {
+        let (splits, blocks) = (self.k.div_ceil(depth), self.blocks(tile));
+        let sums_a_block = splits * tile.m * tile.n;
+        let time = FINISHING + FINISHING_A_SUM * sums_a_block as f32;
+        let fits = blocks <= MOST_COUNTERS && blocks * sums_a_block <= MOST_PARTIAL_SUMS;
+        (splits > 1 && tile.can_finish() && fits && time < COMBINING_LAUNCH).then_some(time)
     }
 }
 
@@ -221,7 +249,8 @@ impl Tiling {
     fn pinned(profile: &Profile, sizes: Sizes, tile: Tile, splits: usize) -> Self {
         let block =
             if tile.core == Core::Blocked { Self::in_blocks(profile, sizes, tile).block } else { (tile.m, tile.n) };
-        Self { tile, block, depth: sizes.depth(splits, tile.k), time: 0.0 }
+        let depth = sizes.depth(splits, tile.k);
+        Self { tile, block, depth, finishes: sizes.finishing_time(tile, depth).is_some(), time: f32::INFINITY }
     }
 
     /// The best tiling with one tile, at one of these loads.
@@ -230,14 +259,17 @@ impl Tiling {
         if tile.core == Core::Blocked {
             return Self { time: sizes.work() / (rate * units as f32), ..Self::in_blocks(profile, sizes, tile) };
         }
-        let blocks = sizes.batches * sizes.m.div_ceil(tile.m) * sizes.n.div_ceil(tile.n);
+        let blocks = sizes.blocks(tile);
+        let start = if tile.uses_tensor_cores() && tile.m * tile.n >= LEAST_SLOW_STARTER { SLOW_START } else { 0.0 };
         let timed = |splits: usize| {
             let depth = sizes.depth(splits, tile.k.max(LEAST_TENSOR_DEPTH));
             let splits = sizes.k.div_ceil(depth);
             let partial_sums = (sizes.batches * sizes.m * sizes.n * splits) as f32;
-            let combining = if splits > 1 { COMBINING_LAUNCH + PARTIAL_SUM * partial_sums / units as f32 } else { 0.0 };
-            let time = effort(tile, (blocks * splits).div_ceil(units), depth) / rate + combining;
-            Self { tile, block: (tile.m, tile.n), depth, time }
+            let finishing = sizes.finishing_time(tile, depth);
+            let combining = finishing.unwrap_or(COMBINING_LAUNCH) + PARTIAL_SUM * partial_sums / units as f32;
+            let combining = if splits > 1 { combining } else { 0.0 };
+            let time = start + effort(tile, (blocks * splits).div_ceil(units), depth) / rate + combining;
+            Self { tile, block: (tile.m, tile.n), depth, finishes: finishing.is_some(), time }
         };
         let tilings = loads.iter().map(|load| timed((load * units / blocks).max(1)));
         tilings.min_by(|a, b| a.time.total_cmp(&b.time)).unwrap_or_else(|| timed(1))
@@ -262,13 +294,16 @@ impl Tiling {
         };
         let ways = [least_down, least_down + 1, 2 * least_down, 4 * least_down];
         let block = ways.into_iter().map(block).min_by_key(time).unwrap_or((tile.m, tile.n));
-        Self { tile, block, depth: sizes.depth(splits, 8), time: sizes.work() / units as f32 }
+        Self { tile, block, depth: sizes.depth(splits, 8), finishes: false, time: sizes.work() / units as f32 }
     }
 }
 
 /// The time that a compute unit takes over `load` blocks, in multiply-adds at its full rate.
 pub fn effort(tile: Tile, load: usize, depth: usize) -> f32 {
     let area = tile.m * tile.n;
+    if tile.is_staggered() {
+        return (load * area) as f32 * (depth + LONE_BLOCK_OVERHEAD) as f32;
+    }
     (load as f32 + FIRST_BLOCK) * area as f32 * (depth + BLOCK_OVERHEAD + area / 256) as f32
 }
 
@@ -304,6 +339,22 @@ mod tests {
             let profile = card(&format!("{capability:?}"), 256, 48, Some(capability));
             assert_eq!(choose(&profile, [4096; 3]).tile.core, expected);
         }
+    }
+
+    #[test]
+    fn warpgroups_serve_only_compute_capability_9() {
+        for capability in [(8, 0), (9, 0), (10, 0), (12, 0)] {
+            let profile = card(&format!("{capability:?}"), 256, 48, Some(capability));
+            assert_eq!(choose(&profile, [4096; 3]).tile.warpgroups, capability == (9, 0));
+        }
+    }
+
+    #[test]
+    fn a_launch_adds_up_few_ranges_itself_and_only_on_tensor_cores() {
+        let (hopper, other) = (card("hopper", 256, 48, Some((9, 0))), card("other", 256, 48, None));
+        let (few_ranges, many_ranges) = ([256, 196, 2304], [64, 64, 3_000_000]);
+        assert!(choose(&hopper, few_ranges).finishes);
+        assert!(!choose(&hopper, many_ranges).finishes && !choose(&other, few_ranges).finishes);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::specialised::{definitions, summary};
 use super::{MOST_ARGUMENT_BYTES, MapKernel, Node};
-use crate::op::{Grid, Kernel, Program};
+use crate::op::{Kernel, Program};
 use crate::tensor::{Arithmetic, DType};
 
 /// More would take the registers that the contraction needs.
@@ -27,9 +27,8 @@ impl MapKernel {
     pub fn can_attach(&self, operand: usize, carrier: &Kernel) -> bool {
         let fused = &self.fused;
         let dense_strides = fused.sizes.iter().scan(1, |stride, size| Some(std::mem::replace(stride, *stride * size)));
-        // A kernel with a work-item for each element keeps nothing in registers but that element.
-        let has_registers = matches!(carrier.grid, Grid::Items(_))
-            || (fused.dtypes.len() <= MOST_OPERANDS && fused.values.len() <= MOST_VALUES);
+        let has_registers =
+            carrier.has_spare_registers || (fused.dtypes.len() <= MOST_OPERANDS && fused.values.len() <= MOST_VALUES);
         fused.strides[operand].iter().copied().eq(dense_strides)
             && fused.strides.iter().all(|strides| strides[0] <= 1)
             && carrier.signature().input.arithmetic() == Arithmetic::Float

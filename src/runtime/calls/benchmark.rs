@@ -50,9 +50,14 @@ pub(in crate::runtime) fn search_if_new(device: &'static Device, op: &Contractio
     let least_work = LEAST_WORK_A_UNIT * device.profile.compute_units as f64;
     let is_light = matches!(op, Contraction::Gemm(_)) && op.multiply_adds() <= least_work
         || op.multiply_adds() <= least_work / 16.0;
-    if !is_benchmarking() || op.product().is_none() || is_light || capture::is_on() {
+    if !is_benchmarking() || op.product().is_none() || is_light {
         return Ok(());
     }
+    // A network that was being replayed when benchmarking was turned on meets its shapes in a capture.
+    capture::unnoted(|| search_unless_known(device, op))
+}
+
+fn search_unless_known(device: &'static Device, op: &Contraction) -> Result<()> {
     let key = shape_key(op, MathMode::current());
     let is_known = || winners(&device.profile).is_some_and(|winners| winners.contains_key(&key));
     if is_known() {

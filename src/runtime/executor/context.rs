@@ -39,7 +39,7 @@ impl Context {
             driver,
             settings,
             has_threads,
-            builds: Builds::default(),
+            builds: Builds::new(&profile),
             tiles: Tiles::new(&profile),
             filters: Filters::default(),
             profile,

@@ -2,7 +2,8 @@
 //!
 //! A build costs up to a second, so a group runs on the general kernel until it has done enough work in a short enough
 //! time. It goes on doing so while its own kernel is built in the background, until waiting for that is the quicker
-//! way. The program of a fused step is never waited for. Every way gives the same bits.
+//! way. The program of a fused step is waited for only if the step's parts would wait as long. Every way gives the same
+//! bits.
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
@@ -69,6 +70,9 @@ impl Specialiser {
         let state = self.programs.get_or_insert_mut(special.id, || State::Cold { work: 0, since: self.clock });
         match state {
             State::Cold { .. } if policy == Specialise::Always => *state = State::Built((special.program)()),
+            State::Cold { .. } if policy == Specialise::WhenHot && stands_in(device, special) => {
+                *state = State::Built((special.program)());
+            }
             State::Cold { work, since } if policy == Specialise::WhenHot => {
                 if self.clock - *since > MEMORY_SPAN {
                     (*work, *since) = (0, self.clock);
@@ -98,12 +102,17 @@ impl Specialiser {
     }
 }
 
+fn stands_in(device: &Context, special: &Special) -> bool {
+    let Purpose::Replacement(plain) = special.purpose else { return false };
+    device.builds.may_stand_in(plain, || (special.program)().key(special.signature))
+}
+
 /// What one launch counts towards [`HOT_WORK`].
 fn counted_work(device: &Context, special: &Special) -> usize {
     let work = special.elements + LAUNCH_WORK;
     match special.purpose {
-        Purpose::Fusion if device.profile.style == Style::Cpu && special.elements < LEAST_FUSED_ON_A_CPU => 0,
-        Purpose::Fusion => work.min(HOT_WORK.div_ceil(LEAST_REPEATS)),
         Purpose::Group | Purpose::Bundle => work,
+        _ if device.profile.style == Style::Cpu && special.elements < LEAST_FUSED_ON_A_CPU => 0,
+        Purpose::Fusion | Purpose::Replacement(_) => work.min(HOT_WORK.div_ceil(LEAST_REPEATS)),
     }
 }

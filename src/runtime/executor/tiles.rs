@@ -62,7 +62,10 @@ impl Tiles {
             return Ok((choice, needs.clone()));
         }
         let (needs, launches) = scratch_needs(op, profile, &choice)?;
-        launches.kernels.iter().for_each(|kernel| will_launch(&kernel.program, kernel.signature()));
+        // A fused program may stand in for a convolution's own: see `Builds::may_stand_in`.
+        let may_be_spared = profile.builds_serially() && matches!(op, Contraction::Convolution(_));
+        let needed = launches.kernels.iter().filter(|kernel| !(may_be_spared && kernel.takes_map));
+        needed.for_each(|kernel| will_launch(&kernel.program, kernel.signature()));
         state.needs.put(key, needs.clone());
         Ok((choice, needs))
     }

@@ -62,6 +62,14 @@ pub fn stop() {
     IS_ON.set(false);
 }
 
+/// Does work that is no part of a capture, and that changes none of its tensors.
+pub fn unnoted<R>(work: impl FnOnce() -> R) -> R {
+    let was_on = IS_ON.replace(false);
+    let outcome = work();
+    IS_ON.set(was_on);
+    outcome
+}
+
 pub fn abandon() {
     take_notes();
 }

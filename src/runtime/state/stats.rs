@@ -7,12 +7,14 @@ pub enum Counter {
     Launches,
     Uploads,
     Readbacks,
+    /// Builds that have begun, and those that have ended.
     Compiled,
+    Built,
     Collections,
     Replays,
 }
 
-static COUNTS: [AtomicU64; 6] = [const { AtomicU64::new(0) }; 6];
+static COUNTS: [AtomicU64; 7] = [const { AtomicU64::new(0) }; 7];
 
 pub fn count(counter: Counter) -> u64 {
     COUNTS[counter as usize].load(Ordering::Relaxed)

@@ -4,11 +4,11 @@ use super::cost::Work;
 use super::windows::Windows;
 use super::{registers, threads};
 use crate::codegen::convolution::images::{describe, image_family};
-use crate::codegen::{Lowering, Style, divisor};
+use crate::codegen::{Lowering, MOST_COUNTERS, Style, divisor};
 use crate::error::Result;
-use crate::op::{Family, Grid, Kernel, Scalar};
+use crate::op::{Access, Family, Grid, Kernel, Scalar, TypeOf};
 
-static CORRELATE: Family = image_family!("direct convolution", "windows.cl", "correlate.cl");
+static CORRELATE: Family = image_family!("direct convolution", "../arrivals.cl", "windows.cl", "correlate.cl");
 
 /// The kernel adds up its work-items' sums in teams of this size.
 const TEAM: usize = 16;
@@ -16,6 +16,8 @@ const TEAM: usize = 16;
 const MOST_PARTIAL_SUMS: usize = 1 << 24;
 /// A work-item adds no more terms than this to one sum, which keeps floats accurate.
 const LONGEST_SUM: usize = 2048;
+/// One work-group adds up this many partial sums in the time of a second launch.
+const MOST_FINISHED_SUMS: usize = 1 << 15;
 /// The most multiply-adds in the unrolled part of the kernel.
 const MOST_UNROLLED: usize = 1200;
 
@@ -95,20 +97,31 @@ pub fn kernels(windows: &Windows, scale: f64, lowering: &mut Lowering) -> Result
     let (Windows { op, source, target, block, .. }, weight) = (windows, &windows.op.weight);
     let Shares { held, input_blocks, parts, ranges, range_length } = Shares::new(windows);
     let mut defines = windows.defines(held);
-    defines.extend([("HAS_WHOLE_STRIPS", windows.has_whole_strips().into()), ("INPUTS", block.inputs as i64)]);
+    let padded_sums = sums(windows, held).next_multiple_of(TEAM);
+    let finishes = ranges > 1
+        && lowering.tiles.allows_arrivals(windows.profile)
+        && parts <= MOST_COUNTERS
+        && ranges * padded_sums <= MOST_FINISHED_SUMS;
+    defines.extend([
+        ("HAS_WHOLE_STRIPS", windows.has_whole_strips().into()),
+        ("INPUTS", block.inputs as i64),
+        ("FINISHES", finishes.into()),
+    ]);
     let (program, [scale, _]) = (CORRELATE.with(&defines), Scalar::scales([scale, 1.0]));
 
-    let sizes = [&[ranges], weight.sizes()].concat();
+    let sizes = if finishes { vec![parts, ranges, padded_sums] } else { [&[ranges], weight.sizes()].concat() };
     let partial = (ranges > 1).then(|| (lowering.scratch)(weight.dtype().widened(), &sizes)).transpose()?;
+    let (own_partial, partial) = if finishes { (partial, None) } else { (None, partial) };
     let grid = Grid::Divisible { count: parts * ranges, size: threads(windows.profile) };
     let kernel = Kernel::new(program.clone(), "correlate", grid).input(*source).input(*target);
     let (kernel, filters) = match &partial {
         Some(partial) => (kernel.output(partial), windows.describe_filters(&partial.select(0, 0)?)),
         None => (kernel.update(weight), windows.describe_filters(weight)),
     };
-    let shares = [windows.strips(), range_length, weight.len()].map(|word| word as u32);
+    let shares = [windows.strips(), range_length, if finishes { parts } else { weight.len() }].map(|word| word as u32);
     let kernel = kernel.number(scale).words(describe(source)).words(describe(target)).words(windows.describe());
     let kernel = kernel.words(filters).words(shares.into_iter().chain(divisor(ranges)).chain(divisor(input_blocks)));
+    let kernel = own_partial.iter().fold(kernel, |kernel, sums| kernel.tensor(sums, Access::Write, TypeOf::Itself));
     let work = kernel.work + op.multiply_adds();
 
     let adding = partial.map(|partial| {
