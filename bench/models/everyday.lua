@@ -106,6 +106,38 @@ function models.c3d()
    return net:add(nn.View(channels * 7 * 7)):add(nn.Linear(channels * 7 * 7, 101))
 end
 
+-- GoogLeNet's plan, with batch normalisation.
+function models.inception()
+   local function unit(...) return normalised(...):add(relu()) end
+   local function shrink() return cudnn.SpatialMaxPooling(3, 3, 2, 2, 1, 1) end
+   local net, channels = sequence{unit(3, 64, 7, 2), shrink(), unit(64, 192, 3), shrink()}, 192
+   for position, width in ipairs{64, 120, 128, 128, 128, 132, 208, 208, 256} do
+      local branches = nn.Concat(2):add(unit(channels, width, 1))
+      branches:add(sequence{unit(channels, width, 1), unit(width, 2 * width, 3)})
+      branches:add(sequence{unit(channels, width / 4, 1), unit(width / 4, width / 2, 5)})
+      branches:add(sequence{cudnn.SpatialMaxPooling(3, 3, 1, 1, 1, 1), unit(channels, width / 2, 1)})
+      net:add(branches)
+      if position == 2 or position == 7 then net:add(shrink()) end
+      channels = 4 * width
+   end
+   return addClassifier(net, channels, 7, 1000)
+end
+
+-- A U-Net of four levels. Its last planes are averaged, so that it takes the same loss as the others.
+function models.unet()
+   local function twice(inputs, outputs)
+      return sequence{normalised(inputs, outputs, 3), relu(), normalised(outputs, outputs, 3), relu()}
+   end
+   local function level(inputs, width)
+      if width == 512 then return twice(inputs, width) end
+      local enlarge = cudnn.SpatialFullConvolution(2 * width, width, 2, 2, 2, 2)
+      local below = sequence{cudnn.SpatialMaxPooling(2, 2), level(width, 2 * width), enlarge}
+      local both = nn.ConcatTable():add(nn.Identity()):add(below)
+      return sequence{twice(inputs, width), both, nn.JoinTable(2), twice(2 * width, width)}
+   end
+   return addClassifier(sequence{level(3, 32)}, 32, 256, 10)
+end
+
 local function languageModel(first, second)
    return sequence{nn.LookupTable(10000, 200), first, second, nn.View(-1, 200), nn.Linear(200, 10000)}
 end

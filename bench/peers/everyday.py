@@ -36,6 +36,11 @@ class DenseLayer(nn.Sequential):
         return torch.cat([x, super().forward(x)], 1)
 
 
+class Branches(nn.ModuleList):
+    def forward(self, x):
+        return torch.cat([branch(x) for branch in self], 1)
+
+
 class LanguageModel(nn.Module):
     def __init__(self):
         super().__init__()
@@ -85,6 +90,39 @@ def c3d():
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(512 * 7 * 7, 101))
 
 
+def unit(*settings):
+    return normalised(*settings).append(nn.ReLU(True))
+
+
+def inception():
+    layers, channels = [unit(3, 64, 7, 2), nn.MaxPool2d(3, 2, 1), unit(64, 192, 3), nn.MaxPool2d(3, 2, 1)], 192
+    for position, width in enumerate([64, 120, 128, 128, 128, 132, 208, 208, 256], 1):
+        branches = [
+            unit(channels, width, 1),
+            nn.Sequential(unit(channels, width, 1), unit(width, 2 * width, 3)),
+            nn.Sequential(unit(channels, width // 4, 1), unit(width // 4, width // 2, 5)),
+            nn.Sequential(nn.MaxPool2d(3, 1, 1), unit(channels, width // 2, 1)),
+        ]
+        layers.append(Branches(branches))
+        if position in (2, 7):
+            layers.append(nn.MaxPool2d(3, 2, 1))
+        channels = 4 * width
+    return with_classifier(layers, channels, 1000)
+
+
+def unet():
+    def twice(inputs, outputs):
+        return nn.Sequential(unit(inputs, outputs, 3), unit(outputs, outputs, 3))
+
+    def level(inputs, width):
+        if width == 512:
+            return twice(inputs, width)
+        below = nn.Sequential(nn.MaxPool2d(2), level(width, 2 * width), nn.ConvTranspose2d(2 * width, width, 2, 2))
+        return nn.Sequential(twice(inputs, width), Branches([nn.Identity(), below]), twice(2 * width, width))
+
+    return with_classifier([level(3, 32)], 32, 10)
+
+
 def from_torchvision(name):
     import torchvision
 
@@ -98,6 +136,8 @@ EVERYDAY_MODELS = {
     "resnext50": lambda: from_torchvision("resnext50_32x4d"),
     "mobilenet": mobilenet,
     "c3d": c3d,
+    "inception": inception,
+    "unet": unet,
     "resnet50": lambda: from_torchvision("resnet50"),
     "sequencer": LanguageModel,
     "seqLSTM": LanguageModel,

@@ -3,10 +3,12 @@
 local measure = require 'bench.measure'
 local pytorch = require 'bench.peers.pytorch'
 
--- The batch, then for each feature layer: planes (0 for max pooling), kernel, stride, padding.
+-- The batch, then for each feature layer: planes (0 for max pooling), kernel, stride, padding. `share` is the most
+-- time allowed, as a share of cuDNN's.
 local NETWORKS = {
-   {name = 'AlexNet', 128, 64,11,4,2, 0,3,2,0, 192,5,1,2, 0,3,2,0, 384,3,1,1, 256,3,1,1, 256,3,1,1, 0,3,2,0},
-   {name = 'VGG-A', 64, 64,3,1,1, 0,2,2,0, 128,3,1,1, 0,2,2,0, 256,3,1,1, 256,3,1,1, 0,2,2,0,
+   {name = 'AlexNet', share = 0.8, 128,
+      64,11,4,2, 0,3,2,0, 192,5,1,2, 0,3,2,0, 384,3,1,1, 256,3,1,1, 256,3,1,1, 0,3,2,0},
+   {name = 'VGG-A', share = 0.6, 64, 64,3,1,1, 0,2,2,0, 128,3,1,1, 0,2,2,0, 256,3,1,1, 256,3,1,1, 0,2,2,0,
       512,3,1,1, 512,3,1,1, 0,2,2,0, 512,3,1,1, 512,3,1,1, 0,2,2,0},
 }
 
@@ -60,6 +62,6 @@ return function(options, add)
          net:backward(images, gradient)
       end, 1)
       add{name = ('%s, batch %d'):format(description.name, batch), seconds = seconds, peak = measure.peak(),
-         peers = {{'cuDNN', cudnn[i]}}, target = 1}
+         peers = {{'cuDNN', cudnn[i]}}, target = 1 / description.share}
    end
 end

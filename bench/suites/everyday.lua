@@ -15,6 +15,8 @@ local CASES = {
    {name = 'resnext50', sizes = {32, 3, 224, 224}, classes = 1000, shares = {fp32 = 0.55, portable = 0.8}},
    {name = 'mobilenet', sizes = {64, 3, 224, 224}, classes = 1000, shares = {fp32 = 0.55, portable = 0.7}},
    {name = 'c3d', sizes = {8, 3, 16, 112, 112}, classes = 101, shares = {fp32 = 0.55, portable = 0.75}},
+   {name = 'inception', sizes = {32, 3, 224, 224}, classes = 1000, shares = {fp32 = false}},
+   {name = 'unet', sizes = {8, 3, 256, 256}, classes = 10, shares = {fp32 = false}},
    {name = 'one-picture', model = 'resnet50', sizes = {1, 3, 224, 224}, shares = {fp32 = 0.45, portable = false}},
    {name = 'rnn-sequencer', model = 'sequencer', sizes = {35, 20}, classes = 10000, words = true, rock = 'rnn',
       shares = {fp32 = 2}, againstSteps = true},
@@ -27,9 +29,6 @@ local CASES = {
 local TOLERANCES = {
    fp32 = {output = 1e-3, gradient = 0.1}, portable = {output = 1e-3, gradient = 0.1}, tf32 = {output = 0.15},
 }
-
--- These networks need many programs, and some take seconds to build.
-local QUIET_SECONDS = 2
 
 local function sizesOf(case, options)
    local sizes, batch = {unpack(case.sizes)}, case.words and 2 or 1
@@ -111,7 +110,7 @@ local function run(case, options, peerSeconds, add)
          local step, results = prepare(prototype, 'torch.CudaTensor', input, targets)
          if expected then check(name, TOLERANCES[mode], expected, results()) end
          measure.resetPeak()
-         local seconds, launches = measure.seconds(step, 1, nil, QUIET_SECONDS)
+         local seconds, launches = measure.seconds(step, 1)
          add{name = name, seconds = seconds, launches = launches, peak = measure.peak(),
             peers = peersOf(case, mode, peerSeconds), target = share and 1 / share}
          if options.profile then measure.profile(step) end

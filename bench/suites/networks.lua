@@ -7,7 +7,7 @@ local pytorch = require 'bench.peers.pytorch'
 -- The model, what it is called, the input's sizes, and for each mode the most time allowed, as a share of the peer's.
 -- `smallSizes` are those for a CPU, without which it leaves the row out.
 local CASES = {
-   {'resnet50', 'ResNet-50', {64, 3, 224, 224}, {fp32 = 0.65, portable = 1, tf32 = 1.1, half = 1.1}, uploads = true},
+   {'resnet50', 'ResNet-50', {64, 3, 224, 224}, {fp32 = 0.5, portable = 0.8, tf32 = 1.1, half = 1.1}, uploads = true},
    {'vgg19', 'VGG-19 for style transfer', {1, 3, 512, 512}, {fp32 = 0.55, portable = 0.7, tf32 = 1.2},
       backward = 'updateGradInput', smallSizes = {1, 3, 256, 256}},
    {'vgg19', 'the same, 10 x the batch', {10, 3, 512, 512}, {fp32 = false}, backward = 'updateGradInput'},
@@ -94,7 +94,7 @@ local function run(case, options, peerSeconds, add)
          if mode.name == 'fp32' then row.peers[2] = {'PyTorch tf32', peerSeconds.tf32} end
          if options.small then
             local cpuSeconds = not torch._standalone and torch7Seconds(case, prototype, input)
-            row.peers, row.target = {{"Torch7's CPU", cpuSeconds}}, 1.5
+            row.peers, row.target = {{"Torch7's CPU", cpuSeconds}}, 3
          end
          add(row)
          if uploading then add(uploading) end

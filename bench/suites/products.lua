@@ -9,7 +9,7 @@ local SHAPES = {
    {100, 50, 512, 128, target = 1},
    {100, 256, 2048, 512, target = 0.8},
    {20, 1024, 1024, 1024, target = 0.8},
-   {5, 4096, 4096, 4096, goals = {fp32 = 70, portable = 44, tf32 = 170, half = 250}},
+   {5, 4096, 4096, 4096, goals = {fp32 = 100, portable = 44, tf32 = 170, half = 250}},
 }
 
 local function check(name, c, a, b, tolerance)
