@@ -33,7 +33,7 @@ typedef struct {
 #define MEASURE(a, b) measure(job.pairing, job.powered, power, a, b)
 
 #if HAS_MAP || SQUARES
-// There are no registers for both, so no map is attached to a reduction that needs this. Squares do not need it.
+// There are no registers for both, so a reduction that needs this has no epilogue. Squares do not need it.
 #define raised(a, b) (T)NAN
 #elif CLTORCH_WIDE_NUMBERS && !CLTORCH_INTEGERS
 T raised(T a, T b) { RETURN_BY_LANE(number, a, b, pow(a, b)); }
@@ -198,7 +198,7 @@ kernel void reduce(PARAMETERS) {
 }
 
 #else
-// An element of x is read in two steps, as an attached map may compute it.
+// An element of x is read in two steps, as an epilogue may compute it.
 #if HAS_MAP
 // The more operands it has, the fewer elements fit in the registers at once.
 #define COUNT(k) +1

@@ -4,7 +4,7 @@
 //   STAGED_INPUTS   if not 0, a work-group of THREADS shares its filters, and keeps those for so many input channels in
 //                   local memory at a time
 //   PREFETCHES      whether the pixels for the next step are read before those for this one are used
-//   MAP_REGISTERS   how many of an attached map's inputs may be read ahead
+//   MAP_REGISTERS   how many of an epilogue's inputs may be read ahead
 
 enum {
   TAPS = TAPS_DEEP * TAPS_DOWN * TAPS_ACROSS,

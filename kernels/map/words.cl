@@ -8,7 +8,7 @@ typedef struct { uint at[WORDS]; } Words;
 #define STRIDE(k, d) w.at[5 + RANK + (k) * (RANK + 1) + (d)]
 #define RANDOM(word, position) random_uniform(w.at[word], w.at[(word) + 1], position)
 
-// In an attached map, Intel's compiler keeps the words in registers only if it is told to unroll this.
+// In an epilogue, Intel's compiler keeps the words in registers only if it is told to unroll this.
 #ifdef MAP_PARAMETERS
 #define FOR_DIMENSIONS UNROLL for
 #else
@@ -33,7 +33,7 @@ typedef struct { uint at[WORDS]; } Words;
   for (uint n, i = start; c[0] = i, n = min((uint)LANES, end - i), i < end; i += LANES)
 
 // A group must give the same bits in every kernel, so none may round a product and a sum as one. The kernel that a
-// group is attached to still may, and so there the pragma stands in each function.
+// group runs in still may, and so there the pragma stands in each function.
 #ifdef MAP_PARAMETERS
 #define UNCONTRACTED _Pragma("OPENCL FP_CONTRACT OFF")
 #else

@@ -10,7 +10,7 @@ use crate::tensor::{DType, Dims, View};
 static REDUCE: Family = Family::new(
     "reduce",
     &[
-        include_str!("../../kernels/map/unattached.cl"),
+        include_str!("../../kernels/map/no_epilogue.cl"),
         include_str!("../../kernels/lanes.cl"),
         include_str!("../../kernels/outliers.cl"),
         include_str!("../../kernels/reduce.cl"),

@@ -6,14 +6,14 @@ use super::shapes::{around, dense, first_if_unbatched};
 use super::softmax::CLASSIFIER;
 use crate::error::{Result, ensure};
 use crate::math::checks::check_exact_indices;
-use crate::op::{Access, Fold, Joint, Kernel, Reduce, TypeOf};
+use crate::op::{Access, Fold, Kernel, KernelPair, Reduce, TypeOf};
 use crate::runtime;
 use crate::tensor::{Tensor, View};
 
 /// More samples than this are summed in parts.
 const CHUNK: usize = 8192;
 
-static WITH_SOFTMAX: Joint = Joint { second: "softmax_gradient", entry: "likelihood_softmax_gradient" };
+static WITH_SOFTMAX: KernelPair = KernelPair { second: "softmax_gradient", entry: "likelihood_softmax_gradient" };
 
 pub struct Likelihood {
     /// Starts the message about a target that is out of range.

@@ -5,14 +5,14 @@ use super::row_grid::{RowGrid, row_family};
 use super::shapes::{around, dense};
 use crate::codegen::Style;
 use crate::error::{Result, ensure};
-use crate::op::{Access, Family, Grid, Joint, Kernel, TypeOf};
+use crate::op::{Access, Family, Grid, Kernel, KernelPair, TypeOf};
 use crate::runtime;
 use crate::tensor::{Tensor, View};
 
 /// Shared with the likelihood, which nearly always follows, so that the two cost one build.
 pub(super) static CLASSIFIER: Family = row_family!(new "classifier": "softmax.cl", "likelihood.cl", "classifier.cl");
 static LONG_ROWS: Family = row_family!(new "softmax": "long_softmax.cl");
-static WITH_LIKELIHOOD: Joint = Joint { second: "likelihood", entry: "softmax_likelihood" };
+static WITH_LIKELIHOOD: KernelPair = KernelPair { second: "likelihood", entry: "softmax_likelihood" };
 
 /// The least that a work-group takes of a row that several share, and how many work-groups keep a compute unit busy.
 const LEAST_PART: usize = 4096;
@@ -53,10 +53,10 @@ impl SoftMax {
         }
         let spread = RowGrid::new(first, outer * inner, classes, inner)?;
         let joinable = spread.in_one_group(outer * inner, classes).filter(|_| self.is_log && entry == "softmax");
-        let (joint, spread) = (joinable.is_some().then_some(&WITH_LIKELIHOOD), joinable.unwrap_or(spread));
+        let (pair, spread) = (joinable.is_some().then_some(&WITH_LIKELIHOOD), joinable.unwrap_or(spread));
         let job = [outer * inner, classes, inner, spread.width, self.is_log.into()].map(|word| word as u32);
         result.result_like(first)?.write_densely(false, inputs, |result| {
-            let kernel = Kernel::new(CLASSIFIER.program(), entry, spread.grid).joining(joint);
+            let kernel = Kernel::new(CLASSIFIER.program(), entry, spread.grid).joining(pair);
             runtime::launch(inputs.iter().fold(kernel, |kernel, &input| kernel.input(input)).output(result).words(job))
         })
     }

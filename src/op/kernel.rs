@@ -82,7 +82,7 @@ pub enum Grid {
 pub const WORK_OF_AN_ELEMENT: f64 = 16.0;
 
 /// A kernel that does the work of two others of its program, one after the other, and takes the parameters of both.
-pub struct Joint {
+pub struct KernelPair {
     pub second: &'static str,
     pub entry: &'static str,
 }
@@ -95,13 +95,13 @@ pub struct Kernel {
     pub arguments: Vec<Argument>,
     /// An estimate, in multiply-adds.
     pub work: f64,
-    /// It can run an attached map: see kernels/map/unattached.cl.
+    /// It can run an epilogue: see kernels/map/no_epilogue.cl.
     pub takes_map: bool,
-    /// Its work-items keep so little in registers that an attached map may be of any size.
+    /// Its work-items keep so little in registers that an epilogue may be of any size.
     pub has_spare_registers: bool,
-    /// What may replace it together with the launch after it, if that reads its first result. The joint runs on the
+    /// What may replace it together with the launch after it, if that reads its first result. The pair runs on the
     /// grid of this launch, so the second kernel must be right on any grid.
-    joint: Option<&'static Joint>,
+    pair: Option<&'static KernelPair>,
     /// The types of the first input, output and index tensor.
     first_types: [Option<DType>; 3],
 }
@@ -143,7 +143,7 @@ impl Kernel {
             work: 0.0,
             takes_map: false,
             has_spare_registers: matches!(grid, Grid::Items(_)),
-            joint: None,
+            pair: None,
             first_types: [None; 3],
         }
     }
@@ -221,18 +221,18 @@ impl Kernel {
         Self { takes_map, ..self }
     }
 
-    pub fn joining(self, joint: Option<&'static Joint>) -> Self {
-        Self { joint, ..self }
+    pub fn joining(self, pair: Option<&'static KernelPair>) -> Self {
+        Self { pair, ..self }
     }
 
     pub fn awaits_partner(&self) -> bool {
-        self.joint.is_some()
+        self.pair.is_some()
     }
 
     /// Whether this kernel's program has one that does the work of both.
     pub fn is_partner(&self, second: &Self) -> bool {
         let (own, other) = (self.signature(), second.signature());
-        self.joint.is_some_and(|joint| joint.second == second.entry)
+        self.pair.is_some_and(|pair| pair.second == second.entry)
             && (own.input, own.output) == (other.input, other.output)
     }
 
@@ -240,7 +240,7 @@ impl Kernel {
     pub fn joined_with(&self, second: &Self) -> Self {
         let mut both = self.clone();
         both.arguments.extend(second.arguments.iter().cloned());
-        both.entry = both.joint.take().map_or(both.entry, |joint| joint.entry.into());
+        both.entry = both.pair.take().map_or(both.entry, |pair| pair.entry.into());
         both.work += second.work;
         both.first_types = [0, 1, 2].map(|sort| self.first_types[sort].or(second.first_types[sort]));
         both
@@ -249,7 +249,7 @@ impl Kernel {
     /// Appends all that tells it from other launches, but for its tensors and the values of its numbers.
     pub fn describe(&self, words: &mut Vec<u32>) {
         let mut hasher = Xxh3::new();
-        (self.program.key(self.signature()), &self.entry, self.grid, self.work.to_bits(), self.joint.is_some())
+        (self.program.key(self.signature()), &self.entry, self.grid, self.work.to_bits(), self.pair.is_some())
             .hash(&mut hasher);
         for argument in &self.arguments {
             std::mem::discriminant(argument).hash(&mut hasher);

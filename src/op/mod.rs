@@ -17,7 +17,7 @@ pub use convolution::{Convolution, Geometry, Pass};
 pub use expr::{Expr, Map, Term};
 pub use gemm::Gemm;
 pub use indexing::{Compact, Gather, Scatter};
-pub use kernel::{Access, Argument, Grid, Joint, Kernel, Scalar, TypeOf, WORK_OF_AN_ELEMENT};
+pub use kernel::{Access, Argument, Grid, Kernel, KernelPair, Scalar, TypeOf, WORK_OF_AN_ELEMENT};
 pub use lines::{Scan, Search, Sort, check_indexable, check_parallel, index_type};
 pub use primitive::{Evaluator, Number, Primitive};
 pub use program::{Family, Program, Signature};

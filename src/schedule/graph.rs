@@ -10,7 +10,7 @@ use super::dependencies;
 use super::group::Group;
 use super::slot::{Node, Slot, SlotUse};
 use crate::codegen::Launches;
-use crate::codegen::map::Attachment;
+use crate::codegen::map::SharedTensor;
 use crate::op::Contraction;
 use crate::schedule::Operation;
 use crate::tensor::View;
@@ -22,7 +22,7 @@ pub enum Unit {
     /// Maps that share a kernel.
     Group(Group),
     /// A group that runs inside a contraction's kernel.
-    Epilogue(Lowered, Group, Attachment),
+    Epilogue(Lowered, Group, SharedTensor),
     /// Products and groups that one work-group for each row takes one after the other.
     Rows {
         count: usize,

@@ -9,7 +9,7 @@ macro_rules! image_family {
         $crate::op::Family::new(
             $name,
             &[
-                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/map/unattached.cl")),
+                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/map/no_epilogue.cl")),
                 include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/lanes.cl")),
                 include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/divisor.cl")),
                 include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/convolution/images.cl")),

@@ -16,10 +16,10 @@ macro_rules! source {
     };
 }
 
-const UNATTACHED: &str = include_str!("../../../kernels/map/unattached.cl");
+const NO_EPILOGUE: &str = include_str!("../../../kernels/map/no_epilogue.cl");
 
-static BLOCKED: Family = Family::new("gemm", &[UNATTACHED, source!("matrix"), source!("combine"), source!("blocked")]);
-static COMBINE: Family = Family::new("gemm", &[UNATTACHED, source!("matrix"), source!("combine")]);
+static BLOCKED: Family = Family::new("gemm", &[NO_EPILOGUE, source!("matrix"), source!("combine"), source!("blocked")]);
+static COMBINE: Family = Family::new("gemm", &[NO_EPILOGUE, source!("matrix"), source!("combine")]);
 
 /// The tiled product, with these further files.
 macro_rules! tiled_family {
@@ -27,7 +27,7 @@ macro_rules! tiled_family {
         Family::new(
             "gemm",
             &[
-                UNATTACHED,
+                NO_EPILOGUE,
                 include_str!("../../../kernels/arrivals.cl"),
                 source!("matrix"),
                 source!("ptx"),

@@ -1,7 +1,7 @@
 //! Fused element-wise groups. Each can run on the general kernel, which interprets it, on one built for it, or
 //! inside the kernel of a contraction.
 
-mod attached;
+mod epilogue;
 mod general;
 pub mod rows;
 mod source;
@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
-pub use self::attached::Attachment;
+pub use self::epilogue::SharedTensor;
 use self::general::Capacity;
 use self::specialised::Traversal;
 use super::{GpuFamily, Profile, Style};

@@ -1,6 +1,6 @@
 //! Random runs of operations over overlapping views give the same values in every way of running them.
 
-mod attached;
+mod epilogues;
 mod filters;
 mod merging;
 

@@ -2,7 +2,7 @@
 //! its result. That saves a launch, and a trip through memory.
 
 use crate::codegen::Profile;
-use crate::codegen::map::{Attachment, MapKernel};
+use crate::codegen::map::{MapKernel, SharedTensor};
 use crate::op::{Access, Contraction};
 use crate::schedule::dependencies::conflict;
 use crate::schedule::graph::{Graph, Lowered, Unit, UnitId};
@@ -10,35 +10,35 @@ use crate::schedule::group::Group;
 use crate::schedule::passes::bundles::is_column_sums;
 use crate::tensor::View;
 
-pub fn attach_groups(graph: &mut Graph, profile: &Profile) {
+pub fn make_epilogues(graph: &mut Graph, profile: &Profile) {
     for id in graph.order() {
         for earlier in graph.predecessors(id) {
-            let Some(attachment) = attachment(graph, earlier, id, profile) else { continue };
+            let Some(shared) = shared_tensor(graph, earlier, id, profile) else { continue };
             let unit = match (graph.take(earlier), graph.take(id)) {
                 (Unit::Contraction(lowered), Unit::Group(group)) | (Unit::Group(group), Unit::Contraction(lowered)) => {
-                    Unit::Epilogue(lowered, group, attachment)
+                    Unit::Epilogue(lowered, group, shared)
                 }
-                _ => unreachable!("an attachment joins a contraction and a group"),
+                _ => unreachable!("an epilogue joins a contraction and a group"),
             };
             graph.merge(earlier, id, unit);
         }
     }
 }
 
-fn attachment(graph: &Graph, first: UnitId, second: UnitId, profile: &Profile) -> Option<Attachment> {
+fn shared_tensor(graph: &Graph, first: UnitId, second: UnitId, profile: &Profile) -> Option<SharedTensor> {
     if !graph.can_merge(first, second) {
         return None;
     }
     match (graph.unit(first)?, graph.unit(second)?) {
         (Unit::Contraction(lowered), Unit::Group(group)) => {
             let (operand, map) = shared_operand(lowered, group, lowered.op().product()?, profile)?;
-            map.loads(operand).then(|| Attachment { operand, is_result: true, is_stored: !map.stores(operand) })
+            map.loads(operand).then(|| SharedTensor { operand, is_result: true, is_stored: !map.stores(operand) })
         }
         (Unit::Group(group), Unit::Contraction(lowered)) if !is_column_sums(lowered, profile) => {
             let Contraction::Reduce(reduce) = lowered.op() else { return None };
             let (operand, map) = shared_operand(lowered, group, &reduce.x, profile)?;
             let is_stored = !graph.is_private(&reduce.x, &[first, second]);
-            map.stores(operand).then_some(Attachment { operand, is_result: false, is_stored })
+            map.stores(operand).then_some(SharedTensor { operand, is_result: false, is_stored })
         }
         _ => None,
     }
@@ -62,5 +62,5 @@ fn shared_operand(lowered: &Lowered, group: &Group, shared: &View, profile: &Pro
         return None;
     }
     let map = MapKernel::new(group.fused(), profile);
-    map.can_attach(operand, carrier).then_some((operand, map))
+    map.can_be_epilogue(operand, carrier).then_some((operand, map))
 }

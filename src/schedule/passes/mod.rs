@@ -23,7 +23,7 @@ pub fn run_all(graph: &mut Graph, profile: &Profile) {
     fusion::fuse_dependent_maps(graph, profile);
     dead_stores::keep_temporaries_in_registers(graph);
     rows::fuse_by_rows(graph, profile);
-    epilogues::attach_groups(graph, profile);
+    epilogues::make_epilogues(graph, profile);
     bundles::bundle_small_products(graph, profile);
     fusion::fuse_independent_maps(graph, profile);
     dead_stores::keep_temporaries_in_registers(graph);

@@ -88,7 +88,7 @@ fn a_reduction_computes_its_input_and_stores_it_only_for_other_readers() {
     let ([x, input], total) = (large(), tensor(Float, &[1, 1]));
     let tasks = [map(&input, x.expr().exp()), sum(&total, &input)];
     let is_stored = || match &units(&tasks)[..] {
-        [(Unit::Epilogue(_, _, attachment), _)] => attachment.is_stored,
+        [(Unit::Epilogue(_, _, shared), _)] => shared.is_stored,
         _ => panic!("expected one step, not {:?}", order(&tasks)),
     };
     assert!(is_stored());

@@ -11,7 +11,7 @@ static CONVOLVE: Family = image_family!("direct convolution", "windows.cl", "dir
 
 /// The local memory for staged filters, in numbers.
 const MOST_STAGED: usize = 1536;
-/// The most registers that the inputs of an attached map take.
+/// The most registers that the inputs of an epilogue take.
 const MOST_FOR_A_MAP: usize = 64;
 /// The most multiply-adds in the unrolled part of the kernel.
 const MOST_UNROLLED: usize = 800;

@@ -7,7 +7,7 @@ use crate::op::{Convolution, Geometry};
 
 type Make<'a> = &'a mut dyn FnMut(&[usize]) -> Result<View>;
 
-/// Runs `case` on the host, and in each style with the map apart and attached. It gives the tensors to compare.
+/// Runs `case` on the host, and in each style with the map apart and as an epilogue. It gives the tensors to compare.
 fn check(dtype: DType, convolution: Option<Algorithm>, case: impl Fn(Make) -> Result<Vec<View>>) -> Result<()> {
     let outcome = |place: Place| -> Result<Vec<f32>> {
         let rng = &mut fastrand::Rng::with_seed(1);
@@ -26,7 +26,7 @@ fn check(dtype: DType, convolution: Option<Algorithm>, case: impl Fn(Make) -> Re
         let before = fused_launches()?;
         assert!(outcome(joining)? == apart, "{style:?}");
         // A CPU leaves maps apart where it would meet their elements a few at a time.
-        assert!(fused_launches()? > before || style == Style::Cpu, "nothing was attached to {convolution:?}");
+        assert!(fused_launches()? > before || style == Style::Cpu, "no epilogue ran in {convolution:?}");
     }
     Ok(())
 }

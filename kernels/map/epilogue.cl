@@ -1,5 +1,5 @@
 // A fused group as functions that another kernel calls: for the elements of a result as it stores them, or for those of
-// an input as it reads them. A position counts the elements of that tensor. kernels/map/unattached.cl has the interface.
+// an input as it reads them. A position counts the elements of that tensor. kernels/map/no_epilogue.cl has the interface.
 // src/codegen/map defines what it does for specialised.cl, and:
 //   SHARED              the number of the operand that is that tensor, if any is
 //   SHARES_RESULT       1 if the kernel computes it, and 0 if the group does

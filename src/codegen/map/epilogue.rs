@@ -1,4 +1,4 @@
-//! A fused group that runs inside a contraction's kernel, through the functions of kernels/map/attached.cl.
+//! A fused group that runs inside a contraction's kernel, through the functions of kernels/map/epilogue.cl.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ const MOST_VALUES: usize = 48;
 
 /// How a group and a contraction meet in one tensor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Attachment {
+pub struct SharedTensor {
     /// The tensor's number among the group's operands.
     pub operand: usize,
     /// It is the contraction's result, which makes the group an epilogue. Otherwise it is a reduction's input.
@@ -24,7 +24,7 @@ pub struct Attachment {
 
 impl MapKernel {
     /// Whether `carrier` can run the group as it walks over the memory of this operand.
-    pub fn can_attach(&self, operand: usize, carrier: &Kernel) -> bool {
+    pub fn can_be_epilogue(&self, operand: usize, carrier: &Kernel) -> bool {
         let fused = &self.fused;
         let dense_strides = fused.sizes.iter().scan(1, |stride, size| Some(std::mem::replace(stride, *stride * size)));
         let has_registers =
@@ -52,8 +52,8 @@ impl MapKernel {
 
     /// The program of `carrier` with the group in it. Its kernels take what [`Self::specialised`] does, after their
     /// own arguments.
-    pub fn called_by(&self, carrier: &Program, attachment: Attachment) -> Arc<Program> {
-        let Attachment { operand, is_result, is_stored } = attachment;
+    pub fn called_by(&self, carrier: &Program, shared: SharedTensor) -> Arc<Program> {
+        let SharedTensor { operand, is_result, is_stored } = shared;
         let each = |item: &dyn Fn(usize, DType) -> String| -> String {
             self.fused.dtypes.iter().enumerate().map(|(number, &dtype)| item(number, dtype)).collect()
         };
@@ -70,7 +70,7 @@ impl MapKernel {
             &format!("#define MAP_PARAMETERS {parameters}, const Words w\n#define MAP_ARGUMENTS {arguments}, w\n"),
             &format!("#define AS_STORED(value) {rounding}(value)\n"),
             &definitions(&self.fused, &self.traversal, &constants),
-            include_str!("../../../kernels/map/attached.cl"),
+            include_str!("../../../kernels/map/epilogue.cl"),
             &carrier.text,
         ];
         Program::new(format!("{} and {}", carrier.name, summary(&self.fused)), text.concat())

@@ -1,4 +1,4 @@
-// How a kernel runs the element-wise operations that are attached to it, and what stands in when there are none.
+// How a kernel runs its epilogue, a group of element-wise operations, and what stands in when it has none.
 // It takes MAP_PARAMETERS last. A position counts the elements of its result, or for a reduction those of its input.
 //
 //   on a CPU   MAP_RANGE(first, count)    once those elements are stored, or before they are read
