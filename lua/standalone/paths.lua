@@ -39,7 +39,11 @@ end
 
 function paths.cwd() return withSlashes(lfs.currentdir()) end
 function paths.filep(name) return path.isfile(name) end
-function paths.dirp(name) return path.isdir(name) end
+
+function paths.dirp(name)
+   -- Windows finds no folder under a name that ends with a separator.
+   return path.isdir(paths.is_win() and name:gsub('[/\\]$', '/.') or name)
+end
 
 function paths.concat(...)
    return withSlashes(path.normpath(path.join(paths.cwd(), '.', ...)))
