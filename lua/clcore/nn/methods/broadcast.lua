@@ -56,7 +56,7 @@ function broadcast.accumulateProduct(module, gradParameter, scale, input, gradOu
    local sizes, isSummed = mergedSizes(target, input)
    local dim = isSummed[#sizes] and #sizes or #sizes == 2 and 1
    local products
-   if dim and common.isOnDevice(input) then
+   if dim and common.isOnDevice(input) and getmetatable(input) == getmetatable(gradOutput) then
       local function matrix(tensor) return tensor:contiguous():view(-1, sizes[#sizes]) end
       products = innerProducts(matrix(input), matrix(gradOutput), dim == #sizes and 2 or 1)
       sizes[dim], isSummed[dim] = 1, false
