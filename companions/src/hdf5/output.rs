@@ -54,10 +54,17 @@ fn try_lock(file: &File) -> bool {
     status == 0 || io::Error::last_os_error().kind() != io::ErrorKind::WouldBlock
 }
 
-/// A lock on Windows would shut out the library's own descriptor.
-#[cfg(not(unix))]
-fn try_lock(_: &File) -> bool {
-    true
+/// On Windows a lock shuts out the library's own descriptor too. So this one covers a byte that no file reaches.
+#[cfg(windows)]
+fn try_lock(file: &File) -> bool {
+    use std::os::windows::io::AsRawHandle;
+
+    use windows_sys::Win32::Foundation::ERROR_LOCK_VIOLATION;
+    use windows_sys::Win32::Storage::FileSystem::LockFile;
+
+    // SAFETY: the handle is open.
+    let is_locked = unsafe { LockFile(file.as_raw_handle(), 0, 1 << 30, 1, 0) } != 0;
+    is_locked || io::Error::last_os_error().raw_os_error() != Some(ERROR_LOCK_VIOLATION as i32)
 }
 
 #[cfg(target_os = "linux")]
