@@ -36,11 +36,12 @@ end
 -- A buffer that the call has left alone may hold anything, such as NaNs. Those that both sides have become zeros.
 local function dropShared(got, wanted)
    if got:dim() == 0 or got:nElement() ~= wanted:nElement() then return end
-   local a, b = got:data(), wanted:data()
-   for i = 0, got:nElement() - 1 do
-      local areNans, areInfinite = a[i] ~= a[i] and b[i] ~= b[i], a[i] == b[i] and math.abs(a[i]) == math.huge
-      if areNans or areInfinite then a[i], b[i] = 0, 0 end
-   end
+   -- Not through `data`: the FFI takes a NaN with stray bits for another of Lua's types.
+   local areNans = got:ne(got):cmul(wanted:ne(wanted))
+   local areInfinite = got:eq(wanted):cmul(torch.abs(got):eq(math.huge))
+   local areShared = areNans:add(areInfinite)
+   got:maskedFill(areShared, 0)
+   wanted:maskedFill(areShared, 0)
 end
 
 local function compare(name, operation, tolerance, ...)
