@@ -1,6 +1,6 @@
 -- Shared by all the specs. A folder's own support file extends this one.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local utils = require 'pl.utils'
 
 local support = {quote = utils.quote_arg}
@@ -13,6 +13,16 @@ end
 function support.itIf(condition, needs)
    local busted = require 'busted'
    return condition and busted.it or function(name) busted.pending(('%s (needs %s)'):format(name, needs)) end
+end
+
+--- Like `it`, where the standalone host does more than Torch7, or does it differently.
+function support.itStandalone(name, body)
+   support.itIf(torch._standalone, 'the standalone host')(name, body)
+end
+
+--- Like `it`, for a test that reads /proc.
+function support.itOnLinux(name, body)
+   support.itIf(jit.os == 'Linux', 'Linux')(name, body)
 end
 
 --- Like `itIf`, for a tool that `scripts/setup test` installs. With CLTORCH_REQUIRE_TOOLS=1, as in CI, the test fails

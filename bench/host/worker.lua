@@ -1,4 +1,4 @@
--- Times one of bench/host/cases.lua on host tensors, in either host: th worker.lua NUMBER TYPE RESULT
+-- Times one of bench/host/cases.lua on host tensors: th worker.lua NUMBER TYPE RESULT
 -- It saves the case's output, and the seconds of a step by the wall clock and by the processor's.
 
 require 'nn'
@@ -7,7 +7,7 @@ local measure = require 'bench.measure'
 local ROUNDS, ROUND_SECONDS = 5, 0.02
 local case, typeName = require('bench.host.cases')[tonumber(arg[1])], arg[2]
 
--- Both hosts draw the same weights and inputs from a seed.
+-- Torch7 and the standalone host draw the same weights and inputs from a seed.
 torch.setdefaulttensortype 'torch.FloatTensor'
 torch.manualSeed(1)
 local module, input = case.build():type(typeName), torch.FloatTensor(unpack(case.sizes)):uniform(-1, 1):type(typeName)

@@ -11,7 +11,7 @@ local PLAINLY = 'CLTORCH_FUSE=0 CLTORCH_REPLAY=0'
 local BRIEF = '-train_frac 0.045 -val_frac 0.003'
 local TURNS = 3
 
--- The speed of a host drifts, so the variants take turns, and each gives the median of its runs' medians.
+-- The speed of a machine drifts, so the variants take turns, and each gives the median of its runs' medians.
 local function inTurns(options, variants)
    local runs = {}
    for _ = 1, TURNS do

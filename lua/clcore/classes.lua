@@ -1,5 +1,5 @@
--- Makes Torch classes of the native tensors and storages: the device's in either host, and the standalone host's own.
--- This runs while the standalone `torch` is still loading, so it uses the global and requires no host.
+-- Makes Torch classes of the native tensors and storages: the device's, and the standalone host's own.
+-- This runs while the standalone `torch` is still loading, so it uses the global and does not require it.
 
 local native = require 'cltorch_native'
 local bridge = require 'clcore.bridge'

@@ -1,4 +1,4 @@
--- Adds up the time between calls of `state`, under the name given at the end of each stretch.
+-- Adds up the time between calls of `state`, under the name given at the end of each interval.
 
 local StatefulTimer = torch.class('nn.StatefulTimer')
 

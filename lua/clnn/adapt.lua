@@ -1,6 +1,6 @@
--- Fits the host's nn to the device, as each class's description says. The standalone host has done a part of that.
+-- Fits the loaded nn to the device, as each class's description says. The standalone host has done a part of that.
 
-local descriptions = require 'clcore.nn.records'
+local descriptions = require 'clcore.nn.descriptions'
 local install = require 'clcore.nn.install'
 local integers = require 'clnn.integers'
 local override = require 'clnn.override'

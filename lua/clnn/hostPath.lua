@@ -1,4 +1,4 @@
--- The host paths of our own THNN operations, in either host.
+-- The host paths of our own THNN operations, in Torch7 and on the standalone host.
 --
 -- They take the native library's host tensors. On the standalone host those are torch.DoubleTensors. Torch7's tensors
 -- belong to Torch7, so there the native class is bound under no name, and values are copied in and out.

@@ -1,6 +1,6 @@
 -- For the nn of 2016, in which some modules call `input.nn.Name_updateOutput(self, input)` rather than THNN.
 
-local descriptions = require 'clcore.nn.records'
+local descriptions = require 'clcore.nn.descriptions'
 local fields = require('clcore.nn.geometry').fields
 local override = require 'clnn.override'
 

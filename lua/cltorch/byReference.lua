@@ -42,7 +42,7 @@ function byReference.wrap(action, sharingOf)
 
    return function(value)
       local plain = {}
-      -- Both hosts enter each class in the registry, with its name. More may have come since the last call.
+      -- torch.class enters each class in the registry, with its name. More may have come since the last call.
       for class, name in pairs(debug.getregistry()) do
          if type(class) == 'table' and type(name) == 'string' then
             if methodsByClass[class] == nil then methodsByClass[class] = methodsOf(name) end

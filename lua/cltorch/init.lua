@@ -5,7 +5,7 @@ if not jit then error('cltorch needs LuaJIT, and this is ' .. _VERSION .. ': run
 -- This snapshot's 64-bit compiler was unfinished. On Intel processors it miscompiles loops, and training goes wrong.
 if jit.version == 'LuaJIT 2.1.0-beta2' and require('ffi').abi 'gc64' then jit.off() end
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local native = require 'cltorch_native'
 
 cltorch = native.cltorch

@@ -8,7 +8,7 @@
 --   6. on the standalone host, ./NAME/init.lua, which some installations of Torch7 had on their path.
 
 local searcher = {
-   standalone = false, -- set by cltorch.host
+   standalone = false, -- set by cltorch.torch
    bringsAlias = false, -- set in a thread whose program has loaded the CUDA alias
    -- By module name, the functions to call once it has loaded: see cltorch.whenLoaded. Those for clnn may be added
    -- while it is loading, as it loads cltorch.
@@ -68,10 +68,10 @@ local function advice(name)
    if HOST_ROCKS[root] then return 'Install it with: luarocks --lua-version 5.1 install ' .. HOST_ROCKS[root] end
    if rock then return 'Install it with: cltorch-rock ' .. rock end
    if root == 'fb' or root == 'fbcunn' then
-      return "It is a part of Facebook's C++ and CUDA libraries for Torch7, and cannot run on this host."
+      return "It is a part of Facebook's C++ and CUDA libraries for Torch7, and cannot run without it."
    end
    if name:find '^lib%w' then
-      return 'If it is the C or CUDA part of a rock, and is written against Torch7, it cannot run on this host.'
+      return 'If it is the C or CUDA part of a rock, and is written against Torch7, it cannot run without Torch7.'
    end
    return 'Run the program from its own folder. If the module is in a rock, give its repository to cltorch-rock.'
 end

@@ -1,5 +1,5 @@
 -- Stands in for Torch's env rock, which gave plain luajit the `print`, `who` and `import` that th has.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 
 return require 'trepl'

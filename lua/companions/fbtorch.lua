@@ -1,6 +1,6 @@
 -- Stands in for Facebook's fbtorch, which many programs require in place of torch, and of which they use nothing more.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 
 io.stdout:setvbuf 'line'
 

@@ -1,6 +1,6 @@
 -- The native half of the csvigo rock, for its large mode.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local ffi = require 'ffi'
 
 local LINE_FEED, CARRIAGE_RETURN, BYTE_ORDER_MARK = 10, 13, '\239\187\191'

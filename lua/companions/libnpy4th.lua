@@ -1,6 +1,6 @@
 -- The native half of the npy4th rock, on the converter's reader and writer of NumPy's files.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local tensors = require 'cltorch.model.tensors'
 
 local libnpy4th = {loadnpy = tensors.loadNpy}

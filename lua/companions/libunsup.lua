@@ -1,6 +1,6 @@
 -- The native half of the unsup rock.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local elements = require 'clcore.elements'
 local halves = require 'companions.halves'
 local whenLoaded = require 'cltorch.whenLoaded'

@@ -47,8 +47,8 @@ describe('an in-place module', function()
       end, 2))
    end)
 
-   local inTorch7 = torch._standalone and pending or it
-   inTorch7("may follow none of those on Torch7's CPU either (in Torch7 only)", function()
+   local inTorch7 = support.itIf(not torch._standalone, 'Torch7')
+   inTorch7("may follow none of those on Torch7's CPU either", function()
       assert.are.same({}, support.faultsOfCases(function(case, name)
          return READ_OUTPUT[name] and not effect(case) and 'it does not read its output' or nil
       end, 1))

@@ -46,7 +46,7 @@ end
 
 describe('ids', function()
    for name in require('pl.tablex').sort(MOVERS) do
-      local it = support.needing(it, pending, name)
+      local it = support.needing(name)
 
       it('stay exact through ' .. name, function()
          for method, id in pairs{clHalf = 4099, cl = 2 ^ 24 + 1} do

@@ -104,7 +104,7 @@ describe('layers on the device', function()
       {'Max', {2}}, {'Min', {2}}, {'Normalize', {math.huge}}, {'BatchNormalization', {5}}, {'Maxout', {5, 3, 2}},
       {'PartialLinear', {5, 3}}, {'CAdd', {5}}, {'CMaxTable', {}, pair = true}, {'CMinTable', {}, pair = true},
    } do
-      support.needing(it, pending, case[1])(case[1] .. ' reads nothing back', function()
+      support.needing(case[1])(case[1] .. ' reads nothing back', function()
          local module = nn['Cl' .. case[1]](unpack(case[2]))
          local input = case.pair and {uniform(4, 5), uniform(4, 5)} or uniform(4, 5)
          assert.are.equal(0, cost(function() module:backward(input, module:forward(input)) end).readbacks)

@@ -4,7 +4,7 @@ local support = require 'spec.support'
 local passes = require('spec.runtime.support').passes
 
 local NO_DRIVER = 'CLTORCH_OPENCL_LIBRARY=/nonexistent OCL_ICD_VENDORS=/nonexistent OCL_ICD_FILENAMES='
-local itStandalone = support.itIf(torch._standalone, 'the standalone host')
+local itStandalone = support.itStandalone
 
 describe('with no driver', function()
    itStandalone('nn.test passes, and reaches every operation of THNN', function()

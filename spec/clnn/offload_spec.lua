@@ -2,7 +2,7 @@
 -- these tests ask for that.
 
 local passes = require('spec.runtime.support').passes
-local itStandalone = require('spec.support').itIf(torch._standalone, 'the standalone host')
+local itStandalone = require('spec.support').itStandalone
 
 describe('a convolution of host tensors', function()
    itStandalone('goes to the device if it is large, and gives what the host gives', function()

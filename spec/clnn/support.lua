@@ -14,8 +14,8 @@ function support.near(wanted, got, tolerance)
 end
 
 --- Stands in for busted's `it` where a test needs a class that an older nn lacks.
-function support.needing(it, pending, class)
-   return rawget(nn, class) and it or function(name) pending(('%s (needs nn.%s)'):format(name, class)) end
+function support.needing(class)
+   return support.itIf(rawget(nn, class), 'nn.' .. class)
 end
 
 --- The variants of the cases in these lists, as a list for each class. That has a `name`, and is also found by it.

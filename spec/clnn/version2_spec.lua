@@ -41,11 +41,11 @@ end
 
 require 'clnn'
 
-for _, host in ipairs{'standalone', 'torch7'} do
-   describe(('a file that ac32393 wrote in the host %s'):format(host), function()
-      local it = cltorch.hasDoubles() and it or pending
-      it('has networks that give the same results, tensors of each type, and tds (needs doubles)', function()
-         passes(('FIXTURE=spec/fixtures/version2/%s.t7'):format(host), check)
+for _, writer in ipairs{'standalone', 'torch7'} do
+   describe(('a file that ac32393 wrote in %s'):format(writer), function()
+      local it = require('spec.support').itIf(cltorch.hasDoubles(), 'doubles')
+      it('has networks that give the same results, tensors of each type, and tds', function()
+         passes(('FIXTURE=spec/fixtures/version2/%s.t7'):format(writer), check)
       end)
    end)
 end

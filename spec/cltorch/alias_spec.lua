@@ -1,7 +1,7 @@
 require 'cltorch'
 local support = require 'spec.standalone.support'
 local compare = require 'cltorch.test.compare'
-local standaloneOnly = support.standaloneOnly(it, pending) -- Torch7's own draws are off by one.
+local itStandalone = support.itStandalone -- Torch7's own draws are off by one.
 
 local WEIGHTS = {{0.1, 0.1, 0.8}, {0.05, 0.4, 0.1, 0.35, 0.1}}
 
@@ -27,11 +27,11 @@ describe('an alias table', function()
       checkShares(torch.ClTensor, {torch.ClLongTensor{0, 0, 0}, torch.ClTensor{1, 0.3, 0.3}}, {8, 1, 1})
    end)
 
-   standaloneOnly('that counts from 0 draws its weights on the host too', function()
+   itStandalone('that counts from 0 draws its weights on the host too', function()
       checkShares(torch.LongTensor, {torch.LongTensor{2, 2, 0}, torch.DoubleTensor{0.3, 0.3, 1}}, {1, 1, 8})
    end)
 
-   standaloneOnly('draws its weights on the host, wherever it was made', function()
+   itStandalone('draws its weights on the host, wherever it was made', function()
       for _, weights in ipairs{{5, 3, 0, 2}, {1}, unpack(WEIGHTS)} do
          checkShares(torch.LongTensor, torch.multinomialAliasSetup(torch.FloatTensor(weights)), weights)
          local state = torch.multinomialAliasSetup(torch.ClTensor(weights))

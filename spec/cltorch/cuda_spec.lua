@@ -129,8 +129,8 @@ describe('cltorch.cuda', function()
       end)
    end)
 
-   local standaloneOnly = require('spec.standalone.support').standaloneOnly(it, pending)
-   standaloneOnly("comes with a program's own require of cudnn, and not with a file of its layers", function()
+   local itStandalone = require('spec.standalone.support').itStandalone
+   itStandalone("comes with a program's own require of cudnn, and not with a file of its layers", function()
       passes('', function()
          local text = torch.serialize(nn.Tanh():cl(), 'ascii'):gsub('7\nnn%.Tanh', '10\ncudnn.Tanh')
          local layer = torch.deserialize(text, 'ascii')

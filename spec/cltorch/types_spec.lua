@@ -53,7 +53,7 @@ describe('element types', function()
       assert.matches('different element types', support.raised(x.add, x, torch.ClTensor{1}))
    end)
 
-   support.itIf(torch._standalone, 'the standalone host')('says so of host tensors too', function()
+   support.itStandalone('says so of host tensors too', function()
       local x = torch.FloatTensor{1}
       assert.matches('different element types', support.raised(x.add, x, D{1}))
    end)

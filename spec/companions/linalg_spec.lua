@@ -2,7 +2,7 @@
 
 require 'cltorch'
 local support = require 'spec.standalone.support'
-local standaloneOnly = support.standaloneOnly(it, pending)
+local itStandalone = support.itStandalone
 local compare = require 'cltorch.test.compare'
 
 local D = torch.DoubleTensor
@@ -78,7 +78,7 @@ describe("LAPACK's forms", function()
       assert.is_false(torch.inverse(D(2, 2), a):isContiguous())
    end)
 
-   standaloneOnly('are refused with the cause, and the results left as they were', function()
+   itStandalone('are refused with the cause, and the results left as they were', function()
       local result = D{7}
       assert.matches('torch.inverse: the matrix is singular', support.raised(torch.inverse, result, D{{1, 2}, {2, 4}}))
       assert.same({7}, result:totable())

@@ -3,7 +3,7 @@ local quote = support.quote
 
 local hasTools = support.hasCommand 'cmake' and support.hasCommand 'git'
 local it = torch._standalone and support.itWithTool(hasTools, 'cmake and git')
-   or support.itIf(false, 'the standalone host')
+   or support.itStandalone
 
 describe('cltorch-rock', function()
    local folder
@@ -229,7 +229,7 @@ describe('cltorch-rock', function()
       local function advice(module) return select(2, pcall(function() return (require(module)) end)) end
       assert.matches('cltorch%-rock lua%-csnappy$', advice 'snappy')
       assert.matches('cltorch%-rock torchnet%-sequential$', advice 'torchnet.sequential.absent')
-      assert.matches('cannot run on this host', advice 'fb.python')
+      assert.matches('cannot run without it', advice 'fb.python')
       for _, module in ipairs{'libabsent', 'absent', 'util.absent'} do
          assert.is_nil(advice(module):match '\n.*':find(module:match '%a+'))
       end

@@ -97,8 +97,8 @@ describe('windows and figures', function()
       assert.matches('done', output)
    end)
 
-   local standaloneOnly = torch._standalone and it or pending
-   standaloneOnly('tell a program that asks whether it runs in qlua, and run its timers', function()
+   local itStandalone = support.itStandalone
+   itStandalone('tell a program that asks whether it runs in qlua, and run its timers', function()
       local script = [[
          io.write(tostring((pcall(require, 'qt'))))
          require 'qt'

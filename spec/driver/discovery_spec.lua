@@ -127,8 +127,8 @@ support.describe(require 'busted', 'the search for drivers', function()
       end)
 
       local hasOtherLoader = paths.dirp '/usr/local/cuda' or paths.dirp '/opt/rocm' or paths.dirp '/opt/intel'
-      local withOneLoader = hasOtherLoader and pending or it
-      withOneLoader('a machine with nothing of OpenCL (needs one without a vendor toolkit)', function()
+      local withOneLoader = support.itIf(not hasOtherLoader, 'one without a vendor toolkit')
+      withOneLoader('a machine with nothing of OpenCL', function()
          contains(complaint{LD_LIBRARY_PATH = hiding('libOpenCL.so.1', 'libOpenCL.so')}, 'no OpenCL loader', 'Install')
       end)
 

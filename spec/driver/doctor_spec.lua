@@ -91,8 +91,7 @@ support.describe(require 'busted', 'cltorch-doctor', function()
          '/dev/null/cache cannot be written')
    end)
 
-   local pucLua = support.shell 'command -v lua5.1' == 0 and it or pending
-   pucLua('says that PUC Lua will not do (needs lua5.1)', function()
+   support.itIf(support.hasCommand 'lua5.1', 'lua5.1')('says that PUC Lua will not do', function()
       for _, words in ipairs{{'-l', 'cltorch', '-e', ''}, {'-l', 'clnn', '-e', ''}, {DOCTOR[1]}} do
          words.interpreter = 'lua5.1'
          local status, report = support.run(words, {LUA_INIT = false})

@@ -54,7 +54,7 @@ support.describe(require 'busted', 'a faulty driver', function()
       {'a tile', '#define TILE_M 120'},
       {'the general map kernel', 'Interprets any fused group'},
       {'specialised map kernels', 'SLOT', 'always'},
-      {'a product with a map attached', 'void map_range', 'always'},
+      {'a product with an epilogue', 'void map_range', 'always'},
       {"Winograd's transforms", 'transform_filters', algorithm = 'winograd'},
       {'a direct convolution', '#define TAPS_DOWN', algorithm = 'direct'},
    } do
@@ -69,8 +69,8 @@ support.describe(require 'busted', 'a faulty driver', function()
       end)
    end
 
-   local onCpu = cltorch.getDeviceProperties().deviceType == 'CPU' and it or pending
-   onCpu('is not left a pile of slow launches while it builds a faster kernel (needs a CPU device)', function()
+   local onCpu = support.itIf(cltorch.getDeviceProperties().deviceType == 'CPU', 'a CPU device')
+   onCpu('is not left a pile of slow launches while it builds a faster kernel', function()
       local launches = tonumber(trial('slowBuild', {
          FAULTY_REFUSED = 'SLOT', FAULTY_STAGE = 'stall', FAULTY_NO_BINARIES = 1, CLTORCH_FUSE = 0,
          CLTORCH_SPECIALISE = 'hot', POCL_MAX_PTHREAD_COUNT = 1,

@@ -3,7 +3,7 @@ local must, quote = support.must, support.quote
 
 local hasTools = support.hasCommand 'luarocks' and support.hasCommand 'zip' and support.hasCommand 'unzip'
 local it = torch._standalone and support.itWithTool(hasTools, 'luarocks, zip and unzip')
-   or support.itIf(false, 'the standalone host')
+   or support.itStandalone
 
 support.describe(require 'busted', 'the rocks', function()
    local tools

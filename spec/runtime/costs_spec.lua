@@ -2,7 +2,7 @@
 require 'clnn'
 local support = require 'spec.runtime.support'
 
-local onLinux = jit.os == 'Linux' and it or function(name) pending(name .. ' (needs /proc)') end
+local onLinux = require('spec.support').itOnLinux
 
 describe('the cost of', function()
    onLinux('uploads that are never read is a bounded amount of host memory', function()

@@ -1,4 +1,4 @@
-local torch = require 'cltorch.host'
+local torch = require 'cltorch.torch'
 local raised = require('spec.support').raised
 
 describe('classes', function()

@@ -3,7 +3,7 @@
 local support = require 'spec.standalone.support'
 require 'nn'
 
-local itStandalone = support.standaloneOnly(it, pending)
+local itStandalone = support.itStandalone
 
 local function random(...) return torch.FloatTensor(...):uniform(-1, 1) end
 

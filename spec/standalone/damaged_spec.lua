@@ -1,6 +1,6 @@
-local torch = require 'cltorch.host'
+local torch = require 'cltorch.torch'
 local support = require 'spec.standalone.support'
-local it = support.standaloneOnly(it, pending)
+local it = support.itStandalone
 
 -- One gigabyte of address space: a reader that believes the sizes below fails with some other message.
 local CAPPED = jit.os == 'Linux' and 'ulimit -v 1000000; ' or ''

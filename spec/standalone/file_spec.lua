@@ -1,4 +1,4 @@
-local torch = require 'cltorch.host'
+local torch = require 'cltorch.torch'
 local support = require 'spec.standalone.support'
 
 describe('files', function()

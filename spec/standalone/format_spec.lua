@@ -1,4 +1,4 @@
-require 'cltorch.host'
+require 'cltorch.torch'
 local support = require 'spec.standalone.support'
 
 describe('printing as Torch7 does', function()

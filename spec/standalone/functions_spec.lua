@@ -1,7 +1,7 @@
-require 'cltorch.host'
+require 'cltorch.torch'
 require 'nn'
 local support = require 'spec.standalone.support'
-local it = support.standaloneOnly(it, pending)
+local it = support.itStandalone
 
 describe("a .t7 file's functions", function()
    local name

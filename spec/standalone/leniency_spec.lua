@@ -1,15 +1,15 @@
 -- What programs count on beyond Torch7's manuals. These also pass in Torch7, which is where the values come from.
 -- luacheck: read globals table.prune
-require 'cltorch.host'
+require 'cltorch.torch'
 require 'nngraph'
 require 'optim'
 require 'xlua'
 local ffi = require 'ffi'
 local support = require 'spec.standalone.support'
-local standaloneOnly = support.standaloneOnly(it, pending)
+local itStandalone = support.itStandalone
 
 describe("Torch7's names", function()
-   standaloneOnly('are all there, but for those that the manual lists', function()
+   itStandalone('are all there, but for those that the manual lists', function()
       local missing = {}
       for line in io.lines 'spec/fixtures/torch7-names.txt' do
          local ownerName, names = line:match '^([%w.]+) (.*)'
@@ -128,7 +128,7 @@ describe('the FFI', function()
       assert.same({1, 4, 6, 8}, {memory[0], memory[1], memory[2], memory[3]})
    end)
 
-   standaloneOnly('has its impossible addresses refused', function()
+   itStandalone('has its impossible addresses refused', function()
       assert.matches('address is null', support.raised(torch.FloatStorage, 1, 0))
       assert.matches('no multiple', support.raised(torch.FloatStorage, 1, 6))
       assert.equal(0, torch.FloatStorage(0, 0):size())
@@ -194,7 +194,7 @@ describe('table.prune', function()
 end)
 
 describe('a confusion matrix', function()
-   standaloneOnly('is drawn with its best class first', function()
+   itStandalone('is drawn with its best class first', function()
       local matrix = optim.ConfusionMatrix{'a', 'b'}
       matrix:batchAdd(torch.Tensor{1, 2, 2, 2, 2}, torch.Tensor{1, 1, 1, 1, 2})
       local picture = matrix:render('score', false, 10, 50)

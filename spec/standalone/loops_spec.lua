@@ -1,6 +1,6 @@
 -- The host's loops that work in blocks, at sizes on both sides of a block's end. The values are small whole numbers, so
 -- every order of adding gives the same result.
-local torch = require 'cltorch.host'
+local torch = require 'cltorch.torch'
 
 local function wholeNumbers(class, ...) return torch[class](...):random(19):add(-10) end
 

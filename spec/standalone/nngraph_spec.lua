@@ -2,7 +2,7 @@ require 'clnn'
 require 'nngraph'
 local graph = _G.graph
 local support = require 'spec.standalone.support'
-local standaloneOnly = support.standaloneOnly(it, pending)
+local itStandalone = support.itStandalone
 local compare = require 'cltorch.test.compare'
 
 local D = torch.DoubleTensor
@@ -33,7 +33,7 @@ describe('nngraph', function()
       end)
    end
 
-   standaloneOnly('warns of parameters that reach no output, and of nothing else', function()
+   itStandalone('warns of parameters that reach no output, and of nothing else', function()
       local status, output = support.shell(support.th('-l', 'nngraph', '-e', [[
          local x = nn.Identity()()
          nn.Linear(2, 2)(nn.Tanh()(x))
@@ -42,7 +42,7 @@ describe('nngraph', function()
       assert.matches('^Warning: [^\n]*nn.Linear node made at [^\n]*:2, which reaches no output\n2\n$', output)
    end)
 
-   standaloneOnly('lets a dropped network be collected, after its passes have been compiled', function()
+   itStandalone('lets a dropped network be collected, after its passes have been compiled', function()
       local alive = setmetatable({}, {__mode = 'v'})
       local function trainAndDrop(trial)
          local x, layer = nn.Identity()(), nn.Linear(4, 4)
@@ -57,7 +57,7 @@ describe('nngraph', function()
       assert.is_nil((next(alive)))
    end)
 
-   standaloneOnly('writes a network as Graphviz text', function()
+   itStandalone('writes a network as Graphviz text', function()
       local folder = support.newFolder()
       finally(function() paths.rmall(folder, 'yes') end)
       local x = nn.Identity()():annotate{name = 'a "b"', graphAttributes = {color = 'red'}}

@@ -3,7 +3,7 @@
 require 'cltorch'
 require 'optim'
 local support = require 'spec.standalone.support'
-local standaloneOnly = support.standaloneOnly(it, pending)
+local itStandalone = support.itStandalone
 local compare = require 'cltorch.test.compare'
 
 local D = torch.DoubleTensor
@@ -76,7 +76,7 @@ describe('optim', function()
    end)
 
    -- Torch7's own two fail on a function that also returns its gradient, or without every setting.
-   standaloneOnly('cmaes and de reach the minimum without a gradient', function()
+   itStandalone('cmaes and de reach the minimum without a gradient', function()
       torch.manualSeed(1)
       local x, losses, evaluations = optim.cmaes(rosenbrock, D{-1, 2})
       compare(x, D{1, 1}, 1e-4)

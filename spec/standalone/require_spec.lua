@@ -1,16 +1,12 @@
-require 'cltorch.host'
+require 'cltorch.torch'
 local support = require 'spec.standalone.support'
-local it = support.standaloneOnly(it, pending)
+local it = support.itStandalone
 
 local folder
 before_each(function() folder = support.newFolder() end)
 after_each(function() paths.rmall(folder, 'yes') end)
 
-local function file(name, text)
-   paths.mkdir(paths.dirname(folder .. '/' .. name))
-   support.write(folder .. '/' .. name, text)
-   return folder .. '/' .. name
-end
+local function file(name, text) return support.writeUnder(folder, name, text) end
 
 local function output(...)
    local status, text = support.shell(support.th(...))

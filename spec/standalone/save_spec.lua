@@ -1,7 +1,7 @@
-local torch = require 'cltorch.host'
+local torch = require 'cltorch.torch'
 local lfs = require 'lfs'
 local support = require 'spec.standalone.support'
-local standaloneIt = support.standaloneOnly(it, pending)
+local itStandalone = support.itStandalone
 
 describe('serialization', function()
    for _, case in ipairs(require('spec.standalone.recorded').serialized) do
@@ -106,13 +106,13 @@ describe('torch.save and torch.load', function()
       end
    end)
 
-   standaloneIt('keep the old file when the object cannot be written', function()
+   itStandalone('keep the old file when the object cannot be written', function()
       torch.save(name, 'good')
       assert.matches('thread', support.raised(torch.save, name, {torch.Tensor(1e4), coroutine.create(print)}))
       assertUntouched()
    end)
 
-   standaloneIt('keep the old file when the disk takes no more', function()
+   itStandalone('keep the old file when the disk takes no more', function()
       torch.save(name, 'good')
       local status, output = support.shell("trap '' XFSZ; ulimit -f 8; "
          .. support.th('-e', ('torch.save(%q, torch.Tensor(1e4):fill(1))'):format(name)))
@@ -121,7 +121,7 @@ describe('torch.save and torch.load', function()
       assertUntouched()
    end)
 
-   standaloneIt('keep the old file when the process dies', function()
+   itStandalone('keep the old file when the process dies', function()
       torch.save(name, 'good')
       local status = support.shell(support.th('-e', ([[
          torch.class('Fatal').write = function(_, file) file:synchronize() os.exit(9) end
@@ -145,7 +145,7 @@ describe('torch.save and torch.load', function()
          assert.same({{{-3}, {2^31 - 1}}, {0.5}}, {loaded[1]:totable(), loaded[2]:totable()})
       end)
 
-      standaloneIt('write one in ' .. format, function()
+      itStandalone('write one in ' .. format, function()
          writeWithLongSize(name .. '.wanted')
          torch.save(name, value, format)
          assert.equal(support.read(name .. '.wanted'), support.read(name))
@@ -167,7 +167,7 @@ describe('torch.save and torch.load', function()
          lfs.symlinkattributes(folder .. '/first', 'mode'), lfs.symlinkattributes(folder .. '/inner/second', 'mode')})
    end)
 
-   standaloneIt('leave alone a link that leads nowhere', function()
+   itStandalone('leave alone a link that leads nowhere', function()
       support.shell(('cd %s && ln -s loop loop && ln -s absent/file lost'):format(folder))
       for link, cause in pairs{loop = 'too many levels', lost = 'No such file'} do
          assert.matches(cause, support.raised(torch.save, folder .. '/' .. link, 1))
@@ -175,7 +175,7 @@ describe('torch.save and torch.load', function()
       end
    end)
 
-   standaloneIt('name the cause when a file is of the wrong kind', function()
+   itStandalone('name the cause when a file is of the wrong kind', function()
       assert.matches('No such file', support.raised(torch.load, name))
       assert.matches(paths.is_win() and 'os error 3' or 'No such file',
          support.raised(torch.save, name .. '/inner.t7', 1))
@@ -188,7 +188,7 @@ describe('torch.save and torch.load', function()
       assert.matches('may be truncated', support.raised(torch.load, name))
    end)
 
-   standaloneIt('tell the formats apart, whichever is named, also in a pipe', function()
+   itStandalone('tell the formats apart, whichever is named, also in a pipe', function()
       local value = {torch.LongTensor{{-3, 7}}, torch.FloatStorage{0, 1}, torch.Tensor()}
       for _, format in ipairs{'binary', 'ascii', 'b32'} do
          torch.save(name, value, format)
@@ -201,18 +201,18 @@ describe('torch.save and torch.load', function()
       end
    end)
 
-   standaloneIt('do not take a storage that has lost its end for one with longs of 4 bytes', function()
+   itStandalone('do not take a storage that has lost its end for one with longs of 4 bytes', function()
       support.write(name, torch.serialize(torch.FloatStorage{1, 2, 3}):sub(1, -5))
       assert.matches("truncated.*'b32'", support.raised(torch.load, name))
       torch.save(name, torch.FloatStorage{1, 2, 3}, 'b32')
       assert.same({1, 2, 3}, torch.load(name):totable())
    end)
 
-   standaloneIt('refuse a number that a long of 4 bytes cannot hold', function()
+   itStandalone('refuse a number that a long of 4 bytes cannot hold', function()
       assert.matches('4294967296 does not fit', support.raised(torch.save, name, torch.LongTensor{2^32}, 'b32'))
    end)
 
-   standaloneIt('read an ascii file that has been through a Windows editor', function()
+   itStandalone('read an ascii file that has been through a Windows editor', function()
       support.write(name, '\239\187\191' .. torch.serialize({key = torch.Tensor{1, 2}}, 'ascii'):gsub('\n', '\r\n'))
       assert.same({1, 2}, torch.load(name, 'ascii').key:totable())
    end)

@@ -1,6 +1,6 @@
 -- Shared by the specs of the standalone host.
 
-local torch = require 'cltorch.host'
+require 'cltorch.torch'
 local utils = require 'pl.utils'
 
 local support = require('spec.support').extended()
@@ -9,9 +9,12 @@ function support.evaluate(expression)
    return assert(loadstring('return ' .. expression))()
 end
 
--- Stands in for busted's `it` where the standalone host does more than Torch7, or does it differently.
-function support.standaloneOnly(it, pending)
-   return torch._standalone and it or function(name) pending(name .. ' (of the standalone host only)') end
+--- Writes a file under `folder`, with the folders that lead to it, and gives its path.
+function support.writeUnder(folder, name, text)
+   local path = folder .. '/' .. name
+   paths.mkdir(paths.dirname(path))
+   support.write(path, text)
+   return path
 end
 
 -- The command that runs a program with the given words, on this process's module paths.

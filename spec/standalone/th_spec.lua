@@ -1,17 +1,13 @@
-require 'cltorch.host'
+require 'cltorch.torch'
 local support = require 'spec.standalone.support'
-local it = support.standaloneOnly(it, pending)
+local it = support.itStandalone
 local shell, th = support.shell, support.th
 
 local folder
 before_each(function() folder = support.newFolder() end)
 after_each(function() paths.rmall(folder, 'yes') end)
 
-local function file(name, text)
-   paths.mkdir(paths.dirname(folder .. '/' .. name))
-   support.write(folder .. '/' .. name, text)
-   return folder .. '/' .. name
-end
+local function file(name, text) return support.writeUnder(folder, name, text) end
 
 describe('th', function()
    it('runs a script with its arguments, after -l and -e', function()
@@ -145,7 +141,8 @@ describe("require 'cltorch'", function()
 
    it('uses an installed torch, and then serves nothing of its own', function()
       file('torch/init.lua', 'return {name = "installed"}')
-      assert.same({0, 'installed\tfalse\n'}, {inBareLua 'print(require "cltorch.host".name, (pcall(require, "xlua")))'})
+      local script = 'print(require "cltorch.torch".name, (pcall(require, "xlua")))'
+      assert.same({0, 'installed\tfalse\n'}, {inBareLua(script)})
    end)
 
    it('shows the error of a broken Torch7', function()

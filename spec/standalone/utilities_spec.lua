@@ -1,6 +1,6 @@
-local torch = require 'cltorch.host'
+local torch = require 'cltorch.torch'
 local support = require 'spec.standalone.support'
-local standaloneIt = support.standaloneOnly(it, pending)
+local itStandalone = support.itStandalone
 require 'sys'
 require 'xlua'
 
@@ -32,12 +32,12 @@ describe('torch.CmdLine', function()
          .. '  -verbose say more [false]\n  -name    [x]\n', (written(command.help, command, {[0] = 'a.lua'})))
    end)
 
-   standaloneIt('names a run by what differs from the defaults', function()
+   itStandalone('names a run by what differs from the defaults', function()
       assert.equal('run,model=m,seed=4,verbose=t',
          command:string('run', {model = 'm', seed = 4, verbose = true, name = 'y'}, {name = true}))
    end)
 
-   standaloneIt('ends the command on a mistake, and logs what is printed', function()
+   itStandalone('ends the command on a mistake, and logs what is printed', function()
       local setUp = 'c = torch.CmdLine() c:option("-n", 1) '
       local status, output = support.shell(support.th('-e', setUp .. 'c:parse{"-n", "x"}'))
       assert.equal(1, status)
@@ -142,7 +142,7 @@ describe('xlua', function()
       assert.same({'1h2m', '0ms', '250ms'}, {xlua.formatTime(3725.5), xlua.formatTime(0), xlua.formatTime(0.25)})
    end)
 
-   standaloneIt('draws a progress bar on one line, and ends it at the goal', function()
+   itStandalone('draws a progress bar on one line, and ends it at the goal', function()
       local output = written(function() for i = 1, 4 do xlua.progress(i, 4) end end)
       assert.matches('^\r %[=+>%.+%] 1/4  ETA[^\n]*%[=+>%] 4/4  Tot[^\n]*\n$', output)
    end)

@@ -1,7 +1,7 @@
-require 'cltorch.host'
+require 'cltorch.torch'
 require 'xlua'
 local support = require 'spec.standalone.support'
-local standaloneOnly = support.standaloneOnly(it, pending)
+local itStandalone = support.itStandalone
 
 describe('xlua', function()
    local function unpacked(...)
@@ -22,7 +22,7 @@ describe('xlua', function()
       assert.equal(7, object.size)
    end)
 
-   standaloneOnly('names a missing argument, with the usage', function()
+   itStandalone('names a missing argument, with the usage', function()
       assert.matches('<f> missing argument: a\nf: does things.*%[b = boolean%]', support.raised(unpacked))
    end)
 
@@ -45,7 +45,7 @@ describe('xlua', function()
       assert.same({'x', '4', true, {'word'}}, {options.file, options.number, options.verbose, words})
    end)
 
-   it('times named stretches', function()
+   it('times named intervals', function()
       local profiler = xlua.Profiler()
       profiler:start 'nap'
       sys.sleep(0.01)
@@ -65,7 +65,7 @@ describe('sys and paths', function()
 end)
 
 describe('trepl', function()
-   standaloneOnly('colours only a terminal, imports packages, and lists and monitors globals', function()
+   itStandalone('colours only a terminal, imports packages, and lists and monitors globals', function()
       assert.same({0, 'plain\tfalse\t1\n'}, {support.shell(support.th('-e',
          'import "math" print(require "trepl.colorize".red "plain", torch.isatty(io.stdout), floor(1.5))'))})
       local _, listed = support.shell(support.th('-e', 'x = torch.ones(2) who()'))

@@ -33,5 +33,5 @@ if init:find '^@' then dofile(init:sub(2)) else assert(loadstring(init, '=LUA_IN
 if not package.searchpath('standalone.th', package.path) then
    error(('its Lua files are neither in %s/share/lua/5.1 nor on LUA_PATH'):format(ownTree), 0)
 end
-require 'cltorch.host'
+require 'cltorch.torch'
 return require 'standalone.th'{[0] = executable, select(2, ...)}

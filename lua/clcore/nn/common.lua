@@ -149,7 +149,7 @@ function common.indexClass(like)
    return getmetatable(like) == floats and floats or common.longClass(like)
 end
 
--- module[field] as a tensor of a class. It replaces whatever else was there, such as a host's LongTensor.
+-- module[field] as a tensor of a class. It replaces whatever else was there, such as a LongTensor on the host.
 function common.buffer(module, field, class)
    if getmetatable(module[field]) ~= class then module[field] = class.new() end
    return module[field]

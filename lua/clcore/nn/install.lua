@@ -1,4 +1,4 @@
--- Gives a class the parts of its description that hold wherever its tensors are, and in both hosts.
+-- Gives a class the parts of its description that hold for any tensors, in Torch7 and on the standalone host alike.
 
 local conversion = require 'clcore.nn.conversion'
 local workspace = require 'clcore.nn.workspace'

@@ -1,7 +1,7 @@
 -- Brings modules that an older nn saved up to date as they are read, by their classes' `laterFields` and `upgrade`. The
 -- standalone host's nn loads this file, and clnn applies it to Torch7's.
 
-local descriptions = require 'clcore.nn.records'
+local descriptions = require 'clcore.nn.descriptions'
 
 local function upgrade(object)
    local class = getmetatable(object)

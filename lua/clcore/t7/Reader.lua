@@ -1,4 +1,4 @@
--- Reads the values of a .t7 file from a torch.File of either host. A factory makes what is not plain Lua:
+-- Reads the values of a .t7 file from a torch.File. A factory makes what is not plain Lua:
 --
 --   factory.instance(reader, className, version, remember)  reads an instance's contents, and gives it. It calls
 --                                                           `remember(object)` first, as they may refer back to it.

@@ -1,4 +1,4 @@
--- Writes values in the .t7 format to a torch.File of either host. A factory takes apart what is not plain Lua:
+-- Writes values in the .t7 format to a torch.File. A factory takes apart what is not plain Lua:
 --
 --   factory.classOf(value)             gives the name and version of an instance's class, and otherwise nil.
 --   factory.isWritable(className)      says whether its instances could be read again.

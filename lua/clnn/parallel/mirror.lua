@@ -4,7 +4,7 @@
 -- program, and `sendChanges` gives it to the copies. Weights and running statistics go in buckets, by `sendTensors`.
 
 local buckets = require 'clnn.parallel.buckets'
-local descriptions = require 'clcore.nn.records'
+local descriptions = require 'clcore.nn.descriptions'
 local placement = require 'clnn.parallel.placement'
 
 local mirror = {}

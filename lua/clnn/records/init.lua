@@ -1,5 +1,5 @@
 -- One record for each class of nn, clnn and cudnn, with what replay needs to know. It is made from the class's
--- description in lua/clcore/nn/records, and has these fields:
+-- description in lua/clcore/nn/descriptions, and has these fields:
 --
 --   class     the metatable
 --   replay    the names of the fields that the passes read or write, besides `output` and `gradInput`. It is nil if the
@@ -85,8 +85,8 @@ end
 
 --- Makes the records of nn, once clnn has installed its methods, and those of nngraph when that loads.
 function records.addStock()
-   records.add('nn', require 'clcore.nn.records')
-   require 'cltorch.whenLoaded'('nngraph', function() records.add('nn', require 'clcore.nn.records.graphs') end)
+   records.add('nn', require 'clcore.nn.descriptions')
+   require 'cltorch.whenLoaded'('nngraph', function() records.add('nn', require 'clcore.nn.descriptions.graphs') end)
 end
 
 -- The methods that a program's own classes define may all be helpers of their passes.

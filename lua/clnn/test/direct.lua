@@ -1,4 +1,4 @@
--- Makes a module, or a criterion, of plain THNN calls, so that an operation is checked on hosts that lack its class.
+-- Makes a module, or a criterion, of plain THNN calls, so that an operation is checked where nn lacks its class.
 --
 --   parameters    the sizes of `weight` and, if there is one, of `bias`
 --   forward       function(THNN, self, input, target) sets self.output, or for a criterion self.loss

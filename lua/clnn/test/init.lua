@@ -5,7 +5,7 @@ local check = require 'clnn.test.check'
 local elements = require 'clcore.elements'
 local runner = require 'cltorch.test.runner'
 
--- The cases of one class are one test, which counts as skipped if this host cannot run one of them.
+-- The cases of one class are one test, which counts as skipped if this nn cannot run one of them.
 local function runAll(variants)
    local reason
    for _, variant in ipairs(variants) do

@@ -5,7 +5,7 @@ local elements = require 'clcore.elements'
 local names = require 'cltorch.cuda.names'
 local whenLoaded = require 'cltorch.whenLoaded'
 
--- Both hosts find an object's type in the registry. The entries under cltorch's names stay, so those work too.
+-- Torch finds an object's type in the registry. The entries under cltorch's names stay, so those work too.
 for _, entry in ipairs(names.all) do
    debug.getregistry()[entry.class], entry.class.__typename = entry.cuda, entry.cuda
 end

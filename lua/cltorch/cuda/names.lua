@@ -66,13 +66,13 @@ function names.acceptInModules()
    end)
 end
 
--- Both hosts ask this for each class that a file names.
+-- torch.load asks this for each class that a file names.
 local factory = torch.factory
 function torch.factory(name)
    local current = names.current(name)
    if current ~= name then
       names.acceptInModules()
-      -- There is no real cutorch on this host, so a program may go on to use the file's names.
+      -- There is no real cutorch on the standalone host, so a program may go on to use the file's names.
       if torch._standalone then require 'cltorch.cuda.synonyms' end
    end
    return factory(current)

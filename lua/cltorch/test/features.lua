@@ -85,7 +85,7 @@ end
 
 local function lapack()
    local a, b = D{{4, 1, 2}, {1, 5, 0}, {2, 0, 6}}, D{{1, 2}, {3, 4}, {5, 6}}
-   if not pcall(torch.inverse, a) then return 'skipped', 'this host has no LAPACK' end
+   if not pcall(torch.inverse, a) then return 'skipped', 'this Torch has no LAPACK' end
    local factor, reflectors, scales = torch.potrf(a), torch.geqrf(a)
    for name, arguments in pairs{
       eig = {a, 'V'}, gels = {b, a}, gesv = {b, a}, inverse = {a}, potrf = {a, 'L'}, potri = {factor},

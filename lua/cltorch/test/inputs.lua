@@ -8,7 +8,7 @@ function inputs.isInput(value)
    return getmetatable(value) == Input
 end
 
--- A generator of its own gives the same values on every host. Each is a multiple of 2^-12, which a float holds.
+-- A generator of its own gives the same values everywhere. Each is a multiple of 2^-12, which a float holds.
 local function generator(seed)
    local state = seed * 7919 + 104729
    return function()

@@ -1,6 +1,6 @@
 -- Defines cudnn's classes as children of nn's, and remembers which they are.
 
-local descriptions = require 'clcore.nn.records'
+local descriptions = require 'clcore.nn.descriptions'
 local wrap = require 'clcore.nn.wrap'
 
 local classes = {}

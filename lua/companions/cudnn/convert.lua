@@ -3,19 +3,12 @@
 -- `net` is anything with the method `replace`, which decides where the conversion goes.
 
 local classes = require 'companions.cudnn.classes'
-local descriptions = require 'clcore.nn.records'
+local descriptions = require 'clcore.nn.descriptions'
 local windows = require 'companions.cudnn.windows'
 
 -- What nn's classes lack.
-local STAYS = {
-   TemporalConvolution = function(module) return module.padH ~= 0 end,
-   SpatialMaxPooling = windows.mayExceedNn,
-   VolumetricMaxPooling = windows.mayExceedNn,
-   SpatialAveragePooling = windows.mayExceedNn,
-   VolumetricAveragePooling = function(module)
-      return module.padT + module.padW + module.padH > 0 or module.ceil_mode
-   end,
-}
+local STAYS = {TemporalConvolution = function(module) return module.padH ~= 0 end}
+setmetatable(STAYS, {__index = windows.differsFromNn})
 
 -- A converted module keeps cudnn's meaning in a flag, which stock Torch7 would ignore. Where that would change its
 -- results, the flag's value is an instance of this class, so that stock Torch7 refuses the file.

@@ -1,6 +1,6 @@
 -- The `cudnn` rock's classes, on clnn's layers. docs/reference/companions.md lists them.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 require 'cltorch.cuda.synonyms'
 require 'clnn'
 
@@ -25,6 +25,6 @@ require 'companions.cudnn.criteria'
 require 'companions.cudnn.recurrent'
 require 'companions.cudnn.recurrent.descriptors'
 cudnn.convert = require 'companions.cudnn.convert'
-require('clnn.records').add('cudnn', require 'companions.cudnn.records')
+require('clnn.records').add('cudnn', require 'companions.cudnn.descriptions')
 
 return cudnn

@@ -43,4 +43,14 @@ function windows.counts(pooling, axis, size)
    return count, isLastEmpty and count - 1 or count
 end
 
+--- By the name of a pooling class: whether nn's class of that name would compute something else from these fields.
+windows.differsFromNn = {
+   SpatialMaxPooling = windows.mayExceedNn,
+   VolumetricMaxPooling = windows.mayExceedNn,
+   SpatialAveragePooling = windows.mayExceedNn,
+   VolumetricAveragePooling = function(fields)
+      return fields.padT + fields.padW + fields.padH > 0 or fields.ceil_mode
+   end,
+}
+
 return windows

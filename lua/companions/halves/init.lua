@@ -1,6 +1,6 @@
 -- What the native halves of other rocks share. Each is written in tensor operations, and so runs on any place.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local elements = require 'clcore.elements'
 local whenLoaded = require 'cltorch.whenLoaded'
 

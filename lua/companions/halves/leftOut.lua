@@ -1,7 +1,7 @@
 -- Stands where a rock's native library would be, when cltorch-rock has left that out. The rock loads, and its plain Lua
 -- works. A call into the library raises an error that names it.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local elements = require 'clcore.elements'
 local isTried = require 'companions.halves.isTried'
 local whenLoaded = require 'cltorch.whenLoaded'

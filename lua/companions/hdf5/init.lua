@@ -1,6 +1,6 @@
 -- The hdf5 package, with the interface of DeepMind's torch-hdf5.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local hdf5 = require 'companions.hdf5.package'
 require 'companions.hdf5.options'
 require 'companions.hdf5.file'

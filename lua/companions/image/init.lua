@@ -1,6 +1,6 @@
 -- Torch's `image`. docs/reference/companions.md says what it holds and where it differs.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 
 local image = require 'companions.image.files'
 local PARTS = {'geometry', 'warps', 'colors', 'kernels', 'filters', 'tiling', 'drawing', 'samples', 'windows'}

@@ -1,4 +1,4 @@
--- Torch's LAPACK functions, for a host that has none. Each takes DoubleTensors of suitable sizes and then all of its
+-- Torch's LAPACK functions, for a Torch that has none. Each takes DoubleTensors of suitable sizes and then all of its
 -- options, and returns new tensors. clcore.methods.lapack gives them Torch's argument forms.
 
 require 'cltorch_companions'

@@ -1,6 +1,6 @@
 -- The loadcaffe package: Caffe's networks as nn's.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 require 'nn'
 local buildNetwork = require 'companions.loadcaffe.network'
 local readDefinition = require 'companions.loadcaffe.definition'

@@ -1,6 +1,6 @@
 -- Stands in for the parallel rock, on one machine. Each of its processes is a thread with a Lua state of its own.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local Process = require 'companions.parallel.Process'
 
 local parallel = {id = 0, ip = '127.0.0.1', nchildren = 0}

@@ -1,7 +1,7 @@
 -- Stands in for DeepMind's randomkit. Each function is `name([result,] parameters...)`. A parameter is a number, or a
 -- tensor with one for each element of the result.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local distributions = require 'companions.randomkit.distributions'
 local halves = require 'companions.halves'
 

@@ -1,6 +1,6 @@
 -- The cltorch-rock command: installs Torch rocks and their dependencies, with no Torch7.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local path = require 'pl.path'
 local tablex = require 'pl.tablex'
 local compiler = require 'companions.rock.compiler'

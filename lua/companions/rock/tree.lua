@@ -10,7 +10,7 @@ local tree = {}
 
 local HERE = path.dirname(path.abspath(debug.getinfo(1, 'S').source:sub(2)))
 
--- Rocks that the host stands in for under another name, or that those who ask for them can do without.
+-- Rocks that cltorch stands in for under another name, or that those who ask for them can do without.
 local PROVIDED = {
    lua = true, luajit = true, sundown = true, cwrap = true, luaffi = true, luabitop = true, cutorch = true, cunn = true,
    cltorch = true, clnn = true, qtlua = true,

@@ -1,6 +1,6 @@
 -- The tds package: containers outside Lua's heap, which threads can share.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local containers = require 'companions.tds.containers'
 local elements = require 'companions.tds.elements'
 local native = require 'companions.tds.native'

@@ -1,6 +1,6 @@
 -- The threads package: pools of threads, each with a Lua state of its own.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local primitives = require 'companions.threads.primitives'
 local Threads = require 'companions.threads.threads'
 

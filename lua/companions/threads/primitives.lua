@@ -39,7 +39,7 @@ function Condition:signal() native.signal(liveId(self)) end
 
 local Thread = primitives.class('Thread', function(code)
    if type(code) ~= 'string' then error('threads.Thread: Lua code in a string expected, got ' .. type(code), 3) end
-   return native.newThread(preamble() .. "require 'cltorch.host' " .. code)
+   return native.newThread(preamble() .. "require 'cltorch.torch' " .. code)
 end)
 
 local release = Thread.free

@@ -1,6 +1,6 @@
 -- A bounded queue between threads. Queue(capacity [, serializer]) makes one, and Queue(id [, serializer]) reaches one.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 local native = require('cltorch_companions').threads
 local primitives = require 'companions.threads.primitives'
 

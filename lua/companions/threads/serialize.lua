@@ -1,6 +1,6 @@
 -- The serializer that copies everything.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 
 return {
    save = function(value) return torch.serializeToStorage(value) end,

@@ -1,6 +1,6 @@
 -- What the three kinds of vector share.
 
-require 'cltorch.host'
+require 'cltorch.torch'
 
 local class = {}
 

@@ -45,7 +45,7 @@ local catalogue = {
       MarginRankingCriterion DistanceRatioCriterion MultiCriterion ParallelCriterion ModuleCriterion]]},
 }
 
-local descriptions, install = require 'clcore.nn.records', require 'clcore.nn.install'
+local descriptions, install = require 'clcore.nn.descriptions', require 'clcore.nn.install'
 
 for _, folder in ipairs(catalogue) do
    for name in folder[2]:gmatch('%S+') do

@@ -3,11 +3,11 @@ local Node, parent = torch.class('nngraph.Node', 'graph.Node')
 
 -- Where the program made the node: the nearest caller outside the standalone host.
 local function origin()
-   local host = debug.getinfo(1, 'S').source:match('^(.*)nngraph[/\\]')
+   local ownFolder = debug.getinfo(1, 'S').source:match('^(.*)nngraph[/\\]')
    for level = 3, 12 do
       local frame = debug.getinfo(level, 'Sl')
       if not frame then break end
-      if frame.currentline > 0 and frame.source:sub(1, #host) ~= host then
+      if frame.currentline > 0 and frame.source:sub(1, #ownFolder) ~= ownFolder then
          return ('[%s]:%d'):format(frame.short_src, frame.currentline)
       end
    end

@@ -56,7 +56,7 @@ torch.getnumcores = native.standalone.cores
 function torch.setheaptracking(enabled) torch._heaptracking = enabled end
 torch._heaptracking = true
 
--- Torch7's threads call these to set up its C library for themselves. This host has nothing of the kind to set up.
+-- Torch7's threads call these to set up its C library for themselves. Here they do nothing.
 function torch.updatethreadlocals() end
 torch.updateerrorhandlers = torch.updatethreadlocals
 

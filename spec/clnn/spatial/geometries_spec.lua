@@ -6,7 +6,7 @@ local records = require 'spec.fixtures.recorded.geometries'
 
 describe('random geometries of', function()
    for _, class in ipairs(support.byClass(require 'spec.clnn.spatial.geometries')) do
-      support.needing(it, pending, class.name)(class.name .. ' give what Torch7 gives', function()
+      support.needing(class.name)(class.name .. ' give what Torch7 gives', function()
          for _, case in ipairs(class) do assert.is_nil(check.run(case, records[case.key])) end
       end)
    end

@@ -81,9 +81,9 @@ describe('npy4th', function()
 end)
 
 describe('what programs require out of habit', function()
-   local onStandalone = torch._standalone and it or function(name) pending(name .. ' (needs the standalone host)') end
+   local itStandalone = support.itStandalone
 
-   onStandalone('includes a folder of their own, by its name', function()
+   itStandalone('includes a folder of their own, by its name', function()
       local folder = support.newFolder()
       finally(function() paths.rmall(folder, 'yes') end)
       paths.mkdir(folder .. '/data')

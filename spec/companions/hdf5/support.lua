@@ -40,7 +40,7 @@ end
 
 --- Runs Lua in another process, with `hdf5` and the file's `name`. `setUp` is for its shell.
 function support.run(name, code, setUp)
-   local script = ("require 'cltorch.host' local hdf5, name = require 'companions.hdf5', %q %s"):format(name, code)
+   local script = ("require 'cltorch.torch' local hdf5, name = require 'companions.hdf5', %q %s"):format(name, code)
    return support.shell(('%s scripts/th -e %s; exit $?'):format(setUp or '', support.quote(script)))
 end
 

@@ -78,8 +78,7 @@ describe('writing HDF5', function()
       assert.same({rows = {{1, 1}, {1, 1}, {2, 2}, {2, 2}}}, contents(name))
    end)
 
-   local itOnLinux = jit.os == 'Linux' and it or pending
-   itOnLinux('appends for the cost of the batch, whatever the chunks', function()
+   support.itOnLinux('appends for the cost of the batch, whatever the chunks', function()
       local function bytesWritten() return tonumber(support.read('/proc/self/io'):match 'wchar: (%d+)') end
       local batch = torch.FloatTensor(16, 1024):fill(1)
       for key, options in pairs{default = false, small = chunked(16, 1024), large = chunked(200, 1024)} do

@@ -202,7 +202,7 @@ describe('picture files', function()
          display.plot({{1, 5, 0 / 0}, {3, 7, 6}}, {win = 9, labels = {'step', 'G', 'D'}})
          require 'companions.image'.display{image = torch.rand(3, 2, 2), zoom = 2}]]
       local status, output = support.shell(('CLTORCH_DISPLAY=%s scripts/th -e %s'):format(folder,
-         support.quote("require 'cltorch.host'" .. script)))
+         support.quote("require 'cltorch.torch'" .. script)))
       assert.equal(0, status, output)
       assert.same({{{0, 1}}}, image.load(folder .. '+2e+2e+2f7.png'):totable())
       assert.same({3, 24, 24}, image.getSize(folder .. '8.png'):totable())

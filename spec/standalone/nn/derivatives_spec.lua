@@ -1,9 +1,9 @@
 -- nn.Jacobian and nn.hessian, and with them the gradients that Torch7's own modules get wrong.
-require 'cltorch.host'
+require 'cltorch.torch'
 require 'nn'
 local support = require 'spec.standalone.support'
 
-local standaloneOnly, Jacobian = support.standaloneOnly(it, pending), nn.Jacobian
+local itStandalone, Jacobian = support.itStandalone, nn.Jacobian
 
 describe('nn.Jacobian', function()
    it('gives the weights of a linear layer, by differences and by backpropagation', function()
@@ -40,7 +40,7 @@ describe('a second backward pass at half scale', function()
       WeightNorm = {nn.WeightNorm(nn.Linear(2, 3)), torch.randn(2)},
       WeightedEuclidean = {nn.WeightedEuclidean(2, 3), torch.randn(2)},
    } do
-      standaloneOnly('adds half of the gradient of ' .. name, function()
+      itStandalone('adds half of the gradient of ' .. name, function()
          local module, input = unpack(case)
          local _, gradient = module:getParameters()
          local gradOutput = module:forward(input):clone():uniform()

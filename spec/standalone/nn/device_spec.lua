@@ -25,7 +25,7 @@ describe('on the device', function()
       end)
    end)
 
-   support.standaloneOnly(it, pending)('batch normalisation measures one image, but not one vector', function()
+   support.itStandalone('batch normalisation measures one image, but not one vector', function()
       local planes, features = nn.SpatialBatchNormalization(1, 0, nil, false), nn.BatchNormalization(2, 0, nil, false)
       assert.same({-1, 1}, planes:cl():forward(torch.ClTensor{{{{1, 3}}}}):view(2):totable())
       assert.same({1, 3}, features:cl():forward(torch.ClTensor{{1, 3}}):view(2):totable())

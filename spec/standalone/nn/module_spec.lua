@@ -1,8 +1,8 @@
-require 'cltorch.host'
+require 'cltorch.torch'
 require 'nngraph'
 local support = require 'spec.standalone.support'
 
-local standaloneOnly, failure = support.standaloneOnly(it, pending), support.raised
+local itStandalone, failure = support.itStandalone, support.raised
 
 describe('nn.Module', function()
    it('flattens shared parameters once and leaves out unused storage', function()
@@ -16,7 +16,7 @@ describe('nn.Module', function()
       assert.same({9, 9}, {first.weight[1][1], second.weight[1][1]})
    end)
 
-   standaloneOnly('lines a strided parameter up with its gradient, and keeps it shared', function()
+   itStandalone('lines a strided parameter up with its gradient, and keeps it shared', function()
       local wide = torch.range(1, 8):view(2, 4)
       for _, weight in ipairs{wide:narrow(2, 2, 2), torch.Tensor{{2, 6}, {3, 7}}:t()} do
          local first = nn.Linear(2, 2, false)
@@ -107,7 +107,7 @@ describe('nn.Module', function()
       assert.same({10}, inner.gradWeight:totable())
    end)
 
-   standaloneOnly('says what to do with a tensor of integers, and where', function()
+   itStandalone('says what to do with a tensor of integers, and where', function()
       local net = nn.Sequential():add(nn.Identity()):add(nn.Tanh())
       assert.matches('module 2 %(nn.Tanh%).*LongTensor.*:float%(%)', failure(net.forward, net, torch.LongTensor{1}))
    end)
@@ -138,7 +138,7 @@ describe('nn.gModule', function()
       assert.has_error(function() network():forward{torch.ones(2)} end)
    end)
 
-   standaloneOnly('names the node that failed', function()
+   itStandalone('names the node that failed', function()
       assert.matches("nn.Linear node 'project' made at .*module_spec",
          failure(function() network():forward{torch.ones(3), torch.ones(2)} end))
    end)

@@ -1,4 +1,4 @@
--- Runs the cases and sums up what happens as one line each, so that two hosts can be compared.
+-- Runs the cases and sums up what happens as one line each, to compare the standalone host's with Torch7's.
 -- Run as a script in Torch7, from the root of the repository, it prints spec/fixtures/torch7-nn.tsv.
 require 'nngraph'
 require 'optim'

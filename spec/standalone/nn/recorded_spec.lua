@@ -1,4 +1,4 @@
-require 'cltorch.host'
+require 'cltorch.torch'
 local observe = require 'spec.standalone.nn.observe'
 local cases = require 'spec.standalone.nn.cases'
 

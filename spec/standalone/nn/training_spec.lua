@@ -3,7 +3,7 @@ require 'clnn'
 require 'optim'
 local support = require 'spec.standalone.support'
 
-local standaloneOnly, failure = support.standaloneOnly(it, pending), support.raised
+local itStandalone, failure = support.itStandalone, support.raised
 
 describe('optim.ConfusionMatrix', function()
    local scores, targets = torch.Tensor{{3, 1, 2}, {0, 5, 1}, {0, 1, 2}, {1, 2, 0}}, torch.Tensor{1, 1, 1, 2}
@@ -42,7 +42,7 @@ describe('optim.ConfusionMatrix', function()
       assert.same({0, 0}, {matrix.mat:sum(), matrix.totalValid})
    end)
 
-   standaloneOnly('refuses a batch with a class out of range, and counts none of it', function()
+   itStandalone('refuses a batch with a class out of range, and counts none of it', function()
       local matrix = optim.ConfusionMatrix(3)
       assert.matches('target 4 is out of range', failure(matrix.batchAdd, matrix, scores, torch.Tensor{1, 1, 1, 4}))
       assert.equal(0, matrix.mat:sum())
@@ -79,7 +79,7 @@ describe('optim.Logger', function()
       assert.same({loss = {30, 'none'}}, keyed.symbols)
    end)
 
-   standaloneOnly('draws a chart, whatever the names hold', function()
+   itStandalone('draws a chart, whatever the names hold', function()
       local folder = support.newFolder()
       finally(function() paths.rmall(folder, 'yes') end)
       local logger = optim.Logger(folder .. "/it's `a` log")
@@ -109,12 +109,12 @@ describe('nn.StochasticGradient', function()
 end)
 
 describe('a slip', function()
-   standaloneOnly('in building a network is named', function()
+   itStandalone('in building a network is named', function()
       assert.matches('write nn.Tanh%(%)', failure(function() nn.Sequential():add(nn.Tanh) end))
       assert.matches('nn.Linear: needs the sizes', failure(nn.Linear, 3))
    end)
 
-   standaloneOnly("in an optimiser's function is named", function()
+   itStandalone("in an optimiser's function is named", function()
       assert.matches('the loss and then its gradient', failure(optim.adam, function() return 1 end, torch.ones(2)))
    end)
 end)

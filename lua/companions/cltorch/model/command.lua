@@ -101,7 +101,7 @@ function COMMANDS.dump(options)
 end
 
 local function run(options)
-   require 'cltorch.host'
+   require 'cltorch.torch'
    for _, name in ipairs(options.load or {}) do
       require 'nn'
       if name:find '%.lua$' then dofile(name) else require(name) end

@@ -1,6 +1,6 @@
 -- Turns the fields of cudnn's modules into those of nn's.
 
-local descriptions = require 'clcore.nn.records'
+local descriptions = require 'clcore.nn.descriptions'
 local parameters = require 'companions.cudnn.recurrent.parameters'
 local windows = require 'companions.cudnn.windows'
 
@@ -42,13 +42,8 @@ local DIFFERS = {
    SoftMax = function(fields) return fields.overSample ~= false end,
    LogSoftMax = function(fields) return fields.overSample ~= false end,
    TemporalConvolution = function() return true end,
-   SpatialMaxPooling = windows.mayExceedNn,
-   VolumetricMaxPooling = windows.mayExceedNn,
-   SpatialAveragePooling = windows.mayExceedNn,
-   VolumetricAveragePooling = function(fields)
-      return fields.padT + fields.padW + fields.padH > 0 or fields.ceil_mode
-   end,
 }
+setmetatable(DIFFERS, {__index = windows.differsFromNn})
 
 -- A program may change two settings of a softmax. The plain ones always set their mode, and LogSoftMax its algorithm.
 local function softmaxName(name, fields)

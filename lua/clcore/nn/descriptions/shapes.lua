@@ -1,6 +1,6 @@
 -- The modules that only move values about.
 
-local later = require 'clcore.nn.records.later'
+local later = require 'clcore.nn.descriptions.later'
 local selection = require 'clcore.nn.methods.selection'
 
 -- Torch7's method fails once a backward pass has made gradInput a table.

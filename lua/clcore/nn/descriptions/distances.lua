@@ -2,7 +2,7 @@
 
 local euclidean = require 'clcore.nn.methods.euclidean'
 local kmeans = require 'clcore.nn.methods.kmeans'
-local later = require 'clcore.nn.records.later'
+local later = require 'clcore.nn.descriptions.later'
 local pairwise = require 'clcore.nn.methods.pairs'
 
 local function renameTemplates(module)

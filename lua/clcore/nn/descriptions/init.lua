@@ -7,7 +7,7 @@
 --   methods      those that are written once, for host and device tensors. They are the standalone host's own.
 --                In Torch7 they run in place of nn's own when the input is on the device
 --   when         function(module, ...) that decides that instead
---   wrappers     functions that go around methods in both hosts, each called as `wrapper(method, module, ...)`
+--   wrappers     functions that go around methods in any nn, each called as `wrapper(method, module, ...)`
 --   torch7       likewise, for what only Torch7's own methods need
 --   workspace    true if the passes use `common.temporary`. A new tensor in each pass is slow on a GPU if it is large
 --   integers     what happens to an input of integers on the device: see lua/clnn/integers.lua
@@ -18,12 +18,12 @@
 --   indices      the fields that hold whole numbers, which must stay exact
 --
 -- Replay: see lua/clnn/records. What the parent class's description lists is implied.
---   replay       the fields that the passes read or write, in either host, besides `output` and `gradInput`. Without
+--   replay       the fields that the passes read or write, in any nn, besides `output` and `gradInput`. Without
 --                this key the class is never replayed. It may be if its passes depend only on those fields, on their
 --                arguments and on the sizes of tensors; draw random numbers only on the device; and have no effect but
 --                tensor operations, and writes to those fields or to the tables in them
 --   compares     the fields with a table that a pass keeps if it holds the very same tensors, and otherwise replaces
---   helpers      the methods that the passes call, in either host
+--   helpers      the methods that the passes call, in any nn
 --   borrows      a class that is no ancestor, and whose methods the passes call
 --
 -- Files that an older nn wrote: see lua/clcore/nn/older.lua
@@ -43,7 +43,7 @@ local FAMILIES = {
 
 local descriptions = {}
 for _, family in ipairs(FAMILIES) do
-   for name, description in pairs(require('clcore.nn.records.' .. family)) do descriptions[name] = description end
+   for name, description in pairs(require('clcore.nn.descriptions.' .. family)) do descriptions[name] = description end
 end
 
 return descriptions

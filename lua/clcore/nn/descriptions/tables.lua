@@ -1,7 +1,7 @@
 -- The modules that take or give tables.
 
 local common = require 'clcore.nn.common'
-local later = require 'clcore.nn.records.later'
+local later = require 'clcore.nn.descriptions.later'
 local tables = require 'clcore.nn.methods.tables'
 
 -- Torch7's host code needs this one to stay a ByteTensor, and makes it anew.

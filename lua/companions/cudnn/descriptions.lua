@@ -1,4 +1,4 @@
--- The descriptions of cudnn's classes: see lua/clcore/nn/records. The fields of their parents in nn are implied.
+-- The descriptions of cudnn's classes: see lua/clcore/nn/descriptions. The fields of their parents in nn are implied.
 
 local PLAIN = {replay = ''}
 local WITH_MODE = {replay = 'mode'}
