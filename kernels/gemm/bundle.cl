@@ -54,7 +54,7 @@ kernel __attribute__((reqd_work_group_size(THREADS, 1, 1))) void bundle(EACH_BUF
 
   if (operation == PRODUCT) {
     multiply_block(out, item.out_start, a, item.a_start, b, item.b_start, c, item.c_start, item.alpha, item.beta, p,
-                   group - item.first_group, tiles, 0, 0, 0, 0);
+                   0, group - item.first_group, tiles, 0, 0, 0, 0);
   } else {
     float sum = 0;
     for (uint row = id / TILE_N; row < k && column < n; row += THREADS / TILE_N) sum += ELEMENT(a, row, column);

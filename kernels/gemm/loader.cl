@@ -18,6 +18,9 @@
 // Different work-items locate the columns of each operand.
 #define A_LOCATORS (THREADS / 2)
 #define B_LOCATORS 0
+// The rows of b are the columns of the result: see true_column.
+#define A_IS_SHUFFLED 0
+#define B_IS_SHUFFLED (RESULT_SLICES > 1)
 // What local memory holds. Halves are moved as their bits.
 #if HALF_TILES
 typedef ushort Staged;
@@ -47,6 +50,9 @@ enum {
 typedef struct {
   uint row, k;  // of this work-item's first read, within the tile
   uint start, rows_left;
+#if SIDE(IS_SHUFFLED)
+  uint row_offsets[SIDE(ROW_READS)];
+#endif
 #if SIDE(VECTOR) == 4
   number4 held[SIDE(ROW_READS)][SIDE(K_READS)];
 #else
@@ -60,7 +66,12 @@ INLINE void SIDE(begin)(SIDE(Loader) *self, const Matrix x, uint start, uint fir
   const bool along_k = SIDE(ORDER) == EITHER ? x.column.stride[0] < x.row.stride[0] : SIDE(ORDER) == ALONG_K;
   self->row = (along_k ? id / SIDE(SPREAD) : id % across) * SIDE(ROW_RUN);
   self->k = (along_k ? id % SIDE(SPREAD) : id / across) * SIDE(K_RUN);
-#if SIDE(ACCESS) == STRIDED
+#if SIDE(IS_SHUFFLED)
+  self->start = start + self->k * x.column.stride[0];
+  self->rows_left = sub_sat(rows - first, self->row);
+  UNROLL for (int i = 0; i < SIDE(ROW_READS); i++)
+    self->row_offsets[i] = true_column(rows, first + self->row + i * SIDE(ROW_STEP)) * x.row.stride[0];
+#elif SIDE(ACCESS) == STRIDED
   self->start = start + (first + self->row) * x.row.stride[0] + self->k * x.column.stride[0];
   self->rows_left = sub_sat(rows - first, self->row);
 #else
@@ -99,7 +110,10 @@ INLINE void SIDE(fetch)(SIDE(Loader) *self, global const input_t *data, const Ma
   UNROLL for (int i = 0; i < SIDE(ROW_READS); i++) {
     UNROLL for (int j = 0; j < SIDE(K_READS); j++) {
       const uint down = i * SIDE(ROW_STEP), along = j * SIDE(K_STEP);
-#if SIDE(ACCESS) == STRIDED
+#if SIDE(IS_SHUFFLED)
+      const uint offset = self->start + self->row_offsets[i] + (k + along) * x.column.stride[0];
+      const bool wanted = down < self->rows_left && along < k_left;
+#elif SIDE(ACCESS) == STRIDED
       const uint offset = self->start + down * x.row.stride[0] + (k + along) * x.column.stride[0];
       const bool wanted = down < self->rows_left && along < k_left;
 #else

@@ -8,6 +8,13 @@
 #define LESSER(x, y) ((x) < (y) ? (x) : (y))
 #define GREATER(x, y) ((x) > (y) ? (x) : (y))
 
+// The most products that one launch computes: see tiled.cl.
+#ifdef BATCHED
+#define MEMBERS 4
+#else
+#define MEMBERS 1
+#endif
+
 #if WINDOWED
 
 // A position packs an element's spatial coordinates into bit fields, so that one test tells whether all of them
@@ -81,6 +88,17 @@ typedef struct {
   global output_t *out, uint out_start, global const input_t *a, uint a_start, global const input_t *b, uint b_start, \
     global const output_t *c, uint c_start, number alpha, number beta, const Product p MAP_PARAMETERS
 #define PRODUCT_ARGUMENTS out, out_start, a, a_start, b, b_start, c, c_start, alpha, beta, p MAP_ARGUMENTS
+
+// The column of a result of `n` that the blocks know as number `j`. An epilogue that takes slices of the columns needs
+// each block to have its share of every slice. So the numbers go through the slices in turn, SLICE_RUN at a time.
+INLINE uint true_column(uint n, uint j) {
+#if RESULT_SLICES > 1
+  const uint run = j / SLICE_RUN;
+  return run % RESULT_SLICES * (n / RESULT_SLICES) + run / RESULT_SLICES * SLICE_RUN + j % SLICE_RUN;
+#else
+  return j;
+#endif
+}
 
 typedef struct { uint row, column, k, k_end, batch, layer; } Block;
 

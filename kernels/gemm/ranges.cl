@@ -2,10 +2,12 @@
 #if FINISHES
 
 // Stores the sums over one range. The last work-group to do so for a block of the result gets the total of all its
-// ranges, added in their order, and is told so. `index` is the work-group's number.
-INLINE bool total_ranges(Sums *sums, global float4 *partial, const Product p, const Block block, uint index) {
+// ranges, added in their order, and is told so. `index` is the work-group's number within that member of a batch.
+INLINE bool total_ranges(Sums *sums, global float4 *partial, const Product p, const Block block, uint member,
+                         uint index) {
   enum { OWN = DOWN * ACROSS, AT_ONCE = GREATER(16 / OWN, 1) };
-  const uint blocks = p.blocks_m * p.blocks_n, block_number = block.batch * blocks + (index - block.layer * blocks);
+  const uint blocks = p.blocks_m * p.blocks_n;
+  const uint block_number = (block.batch * MEMBERS + member) * blocks + (index - block.layer * blocks);
   partial += block_number * p.splits * (OWN * THREADS) + (uint)get_local_id(0);
   global float4 *own = partial + (block.layer - block.batch * p.splits) * (OWN * THREADS);
   UNROLL for (int i = 0; i < OWN; i++) {

@@ -67,8 +67,9 @@ INLINE void store_block(PRODUCT_PARAMETERS, const Block block, const Sums *sums,
     barrier(CLK_LOCAL_MEM_FENCE);
     const uint end = min(first + BAND, rows);
     ROLLED for (uint column = id % WRITERS_N * OUT_VECTOR; column < columns; column += WRITERS_N * OUT_VECTOR) {
-      const Address out_column = address(p.out.column, block.column + column);
-      const uint c_column = c_start + address(p.c.column, block.column + column).offset;
+      const uint own_column = true_column(p.n, block.column + column);
+      const Address out_column = address(p.out.column, own_column);
+      const uint c_column = c_start + address(p.c.column, own_column).offset;
       ROLLED for (uint top = first + id / WRITERS_N; top < end; top += TOGETHER * WRITERS_M) {
         local number *own = band + (top - first) * BAND_PITCH + column;
         Piece added[TOGETHER], sum[TOGETHER], any = 0;
@@ -88,7 +89,7 @@ INLINE void store_block(PRODUCT_PARAMETERS, const Block block, const Sums *sums,
             ROLLED for (uint j = 0; j < OUT_VECTOR; j++)
               if (!isfinite(own[i * BAND_PITCH + j]))
                 own[i * BAND_PITCH + j] =
-                  plain_sum(a, a_start, b, b_start, p, block, block.row + top + i, block.column + column + j);
+                  plain_sum(a, a_start, b, b_start, p, block, block.row + top + i, own_column + j);
           UNROLL for (int i = 0; i < TOGETHER; i++) sum[i] = PIECE_AT(own + i * WRITERS_M * BAND_PITCH);
         }
 #endif
@@ -105,3 +106,18 @@ INLINE void store_block(PRODUCT_PARAMETERS, const Block block, const Sums *sums,
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 }
+
+#if RESULT_SLICES
+// Runs the epilogue on what the work-group has just stored. Its positions count the elements of one slice.
+INLINE void map_stored_block(const Product p, const Block block MAP_PARAMETERS) {
+  // Only NVIDIA's cards have the registers for four elements of every operand.
+  enum { WIDTH = MMA ? 4 : 1, PIECES_A_ROW = TILE_N / RESULT_SLICES / WIDTH };
+  const uint columns = p.n / RESULT_SLICES;
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  ROLLED for (uint piece = get_local_id(0); piece < TILE_M * PIECES_A_ROW; piece += THREADS) {
+    const uint row = block.row + piece / PIECES_A_ROW, column = block.column / RESULT_SLICES + piece % PIECES_A_ROW * WIDTH;
+    const uint position = row * columns + column;
+    if (row < p.m && column < columns) MAP_FINISH(MAP_READ(position, WIDTH), position, WIDTH, (float4)0);
+  }
+}
+#endif

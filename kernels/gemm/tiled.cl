@@ -4,6 +4,7 @@
 //   WARPGROUPS   whether warpgroups.cl multiplies
 //   STAGGERED    with that, for a tile that has a compute unit to itself: its two warpgroups take turns, so that one
 //                multiplies while the other prepares the next pair of tiles
+//   BATCHED      whether a launch computes up to four products, which differ only in their tensors and scales
 //   FINISHES     whether the kernel can add up the ranges of a split product itself
 
 enum { STAGE = A_ELEMENTS + B_ELEMENTS, LEAD = (STAGES - 1) * TILE_K };
@@ -21,9 +22,9 @@ enum { TILES_SIZE = GREATER(SPLIT_SIZE + STAGES * STAGE * sizeof(Staged) / sizeo
 #define TILES(name) local number name[TILES_SIZE] __attribute__((aligned(ALIGNMENT)))
 
 // Computes block number `index`. Only WINDOWED uses the three tables in local memory. `partial` is null, or the memory
-// for `total_ranges`.
-INLINE void multiply_block(PRODUCT_PARAMETERS, uint index, local number *tiles, local Address *a_places,
-                           local Address *b_places, local uint *c_rows, global float4 *partial) {
+// for `total_ranges`. `member` is the product's number in a batch.
+INLINE void multiply_block(PRODUCT_PARAMETERS, uint member, uint index, local number *tiles,
+                           local Address *a_places, local Address *b_places, local uint *c_rows, global float4 *partial) {
   Block block = block_of(p, index);
   a_start += origin(p.a, block.batch);
   b_start += origin(p.b, block.batch);
@@ -101,19 +102,36 @@ INLINE void multiply_block(PRODUCT_PARAMETERS, uint index, local number *tiles, 
 
 #if FINISHES
   if (partial) {
-    if (!total_ranges(&sums, partial, p, block, index)) return;
+    if (!total_ranges(&sums, partial, p, block, member, index)) return;
     block.k = 0, block.k_end = p.k, block.layer = block.batch;
   }
 #endif
   store_block(PRODUCT_ARGUMENTS, block, &sums, tiles, a_places, c_rows);
+#if RESULT_SLICES
+  map_stored_block(p, block MAP_ARGUMENTS);
+#endif
 }
+
+#ifdef BATCHED
+#define MEMBER(i) \
+  , global output_t *out##i, uint out_start##i, global const input_t *a##i, uint a_start##i, global const input_t *b##i, \
+    uint b_start##i, global const output_t *c##i, uint c_start##i, number alpha##i, number beta##i
+#define BATCH_PARAMETERS , uint groups_a_member MEMBER(1) MEMBER(2) MEMBER(3)
+#define TAKE_MEMBER(i) \
+  if (member == i) { \
+    out = out##i, out_start = out_start##i, a = a##i, a_start = a_start##i, b = b##i, b_start = b_start##i; \
+    c = c##i, c_start = c_start##i, alpha = alpha##i, beta = beta##i; \
+  }
+#else
+#define BATCH_PARAMETERS
+#endif
 
 kernel __attribute__((reqd_work_group_size(THREADS, 1, 1)))
 #if FINISHES
-void product(global float *partial_base, uint partial_offset, uint has_partial, PRODUCT_PARAMETERS) {
+void product(global float *partial_base, uint partial_offset, uint has_partial, PRODUCT_PARAMETERS BATCH_PARAMETERS) {
   global float4 *partial = has_partial ? (global float4 *)AT(partial) : 0;
 #else
-void product(PRODUCT_PARAMETERS) {
+void product(PRODUCT_PARAMETERS BATCH_PARAMETERS) {
   global float4 *partial = 0;
 #endif
 #if WARPGROUPS && PART_N == 64
@@ -124,5 +142,11 @@ void product(PRODUCT_PARAMETERS) {
   local Address a_places[WINDOWED ? TILE_M + 2 * TILE_K : 1] __attribute__((aligned(16)));
   local Address b_places[WINDOWED ? TILE_N + 2 * TILE_K : 1] __attribute__((aligned(16)));
   local uint c_rows[WINDOWED ? TILE_M : 1];
-  multiply_block(PRODUCT_ARGUMENTS, GROUP_NUMBER(THREADS), tiles, a_places, b_places, c_rows, partial);
+  uint member = 0, index = GROUP_NUMBER(THREADS);
+#ifdef BATCHED
+  member = index / groups_a_member;
+  index -= member * groups_a_member;
+  TAKE_MEMBER(1) TAKE_MEMBER(2) TAKE_MEMBER(3)
+#endif
+  multiply_block(PRODUCT_ARGUMENTS, member, index, tiles, a_places, b_places, c_rows, partial);
 }

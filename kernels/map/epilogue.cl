@@ -2,7 +2,7 @@
 // an input as it reads them. A position counts the elements of that tensor. kernels/map/no_epilogue.cl has the interface.
 // src/codegen/map defines what it does for specialised.cl, and:
 //   SHARED              the number of the operand that is that tensor, if any is
-//   SHARES_RESULT       1 if the kernel computes it, and 0 if the group does
+//   SHARES_RESULT       1 if the kernel gives the group its values
 //   IS_STORED           0 if the value that passes between them need not reach memory
 //   AS_STORED(value)    the value that an element of that tensor would hold
 

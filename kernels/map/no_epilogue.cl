@@ -7,6 +7,8 @@
 //                                         takes the result's values as a vector of 4, or gives the input's
 //              HAS_EPILOGUE               whether the map takes the values of the kernel's result
 //              STORES_RESULT              whether the kernel must still store its result
+//              RESULT_SLICES              if not 0, a tiled product runs the map after its stores, on so many slices of
+//                                         its columns
 #ifdef HAS_MAP
 #define MAP_RANGE(first, count) map_range(first, count MAP_ARGUMENTS)
 #define MAP_READ(position, width) map_read(position, width MAP_ARGUMENTS)
@@ -23,4 +25,5 @@ typedef int MapInputs;
 #define MAP_FINISH(inputs, position, width, values) (void)(inputs)
 #define HAS_EPILOGUE 0
 #define STORES_RESULT 1
+#define RESULT_SLICES 0
 #endif

@@ -10,7 +10,7 @@ use super::dependencies;
 use super::group::Group;
 use super::slot::{Node, Slot, SlotUse};
 use crate::codegen::Launches;
-use crate::codegen::map::SharedTensor;
+use crate::codegen::map::Handover;
 use crate::op::Contraction;
 use crate::schedule::Operation;
 use crate::tensor::View;
@@ -22,7 +22,7 @@ pub enum Unit {
     /// Maps that share a kernel.
     Group(Group),
     /// A group that runs inside a contraction's kernel.
-    Epilogue(Lowered, Group, SharedTensor),
+    Epilogue(Lowered, Group, Handover),
     /// Products and groups that one work-group for each row takes one after the other.
     Rows {
         count: usize,
@@ -30,6 +30,27 @@ pub enum Unit {
     },
     /// Small products and sums that share a launch, and do not depend on one another.
     Bundle(Vec<Lowered>),
+    /// Larger products of the same sizes, likewise.
+    Batch(Vec<Lowered>),
+}
+
+impl Unit {
+    /// Those of a unit that has nothing else.
+    pub fn contractions(&self) -> &[Lowered] {
+        match self {
+            Self::Contraction(lowered) => std::slice::from_ref(lowered),
+            Self::Bundle(all) | Self::Batch(all) => all,
+            _ => &[],
+        }
+    }
+
+    pub fn into_contractions(self) -> Vec<Lowered> {
+        match self {
+            Self::Contraction(lowered) => vec![lowered],
+            Self::Bundle(all) | Self::Batch(all) => all,
+            _ => Vec::new(),
+        }
+    }
 }
 
 /// A contraction, with its kernels.
@@ -120,6 +141,11 @@ impl Graph {
     /// Whether `second` depends on `first`, directly or not.
     pub fn precedes(&self, first: UnitId, second: UnitId) -> bool {
         self.vertices[second].earlier.contains(first)
+    }
+
+    /// How many units it depends on, directly or not.
+    pub fn count_earlier(&self, id: UnitId) -> usize {
+        self.vertices[id].earlier.count_ones(..)
     }
 
     pub fn are_independent(&self, first: UnitId, second: UnitId) -> bool {

@@ -9,10 +9,10 @@ use super::graph::{Graph, Lowered, Unit};
 use super::group::Group;
 use super::launch::Launch;
 use super::operation::Operation;
-use super::passes::{self, bundles, rows};
+use super::passes::{self, batches, bundles, rows};
 use super::slot::{Node, SlotUse};
 use crate::codegen::Profile;
-use crate::codegen::map::{ENTRY, General, MapKernel, SharedTensor};
+use crate::codegen::map::{ENTRY, General, Handover, MapKernel};
 use crate::op::{Contraction, Pass, Program, Signature};
 use crate::tensor::View;
 
@@ -106,10 +106,13 @@ impl Step {
             Unit::Single(node) => Self::single(node),
             Unit::Contraction(lowered) => Self::contraction(&lowered),
             Unit::Group(group) => Self::group(&group, &Arc::new(MapKernel::new(group.fused(), profile))),
-            Unit::Epilogue(lowered, group, shared) => Self::epilogue(&lowered, &group, shared, profile),
+            Unit::Epilogue(lowered, group, handover) => Self::epilogue(&lowered, &group, handover, profile),
             Unit::Rows { count, stages } => {
                 let special = rows::special(count, &stages, profile);
                 Self::fused(special, stages.into_iter().map(|stage| Self::of(stage, profile)).collect())
+            }
+            Unit::Batch(members) => {
+                Self::fused(batches::special(&members), members.iter().map(Self::contraction).collect())
             }
             Unit::Bundle(items) => {
                 Self::fused(bundles::special(&items, profile), items.iter().map(Self::contraction).collect())
@@ -149,7 +152,7 @@ impl Step {
         Self { work: Work::Group { general, special }, nodes: group.maps.clone(), filters: None }
     }
 
-    fn epilogue(lowered: &Lowered, group: &Group, shared: SharedTensor, profile: &Profile) -> Self {
+    fn epilogue(lowered: &Lowered, group: &Group, handover: Handover, profile: &Profile) -> Self {
         let map = Arc::new(MapKernel::new(group.fused(), profile));
         let kernels = &lowered.launches.kernels;
         let mut launches = Vec::new();
@@ -162,18 +165,18 @@ impl Step {
             launches.push(launch);
         }
         let mut parts = vec![Self::contraction(lowered), Self::group(group, &map)];
-        if !shared.is_result {
+        if matches!(handover, Handover::Input { .. }) {
             parts.reverse();
         }
 
         let carrier = kernels.iter().find(|kernel| kernel.takes_map).expect("an epilogue has a kernel to run in");
         let (program, signature, elements) = (carrier.program.clone(), carrier.signature(), map.elements());
         let mut hasher = Xxh3::new();
-        (program.key(signature), map.id, elements, map.has_rows_of_fours(), shared).hash(&mut hasher);
+        (program.key(signature), map.id, elements, map.has_rows_of_fours(), handover).hash(&mut hasher);
         let replaces = matches!(lowered.op(), Contraction::Convolution(_))
             && kernels.iter().all(|kernel| kernel.takes_map || kernel.program.id != program.id);
         let purpose = if replaces { Purpose::Replacement(program.key(signature)) } else { Purpose::Fusion };
-        let program = Box::new(move || map.called_by(&program, shared));
+        let program = Box::new(move || map.called_by(&program, handover));
         let special = Special { id: hasher.digest128(), signature, purpose, elements, program, launches };
         Self { filters: filter_use(lowered), ..Self::fused(special, parts) }
     }

@@ -1,5 +1,6 @@
 //! Lowers matrix products. Convolutions come down to the same [`Product`].
 
+pub mod batch;
 pub mod bundle;
 mod matrix;
 mod mode;
@@ -39,6 +40,6 @@ impl Lower for Gemm {
 impl<'a> From<&'a Gemm> for Product<'a> {
     fn from(Gemm { out, a, b, c, alpha, beta }: &'a Gemm) -> Self {
         let product = Self::new(out.size(0), Matrix::of(out), Matrix::of(a), Matrix::of(b).transposed());
-        product.plus([*alpha, *beta], c.as_ref().map(Matrix::of))
+        Self { may_join_batch: true, ..product.plus([*alpha, *beta], c.as_ref().map(Matrix::of)) }
     }
 }

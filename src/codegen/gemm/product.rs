@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::batch::{self, MOST_MEMBERS};
 use super::matrix::{Addressing, Matrix, Words};
 use super::tile::{Core, Tile};
 use super::tiling::{Sizes, Tiling};
@@ -34,11 +35,13 @@ pub struct Product<'a> {
     pub beta: Scalar,
     /// `out` leaves out some elements of its view.
     pub partial: bool,
+    /// It is a matrix product of its own, which may share a launch with others like it.
+    pub may_join_batch: bool,
 }
 
 impl<'a> Product<'a> {
     pub fn new(batches: usize, out: Matrix<'a>, a: Matrix<'a>, b: Matrix<'a>) -> Self {
-        Self { batches, out, a, b, c: None, alpha: 1.0.into(), beta: 0.0.into(), partial: false }
+        Self { batches, out, a, b, c: None, alpha: 1.0.into(), beta: 0.0.into(), partial: false, may_join_batch: false }
     }
 
     /// With the scales of the contraction that it computes, and an addend if there is one.
@@ -118,9 +121,11 @@ impl<'a> Product<'a> {
         }
 
         let header = [m, n, k, splits, tiling.depth, tiling.block.0, tiling.block.1, down, across];
-        let grid = Grid::Divisible { count: batches * splits * down * across, size: tiling.tile.threads() };
+        let groups = batches * splits * down * across;
+        let grid = Grid::Divisible { count: groups, size: tiling.tile.threads() };
         if is_direct {
-            let partial_sizes = [batches * splits * down * across, tiling.block.0, tiling.block.1];
+            let members = if self.may_join_batch && batch::pays(groups, lowering.profile) { MOST_MEMBERS } else { 1 };
+            let partial_sizes = [members * groups, tiling.block.0, tiling.block.1];
             let partial = tiling.finishes.then(|| (lowering.scratch)(DType::Float, &partial_sizes)).transpose()?;
             builder.multiply(grid, header, self, [a, b], partial.as_ref());
         } else {

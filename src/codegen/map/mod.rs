@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
-pub use self::epilogue::SharedTensor;
+pub use self::epilogue::Handover;
 use self::general::Capacity;
 use self::specialised::Traversal;
 use super::{GpuFamily, Profile, Style};

@@ -1,4 +1,4 @@
-//! A map gives the same bits inside a contraction's kernel as after or before it.
+//! Operations give the same bits in a fused step as in launches of their own.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -54,6 +54,44 @@ fn epilogues_of_products() -> Result<()> {
         .into_iter()
         .try_for_each(|sizes| product(DType::Float, sizes))?;
     product(DType::Half, [300, 404, 64])
+}
+
+/// Products too large to be stages of rows, with blocks that are cut short, and weights that lie either way.
+#[test]
+fn cells_after_the_stores_of_products() -> Result<()> {
+    let cases = [(DType::Float, 70, 4, 208, 320), (DType::Float, 131, 2, 260, 401), (DType::Half, 70, 4, 200, 320)];
+    for (dtype, rows, slices, width, terms) in cases {
+        check(dtype, None, |make| {
+            let (sizes, input, state) = ([rows, slices * width], make(&[rows, terms])?, make(&[rows, width])?);
+            let (across, along) = (make(&[terms, slices * width])?, make(&[slices * width, terms])?.transpose(0, 1)?);
+            let (bias, gates) = (make(&[slices * width])?.along(1, &sizes)?, make(&sizes)?);
+            for (weights, addend) in [(&along, &bias), (&across, &gates)] {
+                run(Gemm::new(&gates, 0.1, &input, weights)?.plus(0.7, addend)?)?;
+                for slice in 0..slices {
+                    let gate = gates.narrow(1, slice * width, width)?;
+                    gate.assign(gate.expr().tanh() * Expr::random(3))?;
+                    state.assign(state.expr() * 0.5 + gate)?;
+                }
+            }
+            Ok(vec![state, gates])
+        })?;
+    }
+    Ok(())
+}
+
+#[test]
+fn batches_of_products() -> Result<()> {
+    for count in [2, 4] {
+        check(DType::Float, None, |make| {
+            let mut operands = || Result::Ok([make(&[250, 140])?, make(&[250, 128])?, make(&[128, 140])?]);
+            let members = (0..count).map(|_| operands()).collect::<Result<Vec<_>>>()?;
+            for (number, [out, a, b]) in members.iter().enumerate() {
+                run(Gemm::new(out, 0.1 * (number + 1) as f64, a, b)?.plus(number as f64, out)?)?;
+            }
+            Ok(members.into_iter().map(|[out, ..]| out).collect())
+        })?;
+    }
+    Ok(())
 }
 
 #[test]

@@ -25,16 +25,12 @@ pub fn bundle_small_products(graph: &mut Graph, profile: &Profile) {
             own_tile == tile && has_room && graph.are_independent(bundle, id)
         };
         let found = bundles.iter().rev().take(MOST_CANDIDATES).find(can_take).map(|&(bundle, _)| bundle);
-        let Unit::Contraction(lowered) = graph.take(id) else { unreachable!("it was one just now") };
-        match found.map(|bundle| (bundle, graph.take(bundle))) {
-            Some((bundle, Unit::Bundle(mut items))) => {
-                items.push(lowered);
-                graph.merge(id, bundle, Unit::Bundle(items));
-            }
-            _ => {
-                graph.put(id, Unit::Bundle(vec![lowered]));
-                bundles.push((id, tile));
-            }
+        let items = found.into_iter().chain([id]).flat_map(|unit| graph.take(unit).into_contractions()).collect();
+        if let Some(bundle) = found {
+            graph.merge(id, bundle, Unit::Bundle(items));
+        } else {
+            graph.put(id, Unit::Bundle(items));
+            bundles.push((id, tile));
         }
     }
     for (id, _) in bundles {

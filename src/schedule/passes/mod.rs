@@ -1,6 +1,7 @@
 //! The optimisations. Each is a pass that merges units of the graph, or changes what is in them.
 
 mod addends;
+pub mod batches;
 pub mod bundles;
 mod dead_stores;
 mod epilogues;
@@ -25,6 +26,7 @@ pub fn run_all(graph: &mut Graph, profile: &Profile) {
     rows::fuse_by_rows(graph, profile);
     epilogues::make_epilogues(graph, profile);
     bundles::bundle_small_products(graph, profile);
+    batches::batch_alike_products(graph, profile);
     fusion::fuse_independent_maps(graph, profile);
     dead_stores::keep_temporaries_in_registers(graph);
 }

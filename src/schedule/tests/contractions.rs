@@ -1,6 +1,7 @@
-//! The passes over contractions: addends, epilogues and bundles.
+//! The passes over contractions: addends, epilogues, bundles and batches.
 
 use super::*;
+use crate::codegen::map::Handover;
 use crate::op::Signature;
 use crate::tensor::DType::Half;
 
@@ -88,10 +89,54 @@ fn a_reduction_computes_its_input_and_stores_it_only_for_other_readers() {
     let ([x, input], total) = (large(), tensor(Float, &[1, 1]));
     let tasks = [map(&input, x.expr().exp()), sum(&total, &input)];
     let is_stored = || match &units(&tasks)[..] {
-        [(Unit::Epilogue(_, _, shared), _)] => shared.is_stored,
+        [(Unit::Epilogue(_, _, Handover::Input { is_stored, .. }), _)] => *is_stored,
         _ => panic!("expected one step, not {:?}", order(&tasks)),
     };
     assert!(is_stored());
     drop(input);
     assert!(!is_stored());
+}
+
+/// A map that multiplies `count` slices of the columns of `gates`.
+fn cell(state: &View, gates: &View, count: usize) -> Task {
+    let width = gates.size(1) / count;
+    let slices = (0..count).map(|slice| gates.narrow(1, slice * width, width).unwrap().expr());
+    map(state, slices.reduce(|product, slice| product * slice).unwrap())
+}
+
+#[test]
+fn a_cell_over_slices_of_the_columns_runs_after_the_stores_of_their_product() {
+    let handover = |width: usize, count: usize| {
+        let ([x], weights) = (large(), tensor(Float, &[512, count * width]));
+        let (gates, state) = (tensor(Float, &[512, count * width]), tensor(Float, &[512, width]));
+        match &units(&[gemm(&gates, 1.0, &x, &weights), cell(&state, &gates, count)])[..] {
+            [(Unit::Epilogue(_, _, handover), _)] => Some(*handover),
+            _ => None,
+        }
+    };
+    assert_eq!(handover(256, 4), Some(Handover::AfterStore { slices: 4, run: 16 }));
+    assert_eq!(handover(500, 2), Some(Handover::AfterStore { slices: 2, run: 4 }));
+    // No block has equal shares of these.
+    assert_eq!((handover(256, 3), handover(250, 4)), (None, None));
+}
+
+#[test]
+fn a_cell_stays_apart_if_it_reads_across_slices_or_rows() {
+    let ([x, weights, gates], state) = (large(), tensor(Float, &[512, 256]));
+    let upper_half = gates.narrow(0, 0, 256).unwrap().reshape(&[512, 256]).unwrap();
+    for other in [gates.narrow(1, 128, 256).unwrap(), upper_half] {
+        let product = gates.narrow(1, 0, 256).unwrap().expr() * other;
+        assert_eq!(order(&[gemm(&gates, 1.0, &x, &weights), map(&state, product)]), [[0], [1]]);
+    }
+}
+
+#[test]
+fn products_of_the_same_sizes_share_a_launch_unless_they_depend_on_one_another() {
+    let [a, b, c, first, second, third] = large();
+    let tasks = [gemm(&first, 1.0, &a, &b), gemm(&second, 2.0, &first, &b), gemm(&third, 3.0, &c, &a)];
+    assert_eq!(order(&tasks), [vec![0, 2], vec![1]]);
+    let tasks = [gemm(&first, 1.0, &a, &b), gemm(&second, 1.0, &a.transpose(0, 1).unwrap(), &b)];
+    assert_eq!(order(&tasks), [[0], [1]]);
+    let five = large::<5>().map(|out| gemm(&out, 1.0, &a, &b));
+    assert_eq!(order(&five), [vec![0, 1, 2, 3], vec![4]]);
 }
