@@ -3,7 +3,7 @@
 use super::amendment;
 use super::api::{Handle, Owned, Status, call, create, query};
 use super::cache::Entry;
-use super::info::{Address, DeviceInfo};
+use super::info::{Address, DeviceInfo, DeviceKind};
 use super::pool::Buffer;
 use crate::environment::cache_directory;
 use crate::error::{Error, Kind, Result, invalid};
@@ -92,18 +92,19 @@ impl Program {
     }
 
     fn keep(&self, entry: &Entry) {
-        // Most drivers hand a binary over at once. PoCL compiles it all again, to save little over its own cache, so
-        // a process spends only so long on this, and leaves the other programs to later runs.
+        let binary = || self.binary().ok().filter(|binary| !binary.is_empty());
+        if self.info.kind != DeviceKind::Cpu {
+            return entry.store(binary);
+        }
+        // PoCL compiles it all again, to save little over its own cache. So a process spends only so long on a CPU's
+        // binaries, and leaves the other programs to later runs.
         const ALLOWANCE: Duration = Duration::from_secs(1);
         static SPENT: Mutex<Duration> = Mutex::new(Duration::ZERO);
         let mut spent = SPENT.lock();
         if *spent < ALLOWANCE {
-            entry.store(|| {
-                let start = Instant::now();
-                let binary = self.binary();
-                *spent += start.elapsed();
-                binary.ok().filter(|binary| !binary.is_empty())
-            });
+            let start = Instant::now();
+            entry.store(binary);
+            *spent += start.elapsed();
         }
     }
 

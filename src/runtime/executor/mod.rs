@@ -117,19 +117,15 @@ impl Executor {
         let flags = faults.flags_of(thread).zip(&mut reports);
         let mut parts: SmallVec<[_; 2]> =
             flags.map(|(flag, report)| (flag, 0, bytemuck::bytes_of_mut(report))).collect();
-        match wanted {
-            Some((view, destination)) => {
-                tally(Counter::Readbacks);
-                // SAFETY: this thread does nothing else until the read has ended, and other threads order their own
-                // accesses to a tensor that they share.
-                let bytes = unsafe { destination.bytes_mut() };
-                parts.push((&allocation(view).buffer, view.offset() * view.dtype().bytes(), bytes));
-            }
-            None => device.driver.finish()?,
+        if let Some((view, destination)) = wanted {
+            tally(Counter::Readbacks);
+            // SAFETY: this thread does nothing else until the read has ended, and other threads order their own
+            // accesses to a tensor that they share.
+            let bytes = unsafe { destination.bytes_mut() };
+            parts.push((&allocation(view).buffer, view.offset() * view.dtype().bytes(), bytes));
         }
-        if !parts.is_empty() {
-            device.driver.read(&mut parts)?;
-        }
+        // The queue is in order, so a read waits for all before it.
+        if parts.is_empty() { device.driver.finish() } else { device.driver.read(&mut parts) }?;
         drop(parts);
         faults.check(&device.driver, thread, &reports)
     }
