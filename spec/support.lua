@@ -17,12 +17,12 @@ end
 
 --- Like `it`, where the standalone host does more than Torch7, or does it differently.
 function support.itStandalone(name, body)
-   support.itIf(torch._standalone, 'the standalone host')(name, body)
+   return support.itIf(torch._standalone, 'the standalone host')(name, body)
 end
 
 --- Like `it`, for a test that reads /proc.
 function support.itOnLinux(name, body)
-   support.itIf(jit.os == 'Linux', 'Linux')(name, body)
+   return support.itIf(jit.os == 'Linux', 'Linux')(name, body)
 end
 
 --- Like `itIf`, for a tool that `scripts/setup test` installs. With CLTORCH_REQUIRE_TOOLS=1, as in CI, the test fails

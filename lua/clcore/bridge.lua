@@ -1,4 +1,4 @@
--- What the native library asks of the host, through Torch's public API alone.
+-- What the native library asks of Torch, through its public API alone.
 
 local ffi = require 'ffi'
 local elements = require 'clcore.elements'

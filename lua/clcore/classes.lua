@@ -7,7 +7,7 @@ local elements = require 'clcore.elements'
 
 local classes = {}
 
-native.connect(bridge.describe, bridge.resize, bridge.longStorage)
+native.connect(bridge.describe, bridge.resize, bridge.longStorage, require('clcore.errors').position)
 
 -- Each adds the methods that are written in Lua, given the two metatables and what their names start with.
 local extensions = {

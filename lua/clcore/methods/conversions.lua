@@ -2,13 +2,21 @@
 
 local ffi = require 'ffi'
 local elements = require 'clcore.elements'
+local errors = require 'clcore.errors'
+
+-- By the start of a class's name, the package that defines it.
+local PACKAGES = {Cuda = 'cunn', Cl = 'clnn'}
 
 local function convert(tensor, name)
    local own = torch.typename(tensor)
    if name == nil then return own end
    if name == own then return tensor end
    local class = type(name) == 'string' and name:find 'Tensor$' and torch.getmetatable(name)
-   if not class then error(('type: %s is not the name of a tensor type'):format(tostring(name)), 2) end
+   if not class then
+      local package = PACKAGES[tostring(name):match '^torch%.(%u%l+)%a*Tensor$']
+      local advice = package and (": require '%s' first"):format(package) or ''
+      errors.raise('type: %s is not the name of a tensor type%s', tostring(name), advice)
+   end
    -- Under the CUDA alias, a class has two names.
    if class == getmetatable(tensor) then return tensor end
    local converted = class.new()

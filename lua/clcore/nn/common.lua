@@ -10,6 +10,15 @@ function common.fail(module, format, ...)
    error(torch.type(module) .. ': ' .. format:format(...), 0)
 end
 
+-- The length of an input that must be a table.
+function common.count(module, input)
+   local count = #input
+   if type(count) ~= 'number' then
+      common.fail(module, 'expected a table of tensors, got one tensor of size %s', common.sizeText(input))
+   end
+   return count
+end
+
 -- Sizes given as numbers or as one LongStorage.
 function common.sizes(first, ...)
    return torch.LongStorage(torch.isStorage(first) and first:totable() or {first, ...})

@@ -1,5 +1,7 @@
 -- Reads a whole .t7 file, and tells from its contents whether it is binary or ascii, and how long its longs are.
 
+local errors = require 'clcore.errors'
+
 local BYTE_ORDER_MARK = '^\239\187\191'
 
 -- What the first bytes of other files look like.
@@ -35,10 +37,12 @@ local function identify(file, length)
 end
 
 local function explain(problem)
-   problem = tostring(problem):match '^(.-)\nstack traceback' or tostring(problem)
+   problem = errors.withoutTraceback(problem)
    if problem:find 'stack overflow' then return 'its values are nested too deeply' end
    -- A message that starts with a place comes from a class that did not find what it expected to read.
-   return problem:find '^%S+%.lua:%d+:' and 'the file may be corrupt: ' .. problem or problem
+   local place, cause = problem:match '^([^\n]-:%d+: )(.*)'
+   if not place then return problem end
+   return 'the file may be corrupt: ' .. (place == errors.position() and cause or problem)
 end
 
 --- `newReader(length)` gives a fresh Reader of `file`, and `read(reader)` its first value. `longBytes` is 4 or 8 if it

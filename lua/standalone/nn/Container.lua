@@ -1,5 +1,7 @@
 -- The base class of modules that hold others.
 
+local errors = require 'clcore.errors'
+
 local Container, parent = torch.class('nn.Container', 'nn.Module')
 
 function Container:__init()
@@ -9,9 +11,11 @@ end
 
 function Container:add(module)
    if module == nil then return self end
-   if type(module) ~= 'table' then error(torch.type(self) .. ':add expects a module, got ' .. torch.type(module), 2) end
+   if type(module) ~= 'table' then
+      errors.raise('%s:add expects a module, got %s', torch.type(self), torch.type(module))
+   end
    if module.__typename and not torch.typename(module) then
-      error(('%s:add expects a module, got a class: write %s()'):format(torch.type(self), module.__typename), 2)
+      errors.raise('%s:add expects a module, got a class: write %s()', torch.type(self), module.__typename)
    end
    table.insert(self.modules, module)
    return self

@@ -6,6 +6,8 @@ nngraph = {}
 require 'nngraph.Node'
 require 'nngraph.gModule'
 
+local errors = require 'clcore.errors'
+
 -- module() starts a graph; module(node) and module{node, ...} continue one.
 function nn.Module:__call__(...)
    local count, sources = select('#', ...), ...
@@ -14,7 +16,7 @@ function nn.Module:__call__(...)
    local node = nngraph.Node{module = self}
    for i, source in ipairs(torch.type(sources) == 'table' and sources or {sources}) do
       if not torch.isTypeOf(source, 'nngraph.Node') then
-         error(('input %d of %s must be an nngraph.Node, got %s'):format(i, torch.type(self), torch.type(source)), 2)
+         errors.raise('input %d of %s must be an nngraph.Node, got %s', i, torch.type(self), torch.type(source))
       end
       node:add(source, true)
    end

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::form::{Binding, Form, SlotType, Wanted};
 use super::mixing::{self, StandIns};
-use super::read::{Stack, Values};
+use super::read::{CONTEXT, Stack, Values};
 use super::registry::{Body, Function};
 use super::{Call, Hook, Registry, Reply, Scope, Value, watch};
 use crate::error::{self, Result, ensure, invalid};
@@ -82,7 +82,11 @@ unsafe extern "C-unwind" fn enter(state: *mut ffi::lua_State) -> c_int {
     };
     // SAFETY: the state is running, and nothing that needs dropping is alive when the error unwinds this frame.
     unsafe {
-        ffi::luaL_where(state, 1);
+        ffi::lua_settop(state, 0);
+        ffi::lua_rawgeti_(state, CONTEXT, Hook::Position as c_int);
+        if ffi::lua_pcall(state, 0, 1, 0) != 0 {
+            ffi::luaL_where(state, 1);
+        }
         stack.push(Reply::Text(message));
         ffi::lua_concat(state, 2);
         ffi::lua_error(state)

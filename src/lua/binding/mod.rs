@@ -33,6 +33,7 @@ enum Hook {
     Describe = 33,
     Resize,
     LongStorage,
+    Position,
     /// No function, but true once the CUDA alias has asked for cutorch's types of indices and masks.
     CutorchTypes,
 }
@@ -83,9 +84,9 @@ pub fn exports(lua: &Lua, registry: &'static Registry) -> mlua::Result<Table> {
     exports.set("signatures", lua.create_function(signatures)?)?;
 
     let hooks = context.clone();
-    let connect = move |_: &Lua, (describe, resize, long_storage): (Function, Function, Function)| {
-        let pairs = [(Hook::Describe, describe), (Hook::Resize, resize), (Hook::LongStorage, long_storage)];
-        pairs.into_iter().try_for_each(|(hook, function)| hooks.raw_set(hook as i32, function))
+    let connect = move |_: &Lua, functions: mlua::Variadic<Function>| {
+        let keys = [Hook::Describe, Hook::Resize, Hook::LongStorage, Hook::Position];
+        keys.into_iter().zip(functions).try_for_each(|(hook, function)| hooks.raw_set(hook as i32, function))
     };
     exports.set("connect", lua.create_function(connect)?)?;
     let settings = context.clone();

@@ -5,16 +5,16 @@ local common = require 'clcore.nn.common'
 local CAddTable, CMulTable = {}, {}
 
 function CAddTable:updateOutput(input)
-   local output, next = self.output, 2
+   local output, count, next = self.output, common.count(self, input), 2
    if self.inplace then
       output:set(input[1])
-   elseif #input == 1 then
+   elseif count == 1 then
       output:resizeAs(input[1]):copy(input[1])
    else
       output:add(input[1], input[2])
       next = 3
    end
-   for i = next, #input do output:add(input[i]) end
+   for i = next, count do output:add(input[i]) end
    return output
 end
 
@@ -35,6 +35,7 @@ local function product(result, first, factors, skipped)
 end
 
 function CMulTable:updateOutput(input)
+   common.count(self, input)
    return product(self.output, input[1], input, 1)
 end
 
@@ -50,9 +51,10 @@ local function extremeOfTable(extreme, beats)
    local methods, winners, keep = {}, extreme .. 'Idx', 'c' .. extreme
 
    function methods:updateOutput(input)
+      local count = common.count(self, input)
       local output = self.output:resizeAs(input[1]):copy(input[1])
       self[winners]:resize(output:size()):fill(1)
-      for i = 2, #input do
+      for i = 2, count do
          local wins = torch[beats](common.temporary(self, 'mask', getmetatable(output)), input[i], output)
          self[winners]:maskedFill(wins, i)
          output[keep](output, input[i])

@@ -1,5 +1,6 @@
 -- Checks a conversion to .t7: the original and the file that was written run on the same random input.
 
+local errors = require 'clcore.errors'
 local Trace = require 'cltorch.model.onnx.trace'
 local objects = require 'cltorch.model.objects'
 local plain = require 'cltorch.model.plain'
@@ -51,7 +52,7 @@ local function outputsOf(network, typeName, input)
 end
 
 local function firstLine(problem)
-   return (tostring(problem):match '^(.-)\nstack traceback' or tostring(problem)):gsub('%s*\n%s*', ' ')
+   return errors.withoutTraceback(problem):gsub('%s*\n%s*', ' ')
 end
 
 --- Runs the original. Gives its `input` and `outputs`, or else the classes that are `undefined`.

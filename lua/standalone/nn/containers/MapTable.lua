@@ -41,7 +41,7 @@ local function each(self, method, input, gradOutput, ...)
 end
 
 function MapTable:updateOutput(input)
-   extend(self, #input)
+   extend(self, common.count(self, input))
    self.output = branches.outputs(self, function(i) return input[i] end, #input)
    return self.output
 end

@@ -12,6 +12,7 @@ function JoinTable:__init(dimension, nInputDims)
 end
 
 function JoinTable:updateOutput(input)
+   common.count(self, input)
    return join(self, input, common.dimension(input[1], self.dimension, self.nInputDims))
 end
 

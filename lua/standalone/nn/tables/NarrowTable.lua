@@ -11,7 +11,8 @@ function NarrowTable:__init(offset, length)
 end
 
 function NarrowTable:updateOutput(input)
-   self.output = {unpack(input, self.offset, self.offset + self.length - 1)}
+   self.output = {}
+   for i = 1, self.length do self.output[i] = input[self.offset + i - 1] end
    return self.output
 end
 

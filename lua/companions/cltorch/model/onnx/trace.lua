@@ -1,5 +1,6 @@
 -- Runs a plain network on a sample input, module by module, and builds the graph of what it does.
 
+local errors = require 'clcore.errors'
 local Graph = require 'cltorch.model.onnx.graph'
 local equivalents = require 'cltorch.model.equivalents'
 local objects = require 'cltorch.model.objects'
@@ -162,7 +163,7 @@ function Trace:apply(module, input, composite)
       done, result = pcall(self.runOnly, self, module, input)
    end
    if not done and type(result) ~= 'table' and name then
-      local cause = tostring(result):match('^(.-)\nstack traceback') or tostring(result)
+      local cause = errors.withoutTraceback(result)
       result = {failure = ('%s, given %s: %s'):format(self.place, sizeText(input), cause)}
    end
    if not done then error(result, 0) end
