@@ -2,6 +2,11 @@
 // write neighbouring elements however the sums were spread over them. Each takes pieces of OUT_VECTOR elements: 4 where
 // the host has found the result aligned, else 1.
 
+#if RESULT_SLICES && SLICE_RUN < 4
+#undef OUT_VECTOR
+#define OUT_VECTOR 1
+#endif
+
 enum {
   WRITERS_N = LESSER(TILE_N / OUT_VECTOR, THREADS),
   WRITERS_M = THREADS / WRITERS_N,
@@ -111,7 +116,7 @@ INLINE void store_block(PRODUCT_PARAMETERS, const Block block, const Sums *sums,
 // Runs the epilogue on what the work-group has just stored. Its positions count the elements of one slice.
 INLINE void map_stored_block(const Product p, const Block block MAP_PARAMETERS) {
   // Only NVIDIA's cards have the registers for four elements of every operand.
-  enum { WIDTH = MMA ? 4 : 1, PIECES_A_ROW = TILE_N / RESULT_SLICES / WIDTH };
+  enum { WIDTH = MMA && SLICE_RUN >= 4 ? 4 : 1, PIECES_A_ROW = TILE_N / RESULT_SLICES / WIDTH };
   const uint columns = p.n / RESULT_SLICES;
   barrier(CLK_GLOBAL_MEM_FENCE);
   ROLLED for (uint piece = get_local_id(0); piece < TILE_M * PIECES_A_ROW; piece += THREADS) {

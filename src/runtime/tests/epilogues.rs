@@ -59,7 +59,7 @@ fn epilogues_of_products() -> Result<()> {
 /// Products too large to be stages of rows, with blocks that are cut short, and weights that lie either way.
 #[test]
 fn cells_after_the_stores_of_products() -> Result<()> {
-    let cases = [(DType::Float, 70, 4, 208, 320), (DType::Float, 131, 2, 260, 401), (DType::Half, 70, 4, 200, 320)];
+    let cases = [(DType::Float, 70, 4, 208, 320), (DType::Float, 131, 2, 260, 401), (DType::Half, 70, 4, 210, 320)];
     for (dtype, rows, slices, width, terms) in cases {
         check(dtype, None, |make| {
             let (sizes, input, state) = ([rows, slices * width], make(&[rows, terms])?, make(&[rows, width])?);
@@ -81,9 +81,11 @@ fn cells_after_the_stores_of_products() -> Result<()> {
 
 #[test]
 fn batches_of_products() -> Result<()> {
-    for count in [2, 4] {
+    // A large device takes short sums in a bundle, and splits the longest among its work-groups.
+    let is_large = device(place(true, Specialise::Never, Style::Gpu))?.profile.has_tensor_cores();
+    for (count, terms) in if is_large { [(2, 512), (4, 2048)] } else { [(2, 128), (4, 128)] } {
         check(DType::Float, None, |make| {
-            let mut operands = || Result::Ok([make(&[250, 140])?, make(&[250, 128])?, make(&[128, 140])?]);
+            let mut operands = || Result::Ok([make(&[250, 140])?, make(&[250, terms])?, make(&[terms, 140])?]);
             let members = (0..count).map(|_| operands()).collect::<Result<Vec<_>>>()?;
             for (number, [out, a, b]) in members.iter().enumerate() {
                 run(Gemm::new(out, 0.1 * (number + 1) as f64, a, b)?.plus(number as f64, out)?)?;

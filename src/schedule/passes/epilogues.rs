@@ -113,7 +113,9 @@ impl<'a> Meeting<'a> {
             && self.map.elements() <= MOST_ELEMENTS_AFTER_STORE
             && self.overlapping.iter().all(is_slice)
             && self.map.can_be_called_by(self.carrier);
-        let run = [16, 8, 4].into_iter().find(|run| width.is_multiple_of(*run) && tile.n.is_multiple_of(run * slices));
-        run.filter(|_| fits).map(|run| Handover::AfterStore { slices, run })
+        // Neighbouring columns of the right factor may be read four at a time.
+        let runs: &[usize] = if gemm.b.stride(2) == 1 { &[16, 8, 4] } else { &[16, 8, 4, 2, 1] };
+        let run = runs.iter().find(|&&run| width.is_multiple_of(run) && tile.n.is_multiple_of(run * slices));
+        run.filter(|_| fits).map(|&run| Handover::AfterStore { slices, run })
     }
 }

@@ -116,7 +116,7 @@ fn a_cell_over_slices_of_the_columns_runs_after_the_stores_of_their_product() {
     };
     assert_eq!(handover(256, 4), Some(Handover::AfterStore { slices: 4, run: 16 }));
     assert_eq!(handover(500, 2), Some(Handover::AfterStore { slices: 2, run: 4 }));
-    // No block has equal shares of these.
+    // No block has equal shares of three slices, and these weights are read four columns at a time.
     assert_eq!((handover(256, 3), handover(250, 4)), (None, None));
 }
 
