@@ -81,11 +81,13 @@ fn cells_after_the_stores_of_products() -> Result<()> {
 
 #[test]
 fn batches_of_products() -> Result<()> {
-    // A large device takes short sums in a bundle, and splits the longest among its work-groups.
-    let is_large = device(place(true, Specialise::Never, Style::Gpu))?.profile.has_tensor_cores();
-    for (count, terms) in if is_large { [(2, 512), (4, 2048)] } else { [(2, 128), (4, 128)] } {
+    let profile = &device(place(true, Specialise::Never, Style::Gpu))?.profile;
+    // Each gives every compute unit a few blocks. Tensor cores also add up the ranges of a long sum in that launch.
+    let wide = [125, 128 * profile.compute_units.max(3) - 4, 128];
+    let long = profile.has_tensor_cores().then_some((3, [250, 140, 2048]));
+    for (count, [m, n, k]) in [(2, wide), (4, wide)].into_iter().chain(long) {
         check(DType::Float, None, |make| {
-            let mut operands = || Result::Ok([make(&[250, 140])?, make(&[250, terms])?, make(&[terms, 140])?]);
+            let mut operands = || Result::Ok([make(&[m, n])?, make(&[m, k])?, make(&[k, n])?]);
             let members = (0..count).map(|_| operands()).collect::<Result<Vec<_>>>()?;
             for (number, [out, a, b]) in members.iter().enumerate() {
                 run(Gemm::new(out, 0.1 * (number + 1) as f64, a, b)?.plus(number as f64, out)?)?;
