@@ -120,9 +120,7 @@ describe('integers that stand for real numbers', function()
       assert.are.same({}, support.faultsOfCases(function(case)
          -- Torch7's SparseLinear leaves its gradInput unfilled.
          if case.name == 'SparseLinear/padded' then return end
-         local isValid, wanted = pcall(results, case, 'cl')
-         if not isValid then return end
-         return support.difference(results(case, 'clLong'), wanted)
+         return support.difference(results(case, 'clLong'), results(case, 'cl'))
       end, 2))
    end)
 end)

@@ -129,24 +129,19 @@ macro_rules! formula {
     (|$operands:pat_param, $settings:pat_param| $value:expr) => {
         $crate::nn::formula::Formula {
             expr: |$operands, $settings| $value,
-            floats: |results, operands, settings| {
-                $crate::nn::formula::fill(
-                    results,
-                    operands,
-                    settings,
-                    #[inline(always)]
-                    |$operands, $settings| $value,
-                )
-            },
-            doubles: |results, operands, settings| {
-                $crate::nn::formula::fill(
-                    results,
-                    operands,
-                    settings,
-                    #[inline(always)]
-                    |$operands, $settings| $value,
-                )
-            },
+            floats: $crate::nn::formula::formula!(@loop |$operands, $settings| $value),
+            doubles: $crate::nn::formula::formula!(@loop |$operands, $settings| $value),
+        }
+    };
+    (@loop |$operands:pat_param, $settings:pat_param| $value:expr) => {
+        |results, operands, settings| {
+            $crate::nn::formula::fill(
+                results,
+                operands,
+                settings,
+                #[inline(always)]
+                |$operands, $settings| $value,
+            )
         }
     };
 }

@@ -29,7 +29,7 @@ pub fn register(registry: &mut Registry) {
     }
     registry.add(Maths, "fill", "tensor number", |call| call.view(0)?.assign(call.number(1)?).map(|()| FIRST));
     registry.add(Maths, "zero", "tensor", |call| call.view(0)?.assign(0.0).map(|()| FIRST));
-    // For the tests, which cover every row. One that Torch7 lacks is run by src/cpu on that host's own tensors.
+    // For the tests, which cover every row. One that Torch7 lacks is run by src/cpu on Torch7's own tensors.
     for row in ROWS {
         let slots = row.form.split(' ').map(|slot| if slot.starts_with("number") { slot } else { "operand" });
         let form = slots.collect::<Vec<_>>().join(" ");
