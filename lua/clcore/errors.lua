@@ -5,7 +5,7 @@ local errors = {}
 local ROOT = debug.getinfo(1, 'S').source:match '^(.*)clcore[/\\]errors%.lua$'
 local OUR_FOLDERS = {clcore = true, cltorch = true, clnn = true, standalone = true, companions = true}
 -- These run the program or a command, so no line beyond them is of use.
-local OUTERMOST = {'^standalone.th.init%.lua$', '^standalone.th.prompt%.lua$', '^companions.cltorch.model.command%.lua$'}
+local OUTERMOST = {'^standalone.th.init%.', '^standalone.th.prompt%.', '^companions.cltorch.model.command%.'}
 
 -- The name of a frame's file under ROOT, or nil if the file is not ours.
 local function ourFile(frame)
