@@ -6,6 +6,18 @@
 #define OUT(name) global cltorch_output_t *name##_base, uint name##_offset
 #define AT(name) (name##_base + name##_offset)
 
+// The compiler is a Clang that makes code for this very processor, as PoCL's is, so its extensions can be used.
+#if CPU_STYLE && defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#define CLTORCH_NATIVE_CLANG
+// PoCL 3's vloadn and vstoren move a wide vector in pieces of four.
+#define CLTORCH_UNALIGNED(type, p) ((global struct __attribute__((packed, may_alias)) { type vector; } *)(p))->vector
+#define CLTORCH_LOAD(type, n, p) CLTORCH_UNALIGNED(type##n, p)
+#define CLTORCH_STORE(type, n, p, value) (CLTORCH_UNALIGNED(type##n, p) = (value))
+#else
+#define CLTORCH_LOAD(type, n, p) vload##n(0, p)
+#define CLTORCH_STORE(type, n, p, value) vstore##n(value, 0, p)
+#endif
+
 // Like get_group_id(0), for work-groups of the given size, but right in each piece of a launch that has been cut.
 #define GROUP_NUMBER(size) ((uint)get_group_id(0) + (uint)(get_global_offset(0) / (size)))
 

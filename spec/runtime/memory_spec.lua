@@ -35,7 +35,7 @@ describe('device memory', function()
    end)
 
    it('is taken back from the transformed filters that are kept', function()
-      support.passes('CLTORCH_MEMORY_LIMIT=64MiB CLTORCH_CONVOLUTION=winograd', function()
+      support.passes('CLTORCH_MEMORY_LIMIT=64MiB CLTORCH_CONVOLUTION=winograd CLTORCH_PROFILE=gpu', function()
          local layer, input = nn.SpatialConvolution(128, 128, 3, 3):cl(), torch.ClTensor(1, 128, 6, 6):uniform()
          local first = layer:forward(input):float()
          local plain = cltorch.memoryStats().inUse

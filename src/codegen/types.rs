@@ -29,8 +29,8 @@ pub fn access_macros(prefix: &str, dtype: DType) -> String {
         [
             format!("(({number})*(p))"),
             format!("(*(p) = ({stored})(v))"),
-            format!("{}(vload##n(0, p))", convert(number, "##n")),
-            format!("vstore##n({}(v), 0, p)", convert(stored, "##n")),
+            format!("{}(CLTORCH_LOAD({stored}, n, p))", convert(number, "##n")),
+            format!("CLTORCH_STORE({stored}, n, p, {}(v))", convert(stored, "##n")),
             format!("{}(*(global const {stored}4 *)(p))", convert(number, "4")),
             format!("(*(global {stored}4 *)(p) = {}(v))", convert(stored, "4")),
         ]

@@ -361,6 +361,17 @@ fn winograd_convolutions() -> Result<()> {
 }
 
 #[test]
+fn winograd_convolutions_of_many_tiles_and_channels() -> Result<()> {
+    let trial = with_algorithm(own_style()?, Algorithm::Winograd, DType::Float)?;
+    // Rows of more than 32 tiles in several chunks; several rounds of terms and panels; images narrower than a vector.
+    for (input, outputs) in [([2, 9, 70, 141], 3), ([1, 77, 9, 26], 35), ([50, 8, 5, 3], 17)] {
+        let (geometry, weight) = (Geometry::new(&[1, 1], &[1, 1]), [outputs, input[1], 3, 3]);
+        dense_convolution(&trial, &geometry, &input, &weight)?;
+    }
+    Ok(())
+}
+
+#[test]
 fn winograd_convolutions_of_volumes_and_groups() -> Result<()> {
     let trial = with_algorithm(own_style()?, Algorithm::Winograd, DType::Float)?;
     for seed in 0..16 {

@@ -4,6 +4,7 @@ mod direct;
 mod images;
 mod implicit_gemm;
 mod winograd;
+mod winograd_blocks;
 
 pub use direct::Block;
 
@@ -82,7 +83,7 @@ pub fn launches(op: &Convolution, method: Method, lowering: &mut Lowering) -> Re
     match method {
         Method::Product(option) => return lowering.with_tile(option, |own| product.launches(own)),
         Method::Winograd(option) if may_be_winograd => {
-            return lowering.with_tile(option, |own| winograd::launches(op, own));
+            return lowering.with_tile(option, |own| winograd_launches(op, own));
         }
         Method::Direct(block) if may_be_direct && block.suits(op, lowering.profile) => {
             return direct::launches(op, block, lowering);
@@ -92,15 +93,26 @@ pub fn launches(op: &Convolution, method: Method, lowering: &mut Lowering) -> Re
 
     let asked = lowering.profile.convolution;
     let is_wanted = |algorithm, pays: bool| asked.map_or(pays, |asked| asked == algorithm);
-    let is_winograd_wanted = may_be_winograd && is_wanted(Algorithm::Winograd, winograd::pays(op, lowering));
+    let is_cpu = lowering.profile.style == Style::Cpu;
+    let winograd_pays = || if is_cpu { winograd_blocks::pays(op) } else { winograd::pays(op, lowering) };
+    let is_winograd_wanted = may_be_winograd && is_wanted(Algorithm::Winograd, winograd_pays());
+    // A CPU's estimate for Winograd's algorithm has been compared with both of the others.
     if may_be_direct
+        && !(is_cpu && is_winograd_wanted)
         && is_wanted(Algorithm::Direct, direct::may_pay(op, lowering.profile))
         && let Some((block, time)) = direct::best_block(op, lowering)
         && is_wanted(Algorithm::Direct, direct_pays(op, time, product.time(lowering), lowering.profile))
     {
         return direct::launches(op, block, lowering);
     }
-    if is_winograd_wanted { winograd::launches(op, lowering) } else { product.launches(lowering) }
+    if is_winograd_wanted { winograd_launches(op, lowering) } else { product.launches(lowering) }
+}
+
+fn winograd_launches(op: &Convolution, lowering: &mut Lowering) -> Result<Launches> {
+    match lowering.profile.style {
+        Style::Cpu => winograd_blocks::launches(op, lowering),
+        Style::Gpu => winograd::launches(op, lowering),
+    }
 }
 
 /// Compares times in nanoseconds. Light work is not worth building another program for.

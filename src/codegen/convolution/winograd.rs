@@ -1,4 +1,4 @@
-//! Lowers 3 x 3 convolutions to the transforms of kernels/convolution/winograd.cl, around batched matrix products.
+//! Lowers a GPU's 3 x 3 convolutions to the transforms of kernels/convolution/winograd.cl, around batched products.
 //!
 //! The tiles of all the images go through in chunks, which bounds the workspace. The filters are transformed first,
 //! which a plan may spare. Each group has products of its own. A volume's frames count as images, and
@@ -8,12 +8,12 @@ use super::images::{
     describe, extent, has_aligned_rows, image_family, in_three_dimensions, source_and_target, steps, with_bias,
 };
 use crate::codegen::gemm::{Matrix, Product};
-use crate::codegen::{Launches, Lowering, Profile, Style};
+use crate::codegen::{Launches, Lowering};
 use crate::error::Result;
 use crate::op::{Convolution, Family, Grid, Kernel, Pass, Scalar};
 use crate::tensor::{Arithmetic, DType, Layout, View};
 
-static WINOGRAD: Family = image_family!("winograd", "winograd.cl");
+static WINOGRAD: Family = image_family!("winograd", "winograd_matrices.cl", "winograd.cl");
 
 const LAYERS: usize = 36;
 const TILE_SIDE: usize = 4;
@@ -33,7 +33,7 @@ struct Tiling {
 }
 
 impl Tiling {
-    fn new(op: &Convolution, profile: &Profile) -> Self {
+    fn new(op: &Convolution) -> Self {
         let ([_, target], groups) = (source_and_target(op), op.geometry.groups);
         let ([frames, height, width], [taps, ..]) = (extent(target), extent(&op.weight));
         let counts = [target.size(0) * frames, height.div_ceil(TILE_SIDE), width.div_ceil(TILE_SIDE)];
@@ -41,11 +41,8 @@ impl Tiling {
             (op.weight.size(0) / groups, op.weight.size(1), counts.iter().product::<usize>());
         let (outputs, inputs) =
             if op.pass == Pass::GradInput { (outputs * taps, inputs) } else { (outputs, inputs * taps) };
-        // In floats. A CPU's chunk stays in its caches. A GPU needs larger ones, but no more than half the tensors.
-        let workspace = match profile.style {
-            Style::Cpu => 2 << 20,
-            Style::Gpu => ((op.input.len() + op.output.len()) / 2).clamp(10 << 20, 128 << 20),
-        };
+        // In floats. A GPU needs large chunks, but they take no more than half the memory of the tensors.
+        let workspace = ((op.input.len() + op.output.len()) / 2).clamp(10 << 20, 128 << 20);
         // Each chunk reads all of the filters again, so it should be no smaller than they are.
         let most_tiles =
             (workspace / (LAYERS * groups * (inputs + outputs))).max(inputs * outputs / (inputs + outputs));
@@ -99,40 +96,34 @@ pub fn takes(op: &Convolution) -> bool {
 
 /// Compares estimates of time, in multiply-adds, with the implicit GEMM's.
 pub fn pays(op: &Convolution, lowering: &Lowering) -> bool {
-    // Devices of one style have about the same ratio of arithmetic to bandwidth, and of a launch's time to a unit's rate.
+    // GPUs have about the same ratio of arithmetic to bandwidth, and of a launch's time to a unit's rate.
     const LAUNCH_A_UNIT: f64 = 1.2e6;
     // Products that are this deep are half as quick as deeper ones.
     const SHALLOW: f64 = 16.0;
-    let (profile, tiling) = (lowering.profile, Tiling::new(op, lowering.profile));
-    let float_moved = if profile.style == Style::Gpu { 30.0 } else { 16.0 };
+    const FLOAT_MOVED: f64 = 30.0;
+    let (profile, tiling) = (lowering.profile, Tiling::new(op));
     let [inputs, outputs, chunks, layers] = [tiling.inputs, tiling.outputs, tiling.chunks, LAYERS].map(|n| n as f64);
     let tiles = chunks * tiling.chunk_tiles as f64;
     let products = layers * tiles * (inputs + SHALLOW) * (outputs + SHALLOW);
     let traffic = (2.0 * layers + 16.0) * tiles * (inputs + outputs) + layers * inputs * outputs * (1.0 + chunks);
     let launches = 3.0 * chunks * LAUNCH_A_UNIT * profile.compute_units as f64;
-    tiling.groups as f64 * (products + float_moved * traffic) + launches
+    tiling.groups as f64 * (products + FLOAT_MOVED * traffic) + launches
         < 1.1 * op.multiply_adds() / lowering.tiles.speedup(profile, op.input.dtype())
 }
 
 /// Scratch memory for a transformed tensor, as (layers x groups) x rows x columns. Its strides are no powers of two if
 /// that can be helped, since those would crowd into few cache sets.
 fn layers(lowering: &mut Lowering, groups: usize, rows: usize, columns: usize) -> Result<View> {
-    let row_stride = columns.next_multiple_of(16) | if lowering.profile.style == Style::Cpu { 16 } else { 0 };
+    let row_stride = columns.next_multiple_of(16);
     let matrix_stride = if groups > 1 { rows * row_stride } else { (rows * row_stride).next_multiple_of(64) + 16 };
     let memory = (lowering.scratch)(DType::Float, &[LAYERS * groups * matrix_stride])?;
     memory.with(Layout::new(&[LAYERS * groups, rows, columns], &[matrix_stride, row_stride, 1], 0)?)
 }
 
 /// A launch with a work-item for each part of a transformed tensor. `arguments` adds all but the last.
-fn transform(
-    entry: &'static str,
-    op: &Convolution,
-    layers: &View,
-    profile: &Profile,
-    arguments: impl FnOnce(Kernel) -> Kernel,
-) -> Kernel {
+fn transform(entry: &'static str, op: &Convolution, layers: &View, arguments: impl FnOnce(Kernel) -> Kernel) -> Kernel {
     let (rows, layer_stride) = (op.geometry.groups * layers.size(1), op.geometry.groups * layers.stride(0));
-    let grid = Grid::Items(rows * layers.size(2).div_ceil(profile.lanes()));
+    let grid = Grid::Items(rows * layers.size(2));
     let words = [rows, layers.size(2), layers.stride(1), layer_stride].map(|word| word as u32);
     let work = 2.0 * crate::op::WORK_OF_AN_ELEMENT * layers.len() as f64;
     let program = WINOGRAD.with(&[("VOLUMETRIC", (op.geometry.rank() == 3).into())]);
@@ -171,13 +162,13 @@ impl Products<'_, '_> {
 }
 
 pub fn launches(op: &Convolution, lowering: &mut Lowering) -> Result<Launches> {
-    let (profile, tiling) = (lowering.profile, Tiling::new(op, lowering.profile));
+    let tiling = Tiling::new(op);
     let [source, _] = source_and_target(op);
     let filters = layers(lowering, tiling.groups, tiling.outputs, tiling.inputs)?;
     let inputs = layers(lowering, tiling.groups, tiling.inputs, tiling.chunk_tiles)?;
     let outputs = layers(lowering, tiling.groups, tiling.outputs, tiling.chunk_tiles)?;
     let read_tiles = |entry, images: &View, layers: &View, chunk: usize, is_source: bool| {
-        transform(entry, op, layers, profile, |kernel| {
+        transform(entry, op, layers, |kernel| {
             kernel.input(images).output(layers).words(describe(images)).words(tiling.describe(op, chunk, is_source))
         })
     };
@@ -194,7 +185,7 @@ pub fn launches(op: &Convolution, lowering: &mut Lowering) -> Result<Launches> {
         let [scale, _] = Scalar::scales([scale, 1.0]);
         let arguments =
             |kernel: Kernel| kernel.input(&filters).update(&op.weight).number(scale).words(describe_filters(op));
-        products.push(transform("accumulate_filters", op, &filters, profile, arguments));
+        products.push(transform("accumulate_filters", op, &filters, arguments));
         return Ok(products.launches);
     }
 
@@ -206,11 +197,11 @@ pub fn launches(op: &Convolution, lowering: &mut Lowering) -> Result<Launches> {
     let arguments = |kernel: Kernel| kernel.input(&op.weight).output(&filters).words(describe_filters(op));
     let tiles = tiling.chunks * tiling.chunk_tiles;
     products.launches.is_worth_keeping = 4 * tiling.inputs * tiling.outputs >= (tiling.inputs + tiling.outputs) * tiles;
-    products.push(transform("transform_filters", op, &filters, profile, arguments));
+    products.push(transform("transform_filters", op, &filters, arguments));
     for chunk in 0..tiling.chunks {
         products.push(read_tiles("transform_input", source, from, chunk, true));
         products.add(&product)?;
-        products.push(transform("restore_output", op, to, profile, |kernel| {
+        products.push(transform("restore_output", op, to, |kernel| {
             let kernel = with_bias(kernel.input(to).output(result), op.bias.as_ref()).uint(is_aligned.into());
             kernel.words(describe(result)).words(tiling.describe(op, chunk, false)).taking_map(true)
         }));

@@ -6,7 +6,7 @@ use crate::runtime::state::allocation;
 
 #[test]
 fn kept_filters_follow_their_weights() -> Result<()> {
-    let place = place_for(true, Specialise::Never, Style::Cpu, Some(Algorithm::Winograd));
+    let place = place_for(true, Specialise::Never, Style::Gpu, Some(Algorithm::Winograd));
     let (rng, geometry) = (&mut fastrand::Rng::with_seed(1), Geometry::new(&[1, 1], &[1, 1]));
     let mut make = |sizes: &[usize]| filled(place, sizes.iter().product(), rng)?.reshape(sizes);
     let (x, y, weights) = (make(&[1, 24, 8, 8])?, make(&[1, 24, 8, 8])?, make(&[2, 24, 24, 3, 3])?);
