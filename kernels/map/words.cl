@@ -51,4 +51,27 @@ T QUOTIENT_Float(T a, T b) {
 #define QUOTIENT_Float(a, b) (a / b)
 #endif
 #define QUOTIENT_Double(a, b) (a / b)
+
+#if defined(CLTORCH_NATIVE_CLANG) && (defined(__FMA__) || defined(__aarch64__))
+// PoCL's own is five times as slow. This is e / (e + 2), where e = exp(2 |a|) - 1 = 2^k (1 + f) - 1, within 3 ulp.
+float8 TANH_Float(float8 a) {
+  UNCONTRACTED
+  // Adding this rounds a small number to an integer, and leaves that in the lowest bits.
+  const float8 ROUNDER = 0x1.8p23f;
+  const float8 twice = 2 * fabs(a), x = twice > 20 ? (float8)20 : twice;
+  const float8 shifted = fma(x, (float8)M_LOG2E_F, ROUNDER), k = shifted - ROUNDER;
+  // ln 2 comes in two parts, of which the first has exact multiples.
+  const float8 r = fma(k, (float8)2.12194440e-4f, fma(k, (float8)-0.693359375f, x));
+  float8 series = fma(r, (float8)(1.0f / 5040), (float8)(1.0f / 720));
+  series = fma(r, fma(r, series, (float8)(1.0f / 120)), (float8)(1.0f / 24));
+  series = fma(r, fma(r, series, (float8)(1.0f / 6)), (float8)0.5f);
+  const float8 f = fma(r * r, series, r), scale = as_float8((as_uint8(shifted) + 127) << 23);
+  const float8 e = fma(scale, f, scale - 1);
+  return copysign(e / (e + 2), a);
+}
+#else
+#define TANH_Float tanh
+#endif
+#define TANH_Double tanh
+
 #define TRUTH(holds) ((holds) ? (T)1 : (T)0)

@@ -147,9 +147,11 @@ local function integers(...) return torch.FloatTensor(...):random(5):add(-3) end
 
 -- A product that adds to its result, so that running any part of it twice would show.
 local function addProduct()
-   local c, a, b = integers(256, 256), integers(256, 256), integers(256, 256)
-   local found = c:cl():addmm(a:cl(), b:cl())
-   return found:mul(2):add(1):t():float():equal(c:addmm(a, b):mul(2):add(1):t())
+   -- The maps that follow a single product join it in a sequence of rows. Those after a batch are an epilogue.
+   local count = os.getenv 'FAULTY_REFUSED' == 'void map_range' and 2 or 1
+   local c, a, b = integers(count, 256, 256), integers(count, 256, 256), integers(count, 256, 256)
+   local found = c:cl():baddbmm(a:cl(), b:cl())
+   return found:mul(2):add(1):transpose(2, 3):float():equal(c:baddbmm(a, b):mul(2):add(1):transpose(2, 3))
 end
 
 -- Likewise a convolution that suits the algorithm that has been asked for.

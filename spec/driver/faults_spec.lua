@@ -55,6 +55,7 @@ support.describe(require 'busted', 'a faulty driver', function()
       {'the general map kernel', 'Interprets any fused group'},
       {'specialised map kernels', 'SLOT', 'always'},
       {'a product with an epilogue', 'void map_range', 'always'},
+      {'a sequence of rows', 'void multiply_rows', 'always'},
       {"Winograd's transforms", 'transform_filters', algorithm = 'winograd'},
       {'a direct convolution', '#define TAPS_DOWN', algorithm = 'direct'},
    } do

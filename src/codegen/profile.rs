@@ -4,7 +4,7 @@ use super::GpuFamily;
 use crate::op::Signature;
 use crate::tensor::Arithmetic;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Style {
     /// Many small work-items that cooperate through local memory.
     Gpu,

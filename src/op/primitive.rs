@@ -113,7 +113,7 @@ primitives! {
     common Sqrt sqrt(a): real "sqrt(a)" => a.sqrt(),
     common Exp exp(a): real "exp(a)" => a.exp(),
     common Log log(a): real "log(a)" => a.ln(),
-    common Tanh tanh(a): real "tanh(a)" => a.tanh(),
+    common Tanh tanh(a): real "TANH(a)" => a.tanh(),
     common Sigmoid sigmoid(a): real "1.0f / (1.0f + exp(-a))" => 1.0 / (1.0 + (-a).exp()),
     common Min min(a, b): real "a < b ? a : b" => if a < b { a } else { b }; integer "min(a, b)" => a.min(b),
     common Max max(a, b): real "a > b ? a : b" => if a > b { a } else { b }; integer "max(a, b)" => a.max(b),

@@ -70,6 +70,8 @@ pub enum Purpose {
     Fusion,
     /// Likewise, for a convolution that then has no use for the program with this key.
     Replacement(u128),
+    /// It saves several launches, which pays however few elements they have.
+    Rows,
     /// It serves every bundle, so it is always used.
     Bundle,
 }

@@ -17,8 +17,10 @@ macro_rules! source {
 }
 
 const NO_EPILOGUE: &str = include_str!("../../../kernels/map/no_epilogue.cl");
+const PREFETCH: &str = include_str!("../../../kernels/prefetch.cl");
 
-static BLOCKED: Family = Family::new("gemm", &[NO_EPILOGUE, source!("matrix"), source!("combine"), source!("blocked")]);
+static BLOCKED: Family =
+    Family::new("gemm", &[NO_EPILOGUE, PREFETCH, source!("matrix"), source!("combine"), source!("blocked")]);
 static COMBINE: Family = Family::new("gemm", &[NO_EPILOGUE, source!("matrix"), source!("combine")]);
 
 /// The tiled product, with these further files.
@@ -50,7 +52,7 @@ macro_rules! tiled_family {
 static TILED: Family = tiled_family!();
 static IN_WARPGROUPS: Family = tiled_family!("warpgroup_ptx", "warpgroups");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Core {
     /// One work-item to a block, for CPUs and for devices that allow no larger work-groups.
     Blocked,
@@ -68,7 +70,7 @@ pub enum Core {
     Half,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tile {
     pub core: Core,
     pub m: usize,

@@ -1,12 +1,16 @@
 //! The source of a kernel in which each work-group takes one row through several products and groups of maps.
 
+mod blocks;
+
 use std::sync::Arc;
 
+pub use self::blocks::ColumnSums;
 use super::source::preamble;
 use super::specialised::statements;
 use super::{Fused, MOST_ARGUMENT_BYTES};
-use crate::codegen::{GpuFamily, Profile};
-use crate::op::{Gemm, Program};
+use crate::codegen::gemm::Tile;
+use crate::codegen::{GpuFamily, Profile, Style};
+use crate::op::{Gemm, Grid, Program};
 use crate::tensor::{DType, View};
 
 pub const ENTRY: &str = "rows";
@@ -40,6 +44,8 @@ impl Address {
 #[derive(Hash)]
 pub enum Stage {
     Product(RowProduct),
+    /// On CPUs only.
+    ColumnSums(ColumnSums),
     Maps {
         fused: Fused,
         /// For each operand; `None` for the position.
@@ -59,7 +65,7 @@ pub struct RowProduct {
     c: Option<Matrix>,
     columns: usize,
     terms: usize,
-    slices: usize,
+    tile: Tile,
     reads_fours: bool,
     /// The word of alpha, which beta follows.
     first_scalar: usize,
@@ -68,6 +74,9 @@ pub struct RowProduct {
 impl RowProduct {
     /// Whether a product's layout and size suit a stage.
     pub fn suits(gemm: &Gemm, profile: &Profile) -> bool {
+        if profile.style == Style::Cpu {
+            return blocks::suits(gemm, profile);
+        }
         let [_, rows, columns, terms] = gemm.dimensions();
         // Intel counts each of the 8 or 16 execution units that run a work-group together as a compute unit.
         let groups_at_once =
@@ -80,24 +89,24 @@ impl RowProduct {
             && (gemm.b.stride(1) == 1 || gemm.b.stride(2) == 1)
     }
 
-    /// The terms of each sum are added up in `slices` interleaved parts, as the product's own kernel does.
+    /// The terms of each sum are added up in the order of the tile of the product's own kernel.
     pub fn new<'a>(
         gemm: &'a Gemm,
-        slices: usize,
+        tile: Tile,
         first_scalar: usize,
         mut address: impl FnMut(&'a View) -> Address,
     ) -> Self {
         let [.., columns, terms] = gemm.dimensions();
         let b = &gemm.b;
         let (length, pitch) = if b.stride(1) == 1 { (terms, b.stride(2)) } else { (columns, b.stride(1)) };
-        let reads_fours = [length, pitch, b.offset(), slices].iter().all(|number| number.is_multiple_of(4));
+        let reads_fours = [length, pitch, b.offset(), tile.slices].iter().all(|number| number.is_multiple_of(4));
         let mut matrix = |view: &'a View| (address(view), view.stride(1), view.stride(2));
         let (out, a, b, c) = (matrix(&gemm.out), matrix(&gemm.a), matrix(b), gemm.c.as_ref().map(&mut matrix));
-        Self { out, a, b, c, columns, terms, slices, reads_fours, first_scalar }
+        Self { out, a, b, c, columns, terms, tile, reads_fours, first_scalar }
     }
 
     fn text(&self) -> String {
-        let Self { columns, terms, slices, first_scalar, .. } = self;
+        let Self { columns, terms, tile: Tile { slices, .. }, first_scalar, .. } = self;
         let row_of = |(address, pitch, _): Matrix| format!("{} + row * {pitch}", address.pointer());
         let (b, term_stride, column_stride) = self.b;
         let (c, beta) = match self.c {
@@ -122,7 +131,8 @@ pub struct RowKernel {
     stages: Vec<Stage>,
     buffers: usize,
     words: usize,
-    pub threads: usize,
+    style: Style,
+    threads: usize,
     /// How many columns of a product have their partial sums in local memory at once.
     chunk: usize,
 }
@@ -144,10 +154,20 @@ impl RowKernel {
         };
         // NVIDIA's GPUs all take larger work-groups than other kernels ask for.
         let threads = if profile.nvidia.is_some() && profile.group_limit == 256 { 512 } else { profile.group_limit };
-        Self { stages, buffers, words, threads, chunk }
+        Self { stages, buffers, words, style: profile.style, threads, chunk }
+    }
+
+    pub fn grid(&self, rows: usize, profile: &Profile) -> Grid {
+        match self.style {
+            Style::Cpu => Grid::Exact { count: [blocks::shares(rows, profile), 1, 1], size: [1; 3] },
+            Style::Gpu => Grid::Exact { count: [rows, 1, 1], size: [self.threads, 1, 1] },
+        }
     }
 
     pub fn program(&self) -> Arc<Program> {
+        if self.style == Style::Cpu {
+            return blocks::program(self);
+        }
         let (mut body, mut functions, mut products) = (String::new(), Vec::new(), Vec::new());
         for stage in &self.stages {
             match stage {
@@ -155,6 +175,7 @@ impl RowKernel {
                     body += &product.text();
                     products.push(product);
                 }
+                Stage::ColumnSums(_) => unreachable!("a GPU adds up columns in a bundle"),
                 Stage::Maps { fused, addresses, first_scalar } => {
                     body += &maps_text(fused, addresses, *first_scalar);
                     functions.extend(fused.functions());
@@ -169,7 +190,7 @@ impl RowKernel {
             ("THREADS", self.threads),
             ("CHUNK", most(|product| product.columns.next_multiple_of(4)).min(self.chunk)),
             ("MOST_TERMS", most(|product| product.terms)),
-            ("MOST_SLICES", most(|product| product.slices)),
+            ("MOST_SLICES", most(|product| product.tile.slices)),
         ];
         let buffers: String = (0..self.buffers).map(|number| format!("global float *p{number}, ")).collect();
         let text = [

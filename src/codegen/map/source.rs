@@ -37,7 +37,8 @@ pub fn preamble(dtypes: &[DType], functions: &[(Primitive, Arithmetic)]) -> Stri
     for &(primitive, arithmetic) in functions {
         let parameters = ["T a", "T b", "T c"][..primitive.arity()].join(", ");
         let (name, code) = (function_name(primitive, arithmetic), primitive.code(arithmetic).unwrap_or("a"));
-        let code = code.replace("QUOTIENT", &format!("QUOTIENT_{arithmetic:?}"));
+        let for_arithmetic = |code: String, name: &str| code.replace(name, &format!("{name}_{arithmetic:?}"));
+        let code = ["QUOTIENT", "TANH"].into_iter().fold(code.to_owned(), for_arithmetic);
         let body = if goes_by_lane(primitive, arithmetic) {
             let second = if primitive.arity() == 1 { "a" } else { "b" };
             format!("RETURN_BY_LANE({}, a, {second}, {code})", c_type(arithmetic.dtype()))

@@ -28,7 +28,7 @@ const WORTH_WAITING: usize = 1 << 22;
 const BUILD_SECONDS: f64 = 0.5;
 /// A fused step saves less and takes longer to build, so it must come this often, as in a loop.
 const LEAST_REPEATS: usize = 5;
-/// On a CPU a launch is cheap, and with fewer elements than this, so is the trip through memory that fusing saves.
+/// On a CPU one launch is cheap, and with fewer elements than this, so is the trip through memory that fusing saves.
 const LEAST_FUSED_ON_A_CPU: usize = 1 << 15;
 const MOST_PROGRAMS: NonZeroUsize = NonZeroUsize::new(2048).unwrap();
 
@@ -109,10 +109,10 @@ fn stands_in(device: &Context, special: &Special) -> bool {
 
 /// What one launch counts towards [`HOT_WORK`].
 fn counted_work(device: &Context, special: &Special) -> usize {
-    let work = special.elements + LAUNCH_WORK;
+    let (work, is_cpu) = (special.elements + LAUNCH_WORK, device.profile.style == Style::Cpu);
     match special.purpose {
         Purpose::Group | Purpose::Bundle => work,
-        _ if device.profile.style == Style::Cpu && special.elements < LEAST_FUSED_ON_A_CPU => 0,
-        Purpose::Fusion | Purpose::Replacement(_) => work.min(HOT_WORK.div_ceil(LEAST_REPEATS)),
+        Purpose::Fusion | Purpose::Replacement(_) if is_cpu && special.elements < LEAST_FUSED_ON_A_CPU => 0,
+        Purpose::Fusion | Purpose::Replacement(_) | Purpose::Rows => work.min(HOT_WORK.div_ceil(LEAST_REPEATS)),
     }
 }

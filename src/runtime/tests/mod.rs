@@ -150,6 +150,15 @@ fn bundled_products_agree_with_the_host() {
     }
 }
 
+#[test]
+fn a_cpus_sequences_of_rows_give_the_bits_of_separate_launches() {
+    for seed in 0..3 {
+        let separate = bundled_outcome(seed, place(false, Specialise::Never, Style::Cpu)).unwrap();
+        assert_close(&separate, &bundled_outcome(seed, Place::Host).unwrap(), seed);
+        assert!(separate == bundled_outcome(seed, place(true, Specialise::Always, Style::Cpu)).unwrap(), "{seed}");
+    }
+}
+
 /// Whole numbers stay small, so that every type's arithmetic on them is exact, and narrow types wrap around.
 fn typed_step(run: &mut Run) -> Result<()> {
     let (out, a, b, number) = (run.operand()?, run.operand()?, run.operand()?, f64::from(run.rng.i8(-9..10)));

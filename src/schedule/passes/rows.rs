@@ -1,17 +1,17 @@
-//! On a GPU, fuses a whole sequence of small products and maps into one launch, if they treat each row by itself.
+//! Fuses a whole sequence of small products and maps into one launch, if they treat each row by itself.
 //!
 //! The rows are the samples of a batch. A work-group takes one of them through every stage, such as all the layers of a
 //! recurrent network's time step, and so waits only for itself. Each work-group reads all the weights, so this pays
-//! only while reading a product's weights takes less time than a launch.
+//! only while reading a product's weights takes less time than a launch. On a CPU, each core takes a share of the rows.
 
 use std::hash::Hash;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::codegen::gemm::bundle;
-use crate::codegen::map::rows::{self, Address, RowKernel, RowProduct, Stage};
+use crate::codegen::gemm::{Core, Tile, bundle};
+use crate::codegen::map::rows::{self, Address, ColumnSums, RowKernel, RowProduct, Stage};
 use crate::codegen::{Profile, Style};
-use crate::op::{Access, Contraction, Gemm, Grid, Signature};
+use crate::op::{Access, Contraction, Gemm, Signature};
 use crate::schedule::dependencies::{Operand, can_share_a_row, conflict};
 use crate::schedule::graph::{Graph, Lowered, Unit, UnitId};
 use crate::schedule::launch::{Launch, Parameter};
@@ -19,9 +19,6 @@ use crate::schedule::plan::{Purpose, Special};
 use crate::tensor::{Arithmetic, DType, View};
 
 pub fn fuse_by_rows(graph: &mut Graph, profile: &Profile) {
-    if profile.style != Style::Gpu {
-        return;
-    }
     for seed in graph.order() {
         let Some(Unit::Contraction(lowered)) = graph.unit(seed) else { continue };
         let Some((gemm, _)) = product(lowered, profile) else { continue };
@@ -62,16 +59,25 @@ fn try_to_add(
     }
 }
 
-/// A product that can be a stage, and in how many interleaved parts its own kernel adds up the terms.
-fn product<'a>(lowered: &'a Lowered, profile: &Profile) -> Option<(&'a Gemm, usize)> {
+/// A product that can be a stage, and the tile of its own kernel.
+fn product<'a>(lowered: &'a Lowered, profile: &Profile) -> Option<(&'a Gemm, Tile)> {
     let Contraction::Gemm(gemm) = lowered.op() else { return None };
-    let tile = bundle::small_tile(gemm, &lowered.launches)?;
-    RowProduct::suits(gemm, profile).then_some((gemm, tile.slices))
+    let launches = &lowered.launches;
+    let tile = match profile.style {
+        Style::Gpu => bundle::small_tile(gemm, launches),
+        Style::Cpu => launches.tile.filter(|tile| tile.core == Core::Blocked && launches.kernels.len() == 1),
+    }?;
+    RowProduct::suits(gemm, profile).then_some((gemm, tile))
 }
 
 fn can_be_stage(unit: &Unit, rows: usize, profile: &Profile) -> bool {
     match unit {
-        Unit::Contraction(lowered) => product(lowered, profile).is_some_and(|(gemm, _)| gemm.out.size(1) == rows),
+        Unit::Contraction(lowered) => match lowered.op() {
+            Contraction::Reduce(op) => {
+                profile.style == Style::Cpu && lowered.launches.kernels.len() == 1 && ColumnSums::suits(op, rows)
+            }
+            _ => product(lowered, profile).is_some_and(|(gemm, _)| gemm.out.size(1) == rows),
+        },
         Unit::Group(group) => {
             let are_floats = group.fused().element_types().iter().all(|&dtype| dtype == DType::Float);
             are_floats && group.elements().is_multiple_of(rows) && group.elements() / rows <= rows::MOST_MAPPED_WIDTH
@@ -85,6 +91,9 @@ fn operands(stage: &Unit) -> Vec<(Operand<'_>, bool)> {
     match stage {
         Unit::Group(group) => group.tensors().map(|(_, operand)| (operand, false)).collect(),
         Unit::Contraction(lowered) => {
+            if let Contraction::Reduce(op) = lowered.op() {
+                return vec![((&op.x, Access::Read), true), ((&op.out, Access::Update), false)];
+            }
             let Contraction::Gemm(Gemm { out, a, b, c, .. }) = lowered.op() else { return Vec::new() };
             let by_rows = [a].into_iter().chain(c).map(|view| ((view, Access::Read), false));
             by_rows.chain([((b, Access::Read), true), ((out, Access::Write), false)]).collect()
@@ -118,7 +127,8 @@ struct Arguments<'a> {
 
 impl<'a> Arguments<'a> {
     fn of(stages: impl Iterator<Item = &'a Unit>, profile: &Profile) -> Self {
-        let mut arguments = Self::default();
+        // On a CPU, the first word is the number of rows.
+        let mut arguments = Self { words: (profile.style == Style::Cpu).into(), ..Self::default() };
         stages.for_each(|stage| arguments.add(stage, profile));
         arguments
     }
@@ -135,11 +145,15 @@ impl<'a> Arguments<'a> {
                 Stage::Maps { addresses: addresses.collect(), first_scalar, fused }
             }
             Unit::Contraction(lowered) => {
-                let (gemm, slices) = product(lowered, profile).expect("only such products become stages");
                 self.words += 2;
-                Stage::Product(RowProduct::new(gemm, slices, first_scalar, |view| self.address(view)))
+                if let Contraction::Reduce(op) = lowered.op() {
+                    Stage::ColumnSums(ColumnSums::new(op, first_scalar, |view| self.address(view)))
+                } else {
+                    let (gemm, tile) = product(lowered, profile).expect("only such products become stages");
+                    Stage::Product(RowProduct::new(gemm, tile, first_scalar, |view| self.address(view)))
+                }
             }
-            _ => unreachable!("only groups and products become stages"),
+            _ => unreachable!("only groups and contractions become stages"),
         };
         self.stages.push(described);
     }
@@ -166,11 +180,14 @@ impl<'a> Arguments<'a> {
 pub fn special(rows: usize, stages: &[Unit], profile: &Profile) -> Special {
     let Arguments { buffers, offsets, scalars, words, stages: described } = Arguments::of(stages.iter(), profile);
     let kernel = RowKernel::new(described, rows, buffers.len(), words, profile);
-    let grid = Grid::Exact { count: [rows, 1, 1], size: [kernel.threads, 1, 1] };
-    let mut launch = Launch::new(None, rows::ENTRY, grid, 0.0);
+    let mut launch = Launch::new(None, rows::ENTRY, kernel.grid(rows, profile), 0.0);
     launch.parameters.push(Parameter::Common);
     buffers.iter().for_each(|view| launch.add_buffer(Some(view)));
-    let start = launch.add_words(&vec![0; words]);
+    let mut given = vec![0; words];
+    if profile.style == Style::Cpu {
+        given[0] = rows as u32;
+    }
+    let start = launch.add_words(&given);
     offsets.iter().for_each(|(word, view)| launch.bind_offset(start + word, view));
     let mut elements = 0;
     for (stage, first_scalar) in stages.iter().zip(scalars) {
@@ -190,7 +207,7 @@ pub fn special(rows: usize, stages: &[Unit], profile: &Profile) -> Special {
     Special {
         id: hasher.digest128(),
         signature: Signature::FLOATS,
-        purpose: Purpose::Fusion,
+        purpose: Purpose::Rows,
         elements,
         program: Box::new(move || kernel.program()),
         launches: vec![launch],
