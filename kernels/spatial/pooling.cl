@@ -142,6 +142,24 @@ kernel void max_backward(Walk walk, Windows given, TABLE, INDICES_IN(indices), I
   EACH_PLANE(p) WRITE(RESULT(grad_input, p), sum[p]);
 }
 
+// From positions in the plane to rows and columns in the window, and back. All count from 1.
+kernel void to_rows_and_columns(Walk walk, Windows given, TABLE, INDICES_IN(positions), INDICES_OUT(rows),
+                                INDICES_OUT(columns)) {
+  LOCATE(site, walk);
+  RANGES(window, given);
+  EACH_PLANE(p) {
+    const int position = *RESULT(positions, p) - 1;
+    *RESULT(rows, p) = position / given.x.input - ys.first + 1;
+    *RESULT(columns, p) = position % given.x.input - xs.first + 1;
+  }
+}
+
+kernel void to_positions(Walk walk, Windows given, TABLE, INDICES_IN(rows), INDICES_IN(columns), INDICES_OUT(positions)) {
+  LOCATE(site, walk);
+  RANGES(window, given);
+  EACH_PLANE(p) *RESULT(positions, p) = (*RESULT(rows, p) - 1 + ys.first) * given.x.input + *RESULT(columns, p) + xs.first;
+}
+
 kernel void sum_forward(Walk walk, Windows given, TABLE, int rule, IN(input), OUT(output)) {
   LOCATE(site, walk);
   Windows w = specialised(given);

@@ -129,8 +129,8 @@ impl Walk<'_> {
         let (source, result) = (self.source, self.result);
         let (count, is_large) = (result.count(), result.count() * source.area().max(result.area()) >= LARGE);
         // Sharing must leave enough items to fill a device.
-        let shares = self.is_uniform && count.is_multiple_of(PLANES_AN_ITEM) && count * result.area() >= LARGE / 4;
-        let planes = if is_large && shares { PLANES_AN_ITEM } else { 1 };
+        let shares = self.is_uniform && count.is_multiple_of(PLANES_AN_ITEM) && count * result.area() >= LARGE;
+        let planes = if shares { PLANES_AN_ITEM } else { 1 };
         let mut defines = vec![("PLANES", planes as i64), ("FLAT", (is_large && result.rank < 3).into())];
         defines.extend(constants.iter().filter(|_| is_large));
 

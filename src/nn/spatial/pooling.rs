@@ -53,6 +53,26 @@ impl Windows {
         })
     }
 
+    /// Turns the indices of maxima on a device into all their rows and then all their columns, within their windows.
+    pub fn to_rows_and_columns(&self, positions: &View, indices: &Tensor) -> Result<()> {
+        let positions = dense("indices", positions, &self.output.sizes)?;
+        let indices = indices.result(&[&[2], &self.output.sizes[..]].concat(), &positions)?;
+        let kernel = self.kernel("to_rows_and_columns", true, &positions)?.indices(&positions);
+        finish(kernel, &indices, false, |kernel, indices| {
+            runtime::launch(kernel.output_indices(&indices.select(0, 0)?).output_indices(&indices.select(0, 1)?))
+        })
+    }
+
+    /// The inverse of [`Self::to_rows_and_columns`].
+    pub fn to_positions(&self, indices: &View) -> Result<View> {
+        let indices = dense("indices", indices, &[&[2], &self.output.sizes[..]].concat())?;
+        check_indexable(Class::of(indices.dtype(), indices.place()), self.input.area())?;
+        let (rows, columns) = (indices.select(0, 0)?, indices.select(0, 1)?);
+        let positions = indices.scratch(&self.output.sizes)?;
+        let kernel = self.kernel("to_positions", true, &indices)?.indices(&rows).indices(&columns);
+        runtime::launch(kernel.output_indices(&positions)).map(|()| positions)
+    }
+
     pub fn average(&self, divisor: Divisor, input: &View, output: &Tensor) -> Result<()> {
         self.sum_into(divisor, input, &output.result(&self.output.sizes, input)?)
     }

@@ -1,10 +1,10 @@
 //! Poolings, their inverse, and normalisation over windows of planes.
 
 use super::arguments::{KERNEL, OUTPUT, add, images, setting, sliding};
-use crate::error::Result;
-use crate::lua::binding::{Call, Registry};
+use crate::error::{Result, ensure};
+use crate::lua::binding::{Call, Registry, Scope::Internal};
 use crate::nn::spatial::{Divisor, LpPooling, Lrn, Planes, Subsampling, Windows, unpooling};
-use crate::tensor::Dims;
+use crate::tensor::{Dims, Tensor};
 
 /// A name, what follows the tensors in updateOutput and in updateGradInput, and the windows that this describes.
 type Pooling = (&'static str, [&'static str; 2], fn(&Call, usize) -> Result<Windows>);
@@ -103,10 +103,27 @@ pub fn register(registry: &mut Registry) {
             },
         );
     }
+    register_indices_in_windows(registry);
     register_unpooling(registry);
     register_subsampling(registry);
     register_lp_pooling(registry);
     register_lrn(registry);
+}
+
+/// For lua/cltorch/cuda/adaptivePooling.lua, which calls these only with an input on the device.
+fn register_indices_in_windows(registry: &mut Registry) {
+    let form = "input:operand positions:operand indices:indices";
+    registry.add(Internal, "adaptiveRowsAndColumns", form, |call| {
+        let positions = call.view("positions")?;
+        let windows = Windows::adaptive(images(call, "input", 2)?, images(call, "positions", 2)?.extent(), true)?;
+        windows.to_rows_and_columns(&positions, call.tensor("indices"))
+    });
+    registry.add(Internal, "adaptivePositions", "input:operand indices:operand", |call| {
+        let indices = call.operand("indices", &call.view("input")?)?;
+        ensure!(indices.rank() > 2, "indices must have rows and columns, not the size {}", indices.shape());
+        let windows = Windows::adaptive(images(call, "input", 2)?, &indices.sizes()[indices.rank() - 2..], true)?;
+        Ok(Tensor::adopt(&windows.to_positions(&indices)?))
+    });
 }
 
 fn register_unpooling(registry: &mut Registry) {
