@@ -9,8 +9,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::binding::Scope::Internal;
 use super::binding::{Call, Registry, Reply, Value, take_found_tensors};
 use crate::error::{Result, invalid};
-use crate::runtime::{Capture, capture};
-use crate::tensor::Tensor;
+use crate::runtime::{Capture, capture, current_device, device};
+use crate::tensor::{Place, Tensor};
 
 static CAPTURES: Mutex<FxHashMap<usize, Arc<Capture>>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 static NEXT_NUMBER: AtomicUsize = AtomicUsize::new(1);
@@ -49,6 +49,10 @@ pub fn register(registry: &mut Registry) {
         let tensors = take_found_tensors();
         let made = find(call, "capture")?.replay(&tensors, &keys(call)?)?;
         Ok(made.map_or(Reply::Nil, |made| Reply::List(made.into_iter().map(Reply::from).collect())))
+    });
+    registry.add(Internal, "endRun", "", |_| {
+        device(Place::Device(current_device()?))?.end_run();
+        Ok(())
     });
     registry.add(Internal, "captureFits", "capture:number", |call| find(call, "capture")?.fits(&take_found_tensors()));
     registry.add(Internal, "forgetFoundTensors", "", |_| {

@@ -7,9 +7,11 @@ local Capture = require 'clnn.replay.Capture'
 local Family = require 'clnn.replay.Family'
 local graph = require 'clcore.graph'
 local inner = require 'clnn.replay.inner'
+local internal = require('cltorch_native').internal
 local ofDeviceTensor = require('clcore.elements').ofDeviceTensor
 local ranges = require 'clnn.replay.ranges'
 local Recent = require 'clnn.replay.Recent'
+local stagesOf = require 'clnn.replay.stages'
 local Walk = require 'clnn.replay.Walk'
 
 local Segment = {replay = Capture.replay}
@@ -49,18 +51,22 @@ end
 
 --- The segment for a whole pass of a network.
 function Segment.new(network, pass)
-   local mayAccept, descriptions = {}, {}
+   local mayAccept, descriptions, stages = {}, {}, stagesOf(network, pass)
    for step = 1, pass.count do
       local module = pass:moduleAt(network, step)
-      mayAccept[step] = not module or Walk.mayAccept(module, pass.method)
+      mayAccept[step] = (not module or Walk.mayAccept(module, pass.method)) and stages[step]
       descriptions[step] = module and mayAccept[step] and Family.describe(module) or ''
    end
    local self = setmetatable({range = ranges.of(pass, 1, pass.count), descriptions = descriptions}, Segment)
    self:divide(mayAccept)
+   for _, part in ipairs(self.parts) do
+      local last = part.range.last
+      part.endsStage = last < pass.count and stages[last] ~= stages[last + 1]
+   end
    return self
 end
 
--- `canReplay` has an answer for each step.
+-- `canReplay` has an answer for each step. Neighbours with the same answer share a part.
 function Segment:divide(canReplay)
    self.captures, self.unusedCapture = nil, nil
    self.parts = ranges.divide(self.range, canReplay, function(range, isReplayable)
@@ -204,7 +210,10 @@ end
 function Segment:run(network, values)
    local parts = self.parts
    if parts then
-      for i = 1, #parts do parts[i]:run(network, values) end
+      for i = 1, #parts do
+         parts[i]:run(network, values)
+         if parts[i].endsStage then internal.endRun() end
+      end
    elseif self.pausedRuns > 0 then
       self.pausedRuns = self.pausedRuns - 1
       inner.run(network, self.range, values)

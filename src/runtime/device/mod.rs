@@ -62,9 +62,18 @@ impl Device {
         if !self.settings.fuse {
             return self.submit_queue();
         }
-        if progress == Progress::CarryOn {
-            return;
+        if progress != Progress::CarryOn {
+            self.hand_over(progress);
         }
+    }
+
+    /// Lets the device start on what is queued, while the calling thread goes on.
+    pub fn end_run(&'static self) {
+        self.queue.cut();
+        self.hand_over(Progress::WakeSubmitter);
+    }
+
+    fn hand_over(&'static self, progress: Progress) {
         if progress == Progress::HelpToSubmit || !self.has_threads {
             self.start_device(self.submit_waiting());
         }
