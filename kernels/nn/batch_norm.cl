@@ -77,7 +77,10 @@ kernel void channel_moments(IN(partials), const Parts p, MOMENT_PARAMETERS) {
       squares += LIVE(OF_PARTS(2) + counts * apart * apart);
     }
     number distance = ROW_SUM(distances), mean = estimate + distance / count, spread = corrected(ROW_SUM(squares), distance, count);
-    if (is_live && member == 0) store_moments(MOMENT_ARGUMENTS, row, mean, spread, count);
+    if (is_live && member == 0) {
+      save_moments(MOMENT_ARGUMENTS, row, mean, spread, count);
+      move_averages(MOMENT_ARGUMENTS, row, mean, spread, count);
+    }
   }
 }
 
@@ -105,6 +108,9 @@ kernel void channel_projections(IN(partials), const Parts p, PROJECTION_PARAMETE
     T sums = 0, products = 0;
     EACH_STEP(p.parts) sums += LIVE(OF_PARTS(0)), products += LIVE(OF_PARTS(1));
     number sum = ROW_SUM(sums), product = ROW_SUM(products);
-    if (is_live && member == 0) store_projections(PROJECTION_ARGUMENTS, row, sum, product);
+    if (is_live && member == 0) {
+      save_projections(PROJECTION_ARGUMENTS, row, sum, product);
+      add_gradients(PROJECTION_ARGUMENTS, row, sum, product);
+    }
   }
 }

@@ -14,6 +14,13 @@ for _, layer in ipairs{
    cltorch.synchronize()
 end
 
+for _, side in ipairs{7, 8} do
+   local net = nn.Sequential():add(nn.SpatialBatchNormalization(64)):add(nn.ReLU(true)):cl()
+   local input = torch.ClTensor(32, 64, side, side)
+   net:backward(input, net:forward(input):clone())
+   cltorch.synchronize()
+end
+
 local x, y = torch.ClTensor(1024, 1024), torch.ClTensor(1024, 1024)
 x:abs():sum()
 torch.add(x, -1, y):abs():sum()

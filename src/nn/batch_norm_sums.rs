@@ -1,5 +1,6 @@
-//! The launches that sum over each channel for batch normalisation: one if a work-group can take a whole channel, and
-//! otherwise one for the parts of the channels. The last of those joins them where it may, and else a second launch does.
+//! The launches that sum over each channel for batch normalisation. There is one if a work-group can take a whole
+//! channel, or if the work-groups of a channel can join their parts themselves. For a small tensor it can also run
+//! the map that follows. Otherwise a second launch joins the parts.
 
 use super::row_grid::{RowGrid, row_family};
 use super::shapes::around;
@@ -14,6 +15,7 @@ static IN_ROWS: Family = row_family!(new "batch normalisation": "batch_norm_resu
 static IN_PLANES: Family = Family::new(
     "batch normalisation",
     &[
+        include_str!("../../kernels/map/no_epilogue.cl"),
         include_str!("../../kernels/divisor.cl"),
         include_str!("../../kernels/arrivals.cl"),
         include_str!("../../kernels/nn/batch_norm_results.cl"),
@@ -64,21 +66,39 @@ fn parts_for(profile: &Profile, channels: usize, elements: usize) -> usize {
     const LEAST_PART: usize = 1 << 13;
     /// A work-item adds up no more elements than this, which keeps floats accurate.
     const MOST_FOR_A_WORK_ITEM: usize = 1 << 13;
-    /// Some devices allow no more work-groups in a grid's second dimension.
-    const MOST_PARTS: usize = 65535;
     let most_uncut = if MathMode::current().allows_arrivals(profile) { MOST_UNCUT_WITH_ARRIVALS } else { MOST_UNCUT };
     let fills_device = 16 * channels >= 15 * profile.compute_units;
     let to_fill = (4 * profile.compute_units / channels).min(elements / LEAST_PART);
     let for_speed = if fills_device || elements <= most_uncut { 1 } else { to_fill };
-    for_speed.max(elements.div_ceil(profile.group_limit * MOST_FOR_A_WORK_ITEM)).min(MOST_PARTS)
+    for_speed.max(elements.div_ceil(profile.group_limit * MOST_FOR_A_WORK_ITEM))
+}
+
+/// The parts for a launch that also runs the map, given a channel's elements, or `None` where that does not pay. It
+/// pays for small tensors, whose time goes into starting and ending launches. Over large ones, work-groups that stop to
+/// join their sums keep the memory less busy than two launches do.
+fn parts_with_map(profile: &Profile, channels: usize, elements: usize) -> Option<usize> {
+    const MOST_ELEMENTS_A_UNIT: usize = 1 << 15;
+    const LEAST_PART: usize = 1 << 12;
+    /// The longest channel that one work-group takes sooner than a map with a launch of its own.
+    const MOST_UNCUT: usize = 1 << 14;
+    /// The parts of a channel wait for one another, so all should run at once.
+    const GROUPS_A_UNIT: usize = 2;
+    if channels * elements > MOST_ELEMENTS_A_UNIT * profile.compute_units {
+        return None;
+    }
+    if !MathMode::current().allows_arrivals(profile) {
+        return (elements <= MOST_UNCUT).then_some(1);
+    }
+    let most = (GROUPS_A_UNIT * profile.compute_units / channels).min(profile.compute_units);
+    Some((elements / LEAST_PART).min(most).min(profile.group_limit).max(1))
 }
 
 /// Who joins the parts of a channel.
 enum Joining {
     /// There is one part.
     Nobody,
-    /// The last work-group to end, of those for this many parts.
-    LastGroup(usize),
+    /// The work-groups of this many parts.
+    OwnLaunch(usize),
     SecondLaunch(usize),
 }
 
@@ -95,19 +115,29 @@ fn first_launch(entries: [&'static str; 2], tensors: &[&View]) -> Result<(Kernel
     let is_aligned = plane.is_multiple_of(4) && tensors.iter().all(|tensor| tensor.offset().is_multiple_of(4));
     let piece = if is_aligned { 4 } else { 1 };
     let pieces = samples * plane / piece;
-    let part_length = pieces.div_ceil(parts_for(profile, channels, tensors.len() * samples * plane));
+    let with_map = parts_with_map(profile, channels, samples * plane);
+    let parts = with_map.unwrap_or_else(|| parts_for(profile, channels, tensors.len() * samples * plane));
+    let part_length = pieces.div_ceil(parts);
     let (parts, size) =
         (pieces.div_ceil(part_length), (part_length / 4).next_power_of_two().max(32).min(profile.group_limit));
-    let may_finish = MathMode::current().allows_arrivals(profile) && parts <= size && channels <= MOST_COUNTERS;
+    // A single part takes the program for several too, if it fills a work-group, so that a network needs fewer builds.
+    let may_finish = MathMode::current().allows_arrivals(profile) && channels <= MOST_COUNTERS;
+    let finishes = may_finish && parts <= profile.group_limit && (parts > 1 || size == profile.group_limit);
     let (joining, entry) = match parts {
+        _ if finishes => (Joining::OwnLaunch(parts), entries[0]),
         1 => (Joining::Nobody, entries[0]),
-        _ if may_finish => (Joining::LastGroup(parts), entries[0]),
         _ => (Joining::SecondLaunch(parts), entries[1]),
     };
-    let program = IN_PLANES.with(&[("PIECE", piece as i64), ("FINISHES", (parts > 1 && may_finish).into())]);
-    let kernel = Kernel::new(program, entry, Grid::Groups { count: [channels, parts, 1], size });
-    let words = [pieces, part_length, (channels - 1) * plane].map(|word| word as u32);
-    Ok((with_tensors(kernel).words(words.into_iter().chain(divisor(plane / piece))), joining))
+    let program = IN_PLANES.with(&[("PIECE", piece as i64), ("FINISHES", finishes.into())]);
+    let count = [channels * parts, 1, 1];
+    let grid =
+        if finishes { Grid::Exact { count, size: [profile.group_limit, 1, 1] } } else { Grid::Groups { count, size } };
+    let mut kernel = Kernel::new(program, entry, grid);
+    kernel.maps_channels = entry == entries[0] && with_map.is_some();
+    kernel.has_spare_registers = true;
+    let words = [channels, pieces, part_length, (channels - 1) * plane].map(|word| word as u32);
+    let words = words.into_iter().chain(divisor(plane / piece)).chain(divisor(parts));
+    Ok((with_tensors(kernel).words(words), joining))
 }
 
 /// Gives the last launch, given a first one that makes so many `sums` for each part. `entry` is the kernel that joins.
@@ -116,7 +146,8 @@ fn last_launch(first: Kernel, joining: Joining, entry: &'static str, input: &Vie
     let partials = |parts: usize| input.accumulators(&[sums, channels, parts]);
     match joining {
         Joining::Nobody => Ok(first),
-        Joining::LastGroup(parts) => Ok(first.tensor(&partials(parts)?, Access::Write, TypeOf::Itself)),
+        Joining::OwnLaunch(1) => Ok(first.output(None)),
+        Joining::OwnLaunch(parts) => Ok(first.tensor(&partials(parts)?, Access::Write, TypeOf::Itself)),
         Joining::SecondLaunch(parts) => {
             let (partials, rows) = (partials(parts)?, RowGrid::new(input, channels, parts, 1)?);
             runtime::launch(first.output(&partials))?;

@@ -97,6 +97,9 @@ pub struct Kernel {
     pub work: f64,
     /// It can run an epilogue: see kernels/map/no_epilogue.cl.
     pub takes_map: bool,
+    /// It makes sums over each channel of its first tensor, and can then run a map over that tensor which uses them:
+    /// see src/schedule/passes/channels.rs.
+    pub maps_channels: bool,
     /// Its work-items keep so little in registers that an epilogue may be of any size.
     pub has_spare_registers: bool,
     /// What may replace it together with the launch after it, if that reads its first result. The pair runs on the
@@ -142,6 +145,7 @@ impl Kernel {
             arguments,
             work: 0.0,
             takes_map: false,
+            maps_channels: false,
             has_spare_registers: matches!(grid, Grid::Items(_)),
             pair: None,
             first_types: [None; 3],
@@ -249,8 +253,8 @@ impl Kernel {
     /// Appends all that tells it from other launches, but for its tensors and the values of its numbers.
     pub fn describe(&self, words: &mut Vec<u32>) {
         let mut hasher = Xxh3::new();
-        (self.program.key(self.signature()), &self.entry, self.grid, self.work.to_bits(), self.pair.is_some())
-            .hash(&mut hasher);
+        let may_fuse = (self.pair.is_some(), self.maps_channels);
+        (self.program.key(self.signature()), &self.entry, self.grid, self.work.to_bits(), may_fuse).hash(&mut hasher);
         for argument in &self.arguments {
             std::mem::discriminant(argument).hash(&mut hasher);
             match argument {

@@ -23,6 +23,12 @@ pub enum Unit {
     Group(Group),
     /// A group that runs inside a contraction's kernel.
     Epilogue(Lowered, Group, Handover),
+    /// A kernel that sums over each channel of a tensor, and then runs a group. That tensor is this operand of the group.
+    Channels {
+        node: Node,
+        group: Group,
+        operand: usize,
+    },
     /// Products and groups that one work-group for each row takes one after the other.
     Rows {
         count: usize,

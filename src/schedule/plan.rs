@@ -9,7 +9,7 @@ use super::graph::{Graph, Lowered, Unit};
 use super::group::Group;
 use super::launch::Launch;
 use super::operation::Operation;
-use super::passes::{self, batches, bundles, rows};
+use super::passes::{self, batches, bundles, channels, rows};
 use super::slot::{Node, SlotUse};
 use crate::codegen::Profile;
 use crate::codegen::map::{ENTRY, General, Handover, MapKernel};
@@ -109,6 +109,10 @@ impl Step {
             Unit::Contraction(lowered) => Self::contraction(&lowered),
             Unit::Group(group) => Self::group(&group, &Arc::new(MapKernel::new(group.fused(), profile))),
             Unit::Epilogue(lowered, group, handover) => Self::epilogue(&lowered, &group, handover, profile),
+            Unit::Channels { node, group, operand } => {
+                let special = channels::special(&node, &group, operand, profile);
+                Self::fused(special, vec![Self::single(node), Self::of(Unit::Group(group), profile)])
+            }
             Unit::Rows { count, stages } => {
                 let special = rows::special(count, &stages, profile);
                 Self::fused(special, stages.into_iter().map(|stage| Self::of(stage, profile)).collect())

@@ -33,4 +33,40 @@ describe("batch normalisation with a GPU's kernels", function()
          end
       end)
    end)
+
+   it('takes one launch a pass with the layers after it, and gives the bits of separate launches', function()
+      passes('CLTORCH_PROFILE=gpu CLTORCH_SPECIALISE=always', function()
+         local function launchesOf(action)
+            cltorch.synchronize()
+            local before = cltorch.stats().launches
+            action()
+            return cltorch.stats().launches - before
+         end
+         for _, side in ipairs{6, 5} do
+            local input, gradient = torch.ClTensor(9, 3, side, side):normal(), torch.ClTensor(9, 3, side, side):normal()
+            local layer, joined = nn.SpatialBatchNormalization(3):cl(), torch.ClTensor(9, 5, side, side):zero()
+            layer:zeroGradParameters()
+            local apart, reversed = layer:clone(), torch.ClTensor(3, 9, side, side)
+
+            assert(1 == launchesOf(function()
+               layer:forward(input):cmax(0)
+               joined:narrow(2, 2, 3):copy(input)
+            end))
+            assert(1 == launchesOf(function() layer:backward(input, gradient) end))
+            assert(joined:narrow(2, 2, 3):equal(input))
+
+            -- These maps need the sums of other channels than their own, or overwrite what is being summed.
+            assert(2 == launchesOf(function()
+               apart:forward(input):cmax(0)
+               reversed:add(input:viewAs(reversed), apart.save_mean:view(3, 1, 1, 1):expandAs(reversed))
+               reversed:add(apart.output:viewAs(reversed))
+            end))
+            apart.gradInput = gradient:clone()
+            assert(2 == launchesOf(function() apart:backward(input, apart.gradInput) end))
+            for _, field in ipairs{'output', 'gradInput', 'gradWeight', 'gradBias', 'running_mean', 'running_var'} do
+               assert(layer[field]:equal(apart[field]), field)
+            end
+         end
+      end)
+   end)
 end)

@@ -3,6 +3,7 @@
 mod addends;
 pub mod batches;
 pub mod bundles;
+pub mod channels;
 mod dead_stores;
 mod epilogues;
 mod fusion;
@@ -25,6 +26,7 @@ pub fn run_all(graph: &mut Graph, profile: &Profile) {
     dead_stores::keep_temporaries_in_registers(graph);
     rows::fuse_by_rows(graph, profile);
     epilogues::make_epilogues(graph, profile);
+    channels::fuse_by_channels(graph, profile);
     bundles::bundle_small_products(graph, profile);
     batches::batch_alike_products(graph, profile);
     fusion::fuse_independent_maps(graph, profile);
