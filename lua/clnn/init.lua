@@ -22,6 +22,7 @@ end
 
 require 'clnn.StatefulTimer'
 require 'clnn.adapt'
+require 'clnn.layerNormalization'
 require 'clnn.TemporalConvolution2'
 require 'clnn.recurrent'
 require 'clnn.parallel'

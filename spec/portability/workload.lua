@@ -44,6 +44,7 @@ for _, module in ipairs{
    step(module, 32, 64, 56, 56)
 end
 step(nn.LogSoftMax(), 128, 1000)
+for _, features in ipairs{512, 4096, 8192} do step(nn.LayerNormalization(features), 256, features) end
 
 step(nn.ClLSTM(65, 128), 50, 50, 65)
 

@@ -9,6 +9,7 @@ pub mod criteria;
 pub mod formula;
 pub mod host;
 pub mod index_linear;
+pub mod layer_norm;
 pub mod likelihood;
 pub mod linear;
 pub mod lookup;

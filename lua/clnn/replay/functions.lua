@@ -18,6 +18,8 @@ local OUR_FOLDERS = {clcore = true, cltorch = true, clnn = true, standalone = tr
 local originals, isNative = {}, {}
 -- By table, what `entriesOf` found last. The values are weak, as they may hold a program's own functions.
 local surveys = setmetatable({}, {__mode = 'v'})
+-- The entry of each interceptor. The values are weak too, as an entry holds its interceptor.
+local entryOf = setmetatable({}, {__mode = 'kv'})
 
 -- A program may have replaced a function of the device's tensors before it loaded clnn.
 local function isForeign(source)
@@ -57,7 +59,17 @@ local function newEntry(holder, name, original)
       entry.wasCalled = true
       return present(...)
    end
+   entryOf[entry.interceptor] = entry
    return entry
+end
+
+--- For a pass that does the work of a method without calling it. A capture then guards the method as if it had been
+-- called. This gives the method itself, where a capture has put an interceptor in its place.
+function functions.standInFor(method)
+   local entry = entryOf[method]
+   if not entry then return method end
+   entry.wasCalled = true
+   return entry.present
 end
 
 -- The entries for a table of `originals`. Looking through one takes longer than the rest of a small capture, so that is

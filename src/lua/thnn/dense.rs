@@ -1,15 +1,17 @@
-//! Linear, batch normalisation and the fused recurrent cells.
+//! Linear, batch and layer normalisation, and the fused recurrent cells.
 
 use crate::error::Result;
-use crate::lua::binding::{Call, Registry, Scope::Thnn};
+use crate::lua::binding::{Call, Registry, Scope::Internal, Scope::Thnn};
 use crate::nn::batch_norm::{BatchNorm, Gradients};
 use crate::nn::cells::{self, Projection};
+use crate::nn::layer_norm::LayerNorm;
 use crate::nn::linear;
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, View};
 
 pub fn register(registry: &mut Registry) {
     register_linear(registry);
     register_batch_norm(registry);
+    register_layer_norm(registry);
     register_cells(registry);
 }
 
@@ -64,6 +66,36 @@ fn register_batch_norm(registry: &mut Registry) {
             scale: call.number("scale")?,
         };
         layer(call)?.backward(&wanted, &call.view("gradOutput")?, tensors(call, SAVED))
+    });
+}
+
+/// For lua/clnn/layerNormalization.lua.
+fn register_layer_norm(registry: &mut Registry) {
+    const LAYER: &str = "input:operand weight:operand|nil bias:operand|nil factor:number";
+    const OUTPUTS: [&str; 6] = ["centred", "norms", "normalised", "scaled", "weighted", "shifted"];
+    fn both(call: &Call, [first, second]: [&str; 2]) -> Result<Option<[View; 2]>> {
+        let is_given = call.has(first) && call.has(second);
+        Ok(if is_given { Some([call.view(first)?, call.view(second)?]) } else { None })
+    }
+    fn layer(call: &Call) -> Result<Option<LayerNorm>> {
+        LayerNorm::new(&call.view("input")?, both(call, ["weight", "bias"])?, call.number("factor")?)
+    }
+
+    registry.add(Internal, "layerNormServes", "input:operand", |call| LayerNorm::serves(&call.view("input")?));
+    let form =
+        format!("{LAYER} means:operand eps:number {}", OUTPUTS.map(|name| format!("{name}:operand|nil")).join(" "));
+    registry.add(Internal, "layerNormForward", &form, |call| {
+        let Some(layer) = layer(call)? else { return Ok(false) };
+        let results = OUTPUTS.map(|name| call.value(name).as_tensor().map(|tensor| &**tensor));
+        layer.forward(results, &call.view("means")?, call.number("eps")?)
+    });
+    let form = format!(
+        "{LAYER} centred:operand norms:operand gradCentred:operand scale:number gradWeight:operand|nil gradBias:operand|nil"
+    );
+    registry.add(Internal, "layerNormBackward", &form, |call| {
+        let Some(layer) = layer(call)? else { return Ok(false) };
+        let (saved, totals) = ([&call.view("centred")?, &call.view("norms")?], both(call, ["gradWeight", "gradBias"])?);
+        layer.backward(call.tensor("gradCentred"), saved, totals, call.number("scale")?)
     });
 }
 

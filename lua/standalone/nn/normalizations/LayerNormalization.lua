@@ -1,4 +1,6 @@
 -- Brings the features of each sample to mean 0 and variance 1, then scales and shifts each unless `affine` is false.
+-- As in Torch7, a batch has its means mixed up: for each sample's own, set `modules[1]:get(2).modules[2]` to
+-- `nn.Replicate(features, 2)`.
 local LayerNormalization, parent = torch.class('nn.LayerNormalization', 'nn.Sequential')
 
 function LayerNormalization:__init(features, bias, eps, affine)
