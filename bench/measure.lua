@@ -10,7 +10,7 @@ function measure.median(values)
 end
 
 --- The median seconds a call, over rounds of `calls` calls that end in `wait`, and the launches a call. It first
---- warms up until no kernel has been in the making for `quietSeconds`.
+--- warms up until no kernel has been in the making for `quietSeconds`. The third result is when the last one was done.
 function measure.seconds(work, calls, wait, quietSeconds)
    wait, quietSeconds = wait or cltorch.synchronize, quietSeconds or QUIET_SECONDS
    local function round()
@@ -19,17 +19,17 @@ function measure.seconds(work, calls, wait, quietSeconds)
       wait()
       return timer:time().real
    end
-   local compiled, quiet, rounds = nil, 0, 0
+   local compiled, quiet, rounds, clock, building = nil, 0, 0, torch.Timer(), 0
    while quiet < quietSeconds or rounds < 3 do
       quiet, rounds = quiet + round(), rounds + 1
       local stats = cltorch.stats()
       if stats.compiled ~= compiled or stats.built < compiled then
-         compiled, quiet, rounds = stats.compiled, 0, 0
+         compiled, quiet, rounds, building = stats.compiled, 0, 0, clock:time().real
       end
    end
    local times, launches = {}, cltorch.stats().launches
    for i = 1, ROUNDS do times[i] = round() / calls end
-   return measure.median(times), (cltorch.stats().launches - launches) / (ROUNDS * calls)
+   return measure.median(times), (cltorch.stats().launches - launches) / (ROUNDS * calls), building
 end
 
 --- Prints the device's time in each kernel over one call.

@@ -13,6 +13,7 @@ cmd:option('-modes', '', 'which math modes to run them in; by default, those tha
 cmd:option('-batch_factor', 1, 'multiply the batches of the everyday suite by this')
 cmd:option('-benchmark', false, 'time the kernels for each shape first, as cudnn.benchmark does')
 cmd:option('-unchecked', false, 'time the everyday and layers suites without checking their results first')
+cmd:option('-warm_up', false, 'also give the time until each everyday network has its kernels; use it with -unchecked')
 cmd:option('-profile', false, 'print the time in each kernel after each row of those suites')
 cmd:option('-small', false, 'leave out or shrink what takes minutes on a CPU device')
 cmd:option('-char_rnn', '', 'a checkout of karpathy/char-rnn, for the applications and host suites')

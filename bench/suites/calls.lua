@@ -29,6 +29,18 @@ local CASES = {
    end},
 }
 
+-- The CUDA alias draws on the device. Loading it would change the later suites, so this turns on only that.
+local function addDeviceNormal(add, peerSeconds)
+   local MOST_SECONDS = 1e-4
+   cltorch.setDeviceRandom(true)
+   local x = torch.ClTensor(2^22):normal()
+   measure.check('the mean of normal', x:mean(), 0, 3e-3, 1)
+   measure.check('the deviation of normal', x:std(), 1, 3e-3)
+   add{name = 'normal, 2^22 values, as under the CUDA alias', seconds = measure.seconds(function() x:normal() end, 1),
+      peers = {{'the target', MOST_SECONDS}, {'PyTorch', peerSeconds}}, target = 1}
+   cltorch.setDeviceRandom(false)
+end
+
 return function(options, add)
    local peer = pytorch(options, 'calls', CASES)
    for i, case in ipairs(CASES) do
@@ -42,5 +54,6 @@ return function(options, add)
       local seconds = measure.seconds(function() case.work(x, other, state) end, 1)
       add{name = name, seconds = seconds, peers = {{'PyTorch', peer[i]}},
          target = case.target or not case.name and 1 / 1.5}
+      if case[1] == 'normal' then addDeviceNormal(add, peer[i]) end
    end
 end

@@ -18,6 +18,7 @@ local CASES = {
    {name = 'inception', sizes = {32, 3, 224, 224}, classes = 1000, shares = {fp32 = false}},
    {name = 'unet', sizes = {8, 3, 256, 256}, classes = 10, shares = {fp32 = false}},
    {name = 'one-picture', model = 'resnet50', sizes = {1, 3, 224, 224}, shares = {fp32 = 0.45, portable = false}},
+   {name = 'ten-pictures', model = 'resnet50', sizes = {10, 3, 224, 224}, shares = {fp32 = false}},
    {name = 'rnn-sequencer', model = 'sequencer', sizes = {35, 20}, classes = 10000, words = true, rock = 'rnn',
       shares = {fp32 = 2}, againstSteps = true},
    {name = 'rnn-seqlstm', model = 'seqLSTM', sizes = {35, 20}, classes = 10000, words = true, rock = 'rnn',
@@ -110,9 +111,10 @@ local function run(case, options, peerSeconds, add)
          local step, results = prepare(prototype, 'torch.CudaTensor', input, targets)
          if expected then check(name, TOLERANCES[mode], expected, results()) end
          measure.resetPeak()
-         local seconds, launches = measure.seconds(step, 1)
+         local seconds, launches, building = measure.seconds(step, 1)
          add{name = name, seconds = seconds, launches = launches, peak = measure.peak(),
             peers = peersOf(case, mode, peerSeconds), target = share and 1 / share}
+         if options.warm_up then add{name = name .. ', until its kernels are built', seconds = building} end
          if options.profile then measure.profile(step) end
       end
    end
