@@ -10,6 +10,9 @@ local ffi = require 'ffi'
 local newTable = require 'table.new'
 local native = require 'cltorch_native'
 
+-- Writing guards branches so much that compiling it would only fill LuaJIT's cache.
+jit.off(true, true)
+
 local Guards = {}
 Guards.__index = Guards
 
@@ -162,6 +165,8 @@ end
 function Finished:hold(tables, tensors)
    return native.guardsHold(self.instructions, self.constants, tables, tensors, HATCH, self.count, IS_GC64)
 end
+
+jit.on(Finished.hold)
 
 -- The native library reads tables where they lie in memory. With a LuaJIT that lays them out otherwise, no guard holds.
 local function canReadTables()

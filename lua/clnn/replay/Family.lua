@@ -8,8 +8,8 @@ local Recent = require 'clnn.replay.Recent'
 local Family = {}
 Family.__index = Family
 
--- Credit is counted in runs. A replay earns one, and each member brings this many.
-local CREDIT_OF_MEMBER = 24
+-- Credit is counted in runs. A replay earns one. A family starts with some, and each member brings more.
+local FIRST_CREDIT, CREDIT_OF_MEMBER = 64, 16
 -- A capture that each member replays only once must save this many native calls in all.
 local LEAST_SAVED_CALLS = 500
 -- Until there is a capture, a run is taken to make this many.
@@ -33,7 +33,7 @@ end
 function Family.join(range, descriptions)
    local key = table.concat(descriptions, ';', range.first, range.last)
    local self = range.families[key] or setmetatable({
-      captures = Recent.new(), misses = Recent.new(), attempts = Recent.new(), credit = 0, members = 0,
+      captures = Recent.new(), misses = Recent.new(), attempts = Recent.new(), credit = FIRST_CREDIT, members = 0,
    }, Family)
    range.families[key] = self
    self.credit, self.members = self.credit + CREDIT_OF_MEMBER, self.members + 1
@@ -41,7 +41,7 @@ function Family.join(range, descriptions)
 end
 
 function Family:earn(credit)
-   self.credit = math.min(self.credit + credit, self.members * CREDIT_OF_MEMBER)
+   self.credit = math.min(self.credit + credit, FIRST_CREDIT + self.members * CREDIT_OF_MEMBER)
 end
 
 --- Gives whether any credit is left.

@@ -18,7 +18,10 @@ local Segment = {replay = Capture.replay}
 Segment.__index = Segment
 
 -- Any run but a replay spends some of its family's credit. With none left the segment pauses, each time for longer.
-local COST_OF_MISS, COST_OF_CAPTURE, CREDIT_AFTER_PAUSE = 1, 6, 10
+-- A capture takes about as long as this many replays save.
+local COST_OF_MISS, COST_OF_CAPTURE, CREDIT_AFTER_PAUSE = 1, 20, 24
+-- Where one member captures in vain, so will the others. The family is charged this for each of them.
+local COST_OF_VAIN_CAPTURE = 6
 local FIRST_PAUSE, LONGEST_PAUSE = 64, 8192
 -- A pass with nothing to replay is looked at again after so many runs, in case its network has changed.
 local PAUSE_OF_CALLS = 512
@@ -163,8 +166,8 @@ function Segment:miss(network, values, sizes)
    -- A first run is not captured, as it makes the modules' buffers.
    local isForOthers = self.misses[1] ~= nil and not self.hasFailed and family:asksForCapture(miss)
    local shouldCapture = isForOthers or self.misses:find(miss) ~= nil
-   -- Where one member captures in vain, so will the others.
-   local costOfCapture = COST_OF_CAPTURE * (self.unusedCapture and not isForOthers and family.members or 1)
+   local wasInVain = self.unusedCapture and not isForOthers
+   local costOfCapture = math.max(COST_OF_CAPTURE, wasInVain and COST_OF_VAIN_CAPTURE * family.members or 0)
    if shouldCapture then self:capture(network, values, sizes, miss) else inner.run(network, self.range, values) end
    self.misses:use(miss)
    if not family:spend(shouldCapture and costOfCapture or COST_OF_MISS) then

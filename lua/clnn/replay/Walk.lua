@@ -10,6 +10,9 @@ local ofDeviceTensor = require('clcore.elements').ofDeviceTensor
 local records = require 'clnn.records'
 local wiring = require 'clcore.graph.wiring'
 
+-- Compiling code that branches this much costs more than it saves, and fills LuaJIT's cache, which is then emptied.
+jit.off(true, true)
+
 local Walk = {}
 Walk.__index = Walk
 

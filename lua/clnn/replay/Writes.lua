@@ -95,6 +95,9 @@ function Writes:each(visit)
    end
 end
 
+-- As in Walk.lua.
+for _, cold in ipairs{Finder.add, Finder.addTable, Finder.addChanges, Writes.find, Writes.each} do jit.off(cold) end
+
 local function writeTables(list, tables)
    for at = 1, #list, 3 do rawset(tables[list[at]], list[at + 1], tables[list[at + 2]]) end
 end

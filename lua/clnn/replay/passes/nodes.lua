@@ -1,5 +1,8 @@
 -- What replay must know of the passes of an nn.gModule, beyond what clcore/graph gives them.
 
+-- As in Walk.lua.
+jit.off(true, true)
+
 local nodes = {}
 
 function nodes.moduleAt(pass, network, i)
