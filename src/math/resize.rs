@@ -74,6 +74,7 @@ impl Tensor {
 
     fn resize_in(&self, sizes: &[usize], place: Option<Place>) -> Result<()> {
         let sizes = Layout::before_zero(sizes);
+        runtime::capture::note_resize(self, sizes);
         if self.inspect(|layout| layout.sizes() == sizes) {
             return Ok(());
         }

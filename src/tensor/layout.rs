@@ -110,6 +110,12 @@ impl Layout {
         Shape(&self.sizes)
     }
 
+    /// Whether it has elements, and resizing it to the sizes of a `dense` layout gives it that one's strides too.
+    pub fn is_resized_to(&self, dense: &Self) -> bool {
+        let has_elements = !self.is_empty() && !dense.is_empty();
+        has_elements && (self.sizes() != dense.sizes() || self.strides() == dense.strides())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.sizes.is_empty()
     }

@@ -1,9 +1,9 @@
 //! The objects that Lua holds. Their addresses are their identities, and threads may share them.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU32;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use super::{Block, DType, Layout, Place, View};
 use crate::error::{Result, ensure};
@@ -138,6 +138,8 @@ impl Storage {
 #[repr(C)]
 pub struct Tensor {
     pub class: Class,
+    /// Set by every look at its layout, and every change of it. A capture clears it, to learn what the layout decides.
+    pub is_seen: AtomicBool,
     /// References taken with `retain`.
     pub retained: AtomicU32,
     contents: Mutex<(Option<Arc<Storage>>, Layout)>,
@@ -145,7 +147,13 @@ pub struct Tensor {
 
 impl Tensor {
     pub fn new(class: Class, storage: Option<Arc<Storage>>, layout: Layout) -> Arc<Self> {
-        Arc::new(Self { class, retained: AtomicU32::new(0), contents: Mutex::new((storage, layout)) })
+        let (is_seen, retained) = Default::default();
+        Arc::new(Self { class, is_seen, retained, contents: Mutex::new((storage, layout)) })
+    }
+
+    fn contents(&self) -> MutexGuard<'_, (Option<Arc<Storage>>, Layout)> {
+        self.is_seen.store(true, Ordering::Relaxed);
+        self.contents.lock()
     }
 
     pub fn empty(class: Class) -> Arc<Self> {
@@ -168,21 +176,21 @@ impl Tensor {
 
     /// Looks at the layout without copying it. The tensor is locked meanwhile, so `look` must use no tensor.
     pub fn inspect<R>(&self, look: impl FnOnce(&Layout) -> R) -> R {
-        look(&self.contents.lock().1)
+        look(&self.contents().1)
     }
 
     pub fn parts(&self) -> (Option<Arc<Storage>>, Layout) {
-        self.contents.lock().clone()
+        self.contents().clone()
     }
 
     /// As [`Self::inspect`], with the storage.
     pub fn inspect_parts<R>(&self, look: impl FnOnce(Option<&Arc<Storage>>, &Layout) -> R) -> R {
-        let (storage, layout) = &*self.contents.lock();
+        let (storage, layout) = &*self.contents();
         look(storage.as_ref(), layout)
     }
 
     pub fn set(&self, storage: Option<Arc<Storage>>, layout: Layout) {
-        *self.contents.lock() = (storage, layout);
+        *self.contents() = (storage, layout);
     }
 
     /// A new tensor on the same storage.
@@ -194,7 +202,7 @@ impl Tensor {
 
     /// Whether it has no dimensions and yet stands for a value, as `r` does after `r:sum(x)`.
     pub fn is_point(&self) -> bool {
-        let (storage, layout) = &*self.contents.lock();
+        let (storage, layout) = &*self.contents();
         layout.is_empty() && storage.as_ref().is_some_and(|storage| storage.is_of_point && storage.len() == 1)
     }
 
@@ -205,7 +213,7 @@ impl Tensor {
 
     /// The elements, if there is a storage.
     pub fn stored_view(&self) -> Option<Result<View>> {
-        let contents = self.contents.lock();
+        let contents = self.contents();
         contents.0.as_ref().map(|storage| storage.view(contents.1.clone()))
     }
 }

@@ -14,6 +14,8 @@ local FIRST_CREDIT, CREDIT_OF_MEMBER = 64, 16
 local LEAST_SAVED_CALLS = 500
 -- Until there is a capture, a run is taken to make this many.
 local GUESSED_CALLS = 50
+-- Enough for a capture of each length of sentence that a translation model is given.
+local MOST_CAPTURES = 64
 local DEEPEST_DESCRIBED = 8
 
 local function describe(module, depth, words)
@@ -33,7 +35,8 @@ end
 function Family.join(range, descriptions)
    local key = table.concat(descriptions, ';', range.first, range.last)
    local self = range.families[key] or setmetatable({
-      captures = Recent.new(), misses = Recent.new(), attempts = Recent.new(), credit = FIRST_CREDIT, members = 0,
+      captures = Recent.new(MOST_CAPTURES), misses = Recent.new(), attempts = Recent.new(),
+      credit = FIRST_CREDIT, members = 0,
    }, Family)
    range.families[key] = self
    self.credit, self.members = self.credit + CREDIT_OF_MEMBER, self.members + 1

@@ -4,10 +4,10 @@ local Recent = {}
 Recent.__index = Recent
 
 -- A network may take turns between several states, such as training and evaluation.
-local LENGTH = 4
+local USUAL_LENGTH = 4
 
-function Recent.new()
-   return setmetatable({}, Recent)
+function Recent.new(length)
+   return setmetatable({length = length or USUAL_LENGTH}, Recent)
 end
 
 --- The position of an item, or nil.
@@ -19,7 +19,7 @@ end
 
 --- Moves an item to the front, or adds it there. The oldest may drop out.
 function Recent:use(item)
-   for i = self:find(item) or math.min(#self + 1, LENGTH), 2, -1 do self[i] = self[i - 1] end
+   for i = self:find(item) or math.min(#self + 1, self.length), 2, -1 do self[i] = self[i - 1] end
    self[1] = item
 end
 

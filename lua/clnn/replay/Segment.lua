@@ -107,8 +107,8 @@ function Segment:replayAny(network, values, sizes, tried)
    local shared, own = self.family.captures, self.captures
    for i = 1, #shared + #own do
       local capture = shared[i] or own[i - #shared]
-      local isNew = capture ~= tried and (i <= #shared or not shared:find(capture))
-      if isNew and capture.sizes == sizes and Segment.replay(capture, network, self.range, values) then
+      local isUntried = capture.sizes == sizes and capture ~= tried and (i <= #shared or not shared:find(capture))
+      if isUntried and Segment.replay(capture, network, self.range, values) then
          self.isSteady = own[1] == capture
          own:use(capture)
          if i <= #shared then shared:use(capture) end

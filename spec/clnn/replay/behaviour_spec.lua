@@ -43,6 +43,19 @@ describe('replay', function()
       assert.is_true(replays >= 4 * 35)
    end)
 
+   it('serves a size that it has met before, whatever size came last', function()
+      local prototype, clones = chain(), {}
+      for _ = 1, 10 do prototype:add(linear()):add(nn.Tanh()) end
+      for i = 1, 40 do clones[i] = prototype:clone():cl() end
+      local function run(size)
+         local state = torch.ClTensor(size, WIDTH):uniform()
+         for _, clone in ipairs(clones) do state = clone:forward(state) end
+         assert.same({size, WIDTH}, clones[20].modules[3].output:size():totable())
+      end
+      for size = 9, 2, -1 do run(size) end
+      for _, size in ipairs{8, 3, 6, 2, 7} do assert.equal(#clones, replaysOf(function() run(size) end)) end
+   end)
+
    it('goes on around a module that gives numbers, reads a value, or has a setting that keeps changing', function()
       local numbers = nn.Module()
       function numbers:updateOutput()

@@ -170,6 +170,8 @@ local function script(seed, seen)
       habit = HABITS[seed % #HABITS + 1]}
    run.network:zeroGradParameters()
    for i = 1, 70 do
+      -- Two sizes take turns, and then each comes after the other's or its own.
+      if seed % 3 == 0 then run.rows = (i < 30 and i % 2 or torch.random(0, 1)) == 0 and 3 or 5 end
       step(run, seen)
       if i > 9 and i % 5 == 0 then pick(CHANGES)(run) end
    end

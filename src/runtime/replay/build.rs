@@ -94,6 +94,7 @@ fn describe_given_tensors(notes: &Notes, layouts: &mut Layouts, storages: &mut S
             header =
                 Some(storages.header(given.storage.as_ref().map(|(storage, ..)| storage), &given.layout, |_| true)?);
         }
+        layouts.resized.extend((given.is_resized && header.is_some()).then_some(layouts.used.len()));
         layouts.used.push((number, given.tensor.class, header));
     }
     Some(())

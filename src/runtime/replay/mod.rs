@@ -54,6 +54,9 @@ enum Source {
 struct Layouts {
     /// The tensors that the calls used, by their places in the list, each with its header if that mattered.
     used: Vec<(usize, Class, Option<Header>)>,
+    /// The positions in `used` of those that the calls began by resizing. They may come with other sizes, and their
+    /// headers are as they were after that.
+    resized: Vec<usize>,
     /// Those that they pointed at other elements.
     written: Vec<(usize, Header)>,
     /// The tensors that they made, and that Lua has kept.
@@ -90,12 +93,15 @@ struct Bound {
     origin: usize,
 }
 
+/// The given storages, and the tensors that do not have the sizes of their headers yet.
+type Fit<'a> = (Vec<Bound>, Vec<(usize, &'a Header)>);
+
 impl Capture {
     /// Does to `tensors` what the calls would, with these random keys, and gives the tensors that they would make.
     /// If they might do anything else, or memory is short, it does nothing and gives `None`.
     pub fn replay(&self, tensors: &[Arc<Tensor>], keys: &[u64]) -> Result<Option<Vec<Arc<Tensor>>>> {
         ensure!(keys.len() == self.key_count, "expected {} random keys, not {}", self.key_count, keys.len());
-        let Some(mut storages) = self.bind(tensors)? else { return Ok(None) };
+        let Some((mut storages, to_resize)) = self.bind(tensors)? else { return Ok(None) };
         let device = device(self.place)?;
         let Ok(slots) = self.allocate_slots(device, &mut storages) else { return Ok(None) };
         if slots.iter().any(|slot| slot.block.place != self.place) {
@@ -114,9 +120,10 @@ impl Capture {
             }
             None => (None, header.layout.clone()),
         };
-        for (number, header) in &self.layouts.written {
+        let written = self.layouts.written.iter().map(|(number, header)| (*number, header));
+        for (number, header) in to_resize.into_iter().chain(written) {
             let (storage, layout) = parts(header);
-            tensors[*number].set(storage, layout);
+            tensors[number].set(storage, layout);
         }
         let make = |(class, header): &(Class, Header)| {
             let (storage, layout) = parts(header);
@@ -147,30 +154,36 @@ impl Capture {
         }
     }
 
-    /// The given storages, if all is as the capture needs it.
-    fn bind(&self, tensors: &[Arc<Tensor>]) -> Result<Option<Vec<Bound>>> {
+    /// `None` unless all is as the capture needs it.
+    fn bind(&self, tensors: &[Arc<Tensor>]) -> Result<Option<Fit<'_>>> {
         let is_same_setting = current_device()? == self.current_device && self.tiles.is_current();
         Ok((is_same_setting && !crate::opencl::is_forked()).then(|| self.bind_storages(tensors)).flatten())
     }
 
-    fn bind_storages(&self, tensors: &[Arc<Tensor>]) -> Option<Vec<Bound>> {
-        let Layouts { used, given_storages, made_storages, .. } = &self.layouts;
+    fn bind_storages(&self, tensors: &[Arc<Tensor>]) -> Option<Fit<'_>> {
+        let Layouts { used, resized, given_storages, made_storages, .. } = &self.layouts;
         for tensor in used.iter().filter_map(|(number, ..)| tensors.get(*number)) {
             tensor.inspect_parts(|storage, _| storage.map(|storage| prefetch_shared(Arc::as_ptr(storage))));
         }
         let mut storages = Vec::with_capacity(given_storages.len() + made_storages.len());
         // Tensors and storages that were distinct must still be.
         let mut seen = FxHashSet::with_capacity_and_hasher(used.len() + given_storages.len(), FxBuildHasher);
-        for (number, class, header) in used {
+        let mut to_resize = Vec::new();
+        for (position, (number, class, header)) in used.iter().enumerate() {
             let tensor = tensors.get(*number).filter(|tensor| tensor.class == *class)?;
             if !seen.insert(Arc::as_ptr(tensor).addr()) {
                 return None;
             }
-            if let Some(header) = header {
-                tensor.inspect_parts(|storage, layout| self.bind_tensor(header, storage, layout, &mut storages))?;
-            }
+            let Some(header) = header else { continue };
+            tensor.inspect_parts(|storage, layout| {
+                if layout.sizes() != header.layout.sizes() || layout.strides() != header.layout.strides() {
+                    resized.binary_search(&position).ok().filter(|_| layout.is_resized_to(&header.layout))?;
+                    to_resize.push((*number, header));
+                }
+                self.bind_tensor(header, storage, layout, &mut storages)
+            })?;
         }
-        storages.iter().all(|bound| seen.insert(Arc::as_ptr(&bound.storage).addr())).then_some(storages)
+        storages.iter().all(|bound| seen.insert(Arc::as_ptr(&bound.storage).addr())).then_some((storages, to_resize))
     }
 
     /// Storages are numbered in the order in which the used tensors have them, so a new one comes at the end of the list.
@@ -181,9 +194,6 @@ impl Capture {
         layout: &Layout,
         storages: &mut Vec<Bound>,
     ) -> Option<()> {
-        if layout.sizes() != header.layout.sizes() || layout.strides() != header.layout.strides() {
-            return None;
-        }
         let (Some(number), Some(storage)) = (header.storage, storage) else {
             return (header.storage.is_none() && storage.is_none()).then_some(());
         };

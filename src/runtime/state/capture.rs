@@ -1,6 +1,7 @@
 //! Notes what one thread's calls queue, and the tensors that they touch, while it captures them for a replay.
 
 use std::cell::{Cell, RefCell};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -36,6 +37,8 @@ pub(in crate::runtime) struct Given {
     pub uses: usize,
     /// Its first use was to point it at other elements, so what it stood for did not matter.
     pub is_overwritten: bool,
+    /// Its first use was to resize it, so its sizes did not matter. `layout` is the one that it was given then.
+    pub is_resized: bool,
 }
 
 thread_local! {
@@ -51,7 +54,9 @@ pub fn start<'a>(tensors: impl Iterator<Item = &'a Arc<Tensor>>, may_be_used: im
     for (number, tensor) in tensors.enumerate() {
         let (storage, layout) = tensor.parts();
         let storage = storage.map(|storage| (storage.clone(), storage.block(), storage.len()));
-        notes.given.push(Given { tensor: tensor.clone(), storage, layout, uses: 0, is_overwritten: false });
+        tensor.is_seen.store(false, Relaxed);
+        let (uses, is_overwritten, is_resized) = Default::default();
+        notes.given.push(Given { tensor: tensor.clone(), storage, layout, uses, is_overwritten, is_resized });
         are_distinct &= !may_be_used(number) || notes.numbers.insert(Arc::as_ptr(tensor), number).is_none();
     }
     NOTES.set(are_distinct.then_some(notes));
@@ -121,6 +126,19 @@ pub fn note_overwrite(tensor: &Arc<Tensor>) {
     with(|notes| {
         if let Some(&number) = notes.numbers.get(&Arc::as_ptr(tensor)) {
             notes.given[number].is_overwritten |= notes.given[number].uses == 1;
+        }
+        Some(())
+    });
+}
+
+/// For an argument that the call resizes. Call it before any look at the layout.
+pub fn note_resize(tensor: &Tensor, sizes: &[usize]) {
+    with(|notes| {
+        let Some(&number) = notes.numbers.get(&std::ptr::from_ref(tensor)) else { return Some(()) };
+        let given = &mut notes.given[number];
+        let resized = Layout::dense(sizes, given.layout.offset()).ok()?;
+        if !tensor.is_seen.load(Relaxed) && given.layout.is_resized_to(&resized) {
+            (given.layout, given.is_resized) = (resized, true);
         }
         Some(())
     });
