@@ -4,6 +4,7 @@
 --   class     the metatable
 --   replay    the names of the fields that the passes read or write, besides `output` and `gradInput`. It is nil if the
 --             class may not be replayed
+--   setsSizes as in the description. A subclass does not inherit it, since its passes may read the old sizes
 --   compares  the names of the fields whose tensors the passes compare by identity
 --   methods   by name, the functions that the passes can call on a module, as they were when the record was made. It is
 --             nil if the program had replaced one of them by then
@@ -77,7 +78,7 @@ function records.add(packageName, family)
    for _, class in ipairs(classes) do
       local record = byClass[class]
       record.replay = descriptions[class].replay and fieldsOf(class)
-      record.compares = inherited(class, 'compares')
+      record.compares, record.setsSizes = inherited(class, 'compares'), descriptions[class].setsSizes
       record.methods = methodsOf(class, inherited(class, 'helpers', PASSES), isStock)
       record.others = othersOf(class)
    end

@@ -39,6 +39,7 @@ function Walk.new(roots, method)
       methodsOf = {},     -- for each module's number, the methods that its passes may call on it, by name
       records = {},       -- those of the classes whose methods may be called, as a set
       hostObjects = {},   -- `{holder, key, description}` of each storage or empty tensor on the host
+      setsSizes = {},     -- for each module's number, that key of its record, if the pass is the forward one
       compared = {},      -- `{holder, key}` of each field whose tensors a module compares by identity
       graphs = {},        -- `{number, wiring}` of each graph
       numbers = {},       -- `{holder, key, value, step}` of each field that is a number; the caller sets `step`
@@ -225,6 +226,7 @@ local function walkModule(self, number)
       if rawget(module, name) ~= nil then return self:refuse() end
    end
    self.methodsOf[number] = record.methods
+   if self.method == 'updateOutput' then self.setsSizes[number] = record.setsSizes end
    if rawget(module, 'forwardnodes') then return walkGraph(self, number) end
    for _, name in ipairs(record.replay) do walkField(self, number, name) end
    for _, name in ipairs(record.compares) do table.insert(self.compared, {number, name}) end

@@ -62,11 +62,29 @@ function Finder:addChanges(walk, holder)
    return true
 end
 
+-- Of the objects on the host, only the storages that a class lists under `setsSizes` may have changed. A replay then
+-- fills them, and their guards no longer look at what is overwritten.
+function Finder:addSizes(walk)
+   for _, entry in ipairs(walk.hostObjects) do
+      local holder, key, before = unpack(entry)
+      local value = rawget(walk.tables[holder], key)
+      if not hostObjects.matches(value, before) then
+         local count = (walk.setsSizes[holder] or {})[key]
+         local after = count and rawequal(value, walk.fields[holder][key]) and hostObjects.describe(value)
+         if not after then return false end
+         entry[3] = hostObjects.ignoring(before, count)
+         if not hostObjects.matches(value, entry[3]) then return false end
+         table.insert(self.writes.sizes, {holder, key, after})
+      end
+   end
+   return true
+end
+
 --- Compares the state with a walk from before the steps ran. Their results are under the keys `exports` in the
 -- table of the number `values`. It gives the writes and a list of the tensors that were made, or nil if a replay could
 -- not do the same.
 function Writes.find(walk, values, exports)
-   local self = setmetatable({tables = {}, tensors = {}, plain = {}, madeLengths = {}}, Writes)
+   local self = setmetatable({tables = {}, tensors = {}, plain = {}, sizes = {}, madeLengths = {}}, Writes)
    self.tableCount, self.tensorCount = #walk.tables, #walk.tensors
    local finder = setmetatable({
       writes = self, numberOf = setmetatable({}, {__index = walk.numberOf}), madeTensors = {},
@@ -77,7 +95,7 @@ function Writes.find(walk, values, exports)
    for _, key in ipairs(exports) do
       if not finder:add(values, key, walk.tables[values][key]) then return nil end
    end
-   if hostObjects.allMatch(walk.hostObjects, walk.tables) then return self, finder.madeTensors end
+   if finder:addSizes(walk) then return self, finder.madeTensors end
 end
 
 function Writes:add(kind, holder, key, value)
@@ -96,7 +114,9 @@ function Writes:each(visit)
 end
 
 -- As in Walk.lua.
-for _, cold in ipairs{Finder.add, Finder.addTable, Finder.addChanges, Writes.find, Writes.each} do jit.off(cold) end
+for _, cold in ipairs{Finder.add, Finder.addTable, Finder.addChanges, Finder.addSizes, Writes.find, Writes.each} do
+   jit.off(cold)
+end
 
 local function writeTables(list, tables)
    for at = 1, #list, 3 do rawset(tables[list[at]], list[at + 1], tables[list[at + 2]]) end
@@ -122,6 +142,7 @@ function Writes:redo(tables, tensors, made)
    writeTables(self.tables, tables)
    writeTensors(self.tensors, tables, tensors)
    writePlain(self.plain, tables)
+   hostObjects.fillAll(self.sizes, tables)
 end
 
 return Writes

@@ -75,6 +75,7 @@ local function runAndCompare(capture, network, range, values, found)
    local givenCount = #found.tensors
    local keys = inner.runNoted(network, range, values, found.tensors, nil, capture.native)
    local difference = findDifference(expected, isMade, found)
+      or not hostObjects.allMatch(capture.writes.sizes, found.tables) and 'a storage of sizes'
    if difference then
       internal.abandonCapture()
       return difference

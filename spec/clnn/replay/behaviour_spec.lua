@@ -56,6 +56,27 @@ describe('replay', function()
       for _, size in ipairs{8, 3, 6, 2, 7} do assert.equal(#clones, replaysOf(function() run(size) end)) end
    end)
 
+   it('serves modules that note their sizes in a storage, and fills that', function()
+      local prototype, clones = chain(), {}
+      for _ = 1, 4 do
+         prototype:add(support.branches(linear(), linear())):add(nn.JoinTable(2)):add(nn.Reshape(2, WIDTH, true))
+         prototype:add(nn.Concat(2):add(nn.Tanh()):add(nn.Sigmoid())):add(nn.Sum(2))
+      end
+      for i = 1, 40 do clones[i] = prototype:clone():cl() end
+      local function run(size)
+         local state = torch.ClTensor(size, WIDTH):uniform()
+         for _, clone in ipairs(clones) do state = clone:forward(state) end
+         local expected = prototype:clone()
+         expected:forward(torch.rand(size, WIDTH))
+         for position, field in pairs{[2] = 'size', [3] = 'batchsize', [4] = 'outputSize'} do
+            assert.same(expected.modules[position][field]:totable(), clones[20].modules[position][field]:totable())
+         end
+         assert.equal(size, clones[20].modules[3].batchsize[1])
+      end
+      for size = 9, 2, -1 do run(size) end
+      for _, size in ipairs{8, 3, 6, 2, 7} do assert.equal(#clones, replaysOf(function() run(size) end)) end
+   end)
+
    it('goes on around a module that gives numbers, reads a value, or has a setting that keeps changing', function()
       local numbers = nn.Module()
       function numbers:updateOutput()

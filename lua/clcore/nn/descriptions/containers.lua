@@ -17,10 +17,16 @@ return {
    Sequential = {replay = 'modules'},
    Concat = {
       replay = 'modules dimension outputSize size',
+      setsSizes = {outputSize = 'all', size = 'all'},
       integers = 'joined',
       laterFields = {outputSize = function() return torch.LongStorage() end},
    },
-   DepthConcat = {replay = '', helpers = 'windowNarrow', integers = 'joined'},
+   DepthConcat = {
+      replay = '',
+      setsSizes = {outputSize = 'all', size = 'all'},
+      helpers = 'windowNarrow',
+      integers = 'joined',
+   },
    ConcatTable = {replay = 'modules', integers = 'summed'},
    Parallel = {replay = 'modules inputDimension outputDimension totalOutputSize size', integers = 'joined'},
    ParallelTable = {replay = 'modules'},

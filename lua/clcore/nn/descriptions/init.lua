@@ -22,6 +22,8 @@
 --                this key the class is never replayed. It may be if its passes depend only on those fields, on their
 --                arguments and on the sizes of tensors; draw random numbers only on the device; and have no effect but
 --                tensor operations, and writes to those fields or to the tables in them
+--   setsSizes    the fields with a storage of sizes that the forward pass fills before it reads them. Each has the
+--                number of leading elements that the pass sets, or 'all' if it sets the storage's length too
 --   compares     the fields with a table that a pass keeps if it holds the very same tensors, and otherwise replaces
 --   helpers      the methods that the passes call, in any nn
 --   borrows      a class that is no ancestor, and whose methods the passes call

@@ -16,6 +16,7 @@ return {
    View = {replay = 'size numElements numInputDims', integers = 'kept', upgrade = later.addOutput},
    Reshape = {
       replay = 'size batchsize nelement batchMode _input _gradOutput',
+      setsSizes = {batchsize = 1},
       integers = 'kept',
       laterFields = {batchsize = function(module) return torch.LongStorage{0, unpack(module.size:totable())} end},
    },

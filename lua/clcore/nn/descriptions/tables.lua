@@ -55,7 +55,12 @@ return {
       leftovers = '',
    },
    CAddTensorTable = {replay = '', integers = 'converted'},
-   JoinTable = {replay = 'dimension nInputDims size', helpers = '_getPositiveDimension', integers = 'kept'},
+   JoinTable = {
+      replay = 'dimension nInputDims size',
+      setsSizes = {size = 'all'},
+      helpers = '_getPositiveDimension',
+      integers = 'kept',
+   },
    SplitTable = {replay = 'dimension nInputDims', helpers = '_getPositiveDimension', integers = 'passed'},
    SelectTable = {replay = 'index', torch7 = {updateGradInput = keepGradientType}},
    NarrowTable = {replay = 'offset length'},
