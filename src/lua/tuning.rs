@@ -1,5 +1,7 @@
 //! `cltorch.setMathMode`, and the steps that lua/cltorch/tune.lua takes.
 
+use std::time::Duration;
+
 use super::binding::Scope::{Internal, Module};
 use super::binding::{Call, Registry, Reply, Value};
 use super::profiling::SWITCH_FORMS;
@@ -15,9 +17,9 @@ pub fn register(registry: &mut Registry) {
     registry.add(Module, "setMathMode", "mode:string", |call| MathMode::set(call.text(0).unwrap_or_default()));
     registry.add(Module, "getMathMode", "", |_| Ok(Reply::Text(MathMode::current().name().into())));
     for form in SWITCH_FORMS {
-        registry.add(Module, "setBenchmark", form, |call| benchmark_for(call.flag(0), benchmark::USUAL_SECONDS));
+        registry.add(Module, "setBenchmark", form, |call| benchmark_for(call.flag(0), None));
         registry.add(Module, "setBenchmark", &format!("{form} seconds:number"), |call| {
-            benchmark_for(call.flag(0), call.number("seconds")?)
+            benchmark_for(call.flag(0), Some(call.number("seconds")?))
         });
     }
     registry.add(Module, "getBenchmark", "", |_| Ok(Reply::Bool(is_benchmarking())));
@@ -49,12 +51,12 @@ pub fn register(registry: &mut Registry) {
     registry.add(Internal, "adoptTiles", "tiles:table rates:table", adopt_tiles);
 }
 
-fn benchmark_for(is_on: bool, seconds: f64) -> Result<()> {
-    ensure!(
-        seconds > 0.0 && seconds <= 3600.0,
-        "the seconds for a shape must be above 0 and at most 3600, not {seconds}"
-    );
-    benchmark::set_seconds_a_shape(seconds);
+fn benchmark_for(is_on: bool, seconds: Option<f64>) -> Result<()> {
+    if let Some(seconds) = seconds {
+        let is_in_range = seconds > 0.0 && seconds <= 3600.0;
+        ensure!(is_in_range, "the seconds for a shape must be above 0 and at most 3600, not {seconds}");
+    }
+    benchmark::set_time_a_shape(seconds.map(Duration::from_secs_f64));
     set_benchmarking(is_on);
     Ok(())
 }

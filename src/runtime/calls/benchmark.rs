@@ -1,7 +1,6 @@
 //! While benchmarking is on, times the methods for each new shape of a convolution or large product, and keeps the
 //! quickest. Each is tried on tensors of its own, with the layouts of the real ones.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -11,7 +10,7 @@ use super::dispatch::run;
 use super::staging::launch;
 use crate::codegen::gemm::{MathMode, TileChoice};
 use crate::codegen::method::{Method, is_benchmarking, shape_key, winners};
-use crate::codegen::{Launches, Lowering};
+use crate::codegen::{GpuFamily, Launches, Lowering};
 use crate::error::{Result, ensure};
 use crate::op::{Contraction, Expr, Fold, Grid, Kernel, Measure, Operands, Operation, Pairing, Reduce};
 use crate::runtime::device::Device;
@@ -35,14 +34,19 @@ const MOST_CALLS: u32 = 32;
 /// The builds of this many methods start ahead of their turn.
 const BUILDS_AHEAD: usize = 24;
 
-pub const USUAL_SECONDS: f64 = 2.0;
-static MILLISECONDS_A_SHAPE: AtomicU64 = AtomicU64::new((USUAL_SECONDS * 1e3) as u64);
-/// One search at a time, so that searches do not disturb one another's timings.
-static SEARCHING: Mutex<()> = Mutex::new(());
+const USUAL_TIME_A_SHAPE: Duration = Duration::from_secs(2);
+/// On NVIDIA's cards the estimates are good, and the driver builds one program at a time. So once a process has
+/// searched for this long there, it tries only the methods whose programs it has built already.
+const TIME_FOR_BUILDS_ON_NVIDIA: Duration = Duration::from_secs(3);
 
-/// After this long on one shape, no further method is tried.
-pub fn set_seconds_a_shape(seconds: f64) {
-    MILLISECONDS_A_SHAPE.store((seconds * 1e3) as u64, Relaxed);
+/// What the program has asked for. It lifts the limit on NVIDIA's cards too.
+static TIME_A_SHAPE: Mutex<Option<Duration>> = Mutex::new(None);
+/// The time that all searches have taken. Each holds the lock, so that they do not disturb one another's timings.
+static SEARCHED: Mutex<Duration> = Mutex::new(Duration::ZERO);
+
+/// After this long on one shape, no further method is tried. `None` stands for the usual limits.
+pub fn set_time_a_shape(time: Option<Duration>) {
+    *TIME_A_SHAPE.lock() = time;
 }
 
 /// Call this before a contraction is queued. It may wait for the device, and then raises what a read would.
@@ -63,18 +67,37 @@ fn search_unless_known(device: &'static Device, op: &Contraction) -> Result<()> 
     if is_known() {
         return Ok(());
     }
-    let _turn = SEARCHING.lock();
+    let mut searched = SEARCHED.lock();
     // Another process may have timed it meanwhile.
     tuning_file::load_methods(&device.profile);
     if !is_known() {
         device.synchronize()?;
-        let winner = Search::new(device, op).and_then(|search| search.quickest()).unwrap_or_else(|error| {
+        let (start, limits) = (Instant::now(), Limits::new(device, *searched));
+        let winner = Search::new(device, op).and_then(|search| search.quickest(&limits)).unwrap_or_else(|error| {
             log::warn!("{} is not timed: {error}", describe(op));
             Method::Estimated
         });
+        *searched += start.elapsed();
         tuning_file::save_method(&device.profile, key, winner);
     }
     Ok(())
+}
+
+struct Limits {
+    /// No method is tried after this.
+    deadline: Instant,
+    /// Nor after this is one whose programs are not built yet.
+    last_build: Instant,
+}
+
+impl Limits {
+    fn new(device: &Device, searched: Duration) -> Self {
+        let (now, asked) = (Instant::now(), *TIME_A_SHAPE.lock());
+        let deadline = now + asked.unwrap_or(USUAL_TIME_A_SHAPE);
+        let is_sparing = asked.is_none() && device.profile.family == GpuFamily::Nvidia;
+        let last_build = if is_sparing { now + TIME_FOR_BUILDS_ON_NVIDIA.saturating_sub(searched) } else { deadline };
+        Self { deadline, last_build }
+    }
 }
 
 fn describe(op: &Contraction) -> String {
@@ -171,16 +194,28 @@ impl Search {
         (1..rounds).try_fold(first, |least, _| Ok(least.min(self.round(&kernels, calls)?)))
     }
 
-    fn quickest(&self) -> Result<Method> {
-        let deadline = Instant::now() + Duration::from_millis(MILLISECONDS_A_SHAPE.load(Relaxed));
-        let (candidates, name) = (self.candidates(), describe(&self.op));
+    fn is_built(&self, launches: &Launches) -> bool {
+        launches.kernels.iter().all(|kernel| self.device.builds.has_ended(kernel.program.key(kernel.signature())))
+    }
+
+    fn quickest(&self, limits: &Limits) -> Result<Method> {
+        let (mut candidates, name) = (self.candidates(), describe(&self.op));
+        let may_try = |method: &Method, launches: &Launches| {
+            *method == Method::Estimated || Instant::now() < limits.last_build || self.is_built(launches)
+        };
+        candidates.retain(|(method, launches)| may_try(method, launches));
         let (mut timed, mut best) = (Vec::new(), f64::MAX);
         for (at, (method, launches)) in candidates.iter().enumerate() {
-            if candidates.len() == 1 || Instant::now() > deadline {
+            if candidates.len() == 1 || Instant::now() > limits.deadline {
                 break;
             }
-            let ahead = candidates[at..].iter().take(BUILDS_AHEAD).flat_map(|(_, launches)| &launches.kernels);
-            ahead.for_each(|kernel| _ = self.device.prepare(&kernel.program, kernel.signature()));
+            if !may_try(method, launches) {
+                continue;
+            }
+            let ahead = candidates[at..].iter().take(BUILDS_AHEAD).filter(|(method, own)| may_try(method, own));
+            for kernel in ahead.flat_map(|(_, launches)| &launches.kernels) {
+                self.device.prepare(&kernel.program, kernel.signature());
+            }
             match self.seconds(*method, best) {
                 Ok(seconds) => {
                     log::info!("{name}: {method} takes {:.1} us, estimated {:.1}", 1e6 * seconds, 1e-3 * launches.time);

@@ -65,6 +65,10 @@ impl Builds {
         known.contains(&fused)
     }
 
+    pub fn has_ended(&self, key: u128) -> bool {
+        self.programs.lock().peek(&key).is_some_and(|build| build.get().is_some())
+    }
+
     pub fn wait_for_background(&self) {
         self.one_ended.wait_while(&mut self.background.lock(), |count| *count > 0);
     }
