@@ -15,6 +15,8 @@ use crate::tensor::View;
 
 /// A group with more elements streams through memory faster in a launch of its own than after a product's stores.
 const MOST_ELEMENTS_AFTER_STORE: usize = 1 << 19;
+/// Where most compute units would be idle, a work-group may run the group for no more elements than this.
+const MOST_ELEMENTS_FOR_A_FEW_GROUPS: usize = 1 << 10;
 
 pub fn make_epilogues(graph: &mut Graph, profile: &Profile) {
     for id in graph.order() {
@@ -49,7 +51,7 @@ fn handover(graph: &Graph, first: UnitId, second: UnitId, profile: &Profile) -> 
             let in_registers = meeting.shared_operand().filter(|&operand| meeting.map.loads(operand));
             in_registers
                 .map(|operand| Handover::Result { operand, is_stored: !meeting.map.stores(operand) })
-                .or_else(|| meeting.after_store(lowered))
+                .or_else(|| meeting.after_store(lowered, profile))
         }
         (Unit::Group(group), Unit::Contraction(lowered)) if !is_column_sums(lowered, profile) => {
             let Contraction::Reduce(reduce) = lowered.op() else { return None };
@@ -98,7 +100,7 @@ impl<'a> Meeting<'a> {
     }
 
     /// For a product in one tiled launch, whose result the group takes as equal slices of the columns.
-    fn after_store(&self, lowered: &Lowered) -> Option<Handover> {
+    fn after_store(&self, lowered: &Lowered, profile: &Profile) -> Option<Handover> {
         let (Contraction::Gemm(gemm), [_]) = (lowered.op(), &lowered.launches.kernels[..]) else { return None };
         let tile = lowered.launches.tile.filter(|tile| tile.core != Core::Blocked)?;
         let [1, rows, columns, _] = gemm.dimensions() else { return None };
@@ -113,9 +115,12 @@ impl<'a> Meeting<'a> {
             && self.map.elements() <= MOST_ELEMENTS_AFTER_STORE
             && self.overlapping.iter().all(is_slice)
             && self.map.can_be_called_by(self.carrier);
+        // One work-group runs the group for a whole tile, also where several have shared the tile's sums.
+        let fills_device = rows.div_ceil(tile.m) * columns.div_ceil(tile.n) >= profile.compute_units / 2;
+        let pays = fills_device || tile.m * tile.n / slices <= MOST_ELEMENTS_FOR_A_FEW_GROUPS;
         // Neighbouring columns of the right factor may be read four at a time.
         let runs: &[usize] = if gemm.b.stride(2) == 1 { &[16, 8, 4] } else { &[16, 8, 4, 2, 1] };
         let run = runs.iter().find(|&&run| width.is_multiple_of(run) && tile.n.is_multiple_of(run * slices));
-        run.filter(|_| fits).map(|&run| Handover::AfterStore { slices, run })
+        run.filter(|_| fits && pays).map(|&run| Handover::AfterStore { slices, run })
     }
 }
