@@ -1,4 +1,4 @@
-//! Contiguous host tensors of either host, reached through Torch's public API.
+//! Contiguous host tensors, Torch7's or the standalone host's, reached through Torch's public API.
 
 use anyhow::{Result, ensure};
 use mlua::{FromLua, Function, IntoLua, Lua, Value};

@@ -3,6 +3,7 @@
 
 use crate::error::{Error, Kind, Result};
 use libloading::Library;
+use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use opencl3::error_codes::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_HOST_MEMORY, error_text};
 use opencl3::types::{cl_bool, cl_int, cl_uint, cl_ulong};
 use parking_lot::Mutex;
@@ -254,5 +255,17 @@ impl Drop for Owned {
         if let Err(failure) = check("releasing an object", in_turn(|| unsafe { (self.release)(self.handle) })) {
             log::debug!("{failure}");
         }
+    }
+}
+
+/// A buffer, and an offset into it in bytes.
+pub type BufferOffset = (Handle, usize);
+
+/// A queue keeps its context alive.
+pub fn create_queue(api: &Api, context: Handle, device: Handle, profiling: bool) -> Status<Owned> {
+    let properties = if profiling { CL_QUEUE_PROFILING_ENABLE } else { 0 };
+    // SAFETY: the context was made for this device. The new reference goes to `Owned`.
+    unsafe {
+        Ok(Owned::new(create!(api, clCreateCommandQueue(context, device, properties))?, api.clReleaseCommandQueue))
     }
 }

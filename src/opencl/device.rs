@@ -1,6 +1,6 @@
 //! An open device: one context, one in-order queue and one pool of memory.
 
-use super::api::{Failure, Owned, Status, create, serialise_calls};
+use super::api::{BufferOffset, Failure, Owned, Status, create, serialise_calls};
 use super::catalog;
 use super::info::{Address, DeviceInfo};
 use super::milestones::Milestones;
@@ -9,7 +9,7 @@ use super::pinned::{Mapped, PINNED_BYTES, Pinned, PinnedPool};
 use super::pool::{Buffer, Class, MemoryUsage, Pool, size_class};
 use super::profiler::{Switch, Track, timed, trace};
 use super::program::{Arg, Kernel, Program};
-use super::queue::{BufferOffset, CommandQueue, Dispatch, Source, bytes_of};
+use super::queue::{CommandQueue, Dispatch, Source, bytes_of};
 use super::watchdog::Watchdog;
 use crate::environment::setting;
 use crate::error::{Error, Kind, Result, ensure, invalid};

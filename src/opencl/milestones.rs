@@ -11,8 +11,7 @@ use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS};
 use opencl3::types::CL_BLOCKING;
 use parking_lot::Mutex;
 
-use super::api::{Api, Handle, Owned, Status, call, check, query};
-use super::queue::{BufferOffset, create_queue};
+use super::api::{Api, BufferOffset, Handle, Owned, Status, call, check, create_queue, query};
 
 /// A later milestone serves in place of one that is dropped.
 const MOST_MILESTONES: usize = 64;

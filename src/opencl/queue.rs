@@ -1,13 +1,12 @@
 //! The in-order command queue, and the commands in it that the host must follow to their end.
 
-use super::api::{Api, Failure, Handle, Owned, Status, call, check, create, query};
+use super::api::{Api, BufferOffset, Failure, Handle, Owned, Status, call, check, create_queue, query};
 use super::info::{Address, DeviceInfo};
 use super::milestones::Milestone;
 use super::pace::Pace;
 use super::profiler::{self, Switch};
 use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS};
 use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START};
-use opencl3::command_queue::CL_QUEUE_PROFILING_ENABLE;
 use opencl3::error_codes::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 use opencl3::error_codes::{CL_INVALID_OPERATION, CL_MEM_OBJECT_ALLOCATION_FAILURE};
 use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
@@ -56,9 +55,6 @@ struct Followed {
     profiled: Option<(Box<str>, Duration)>,
 }
 
-/// A buffer, and an offset into it in bytes.
-pub type BufferOffset = (Handle, usize);
-
 pub struct CommandQueue {
     api: &'static Api,
     device: Handle,
@@ -88,15 +84,6 @@ pub struct CommandQueue {
 
 pub fn bytes_of(source: &Source) -> &[u8] {
     (**source).as_ref()
-}
-
-/// A queue keeps its context alive.
-pub(super) fn create_queue(api: &Api, context: Handle, device: Handle, profiling: bool) -> Status<Owned> {
-    let properties = if profiling { CL_QUEUE_PROFILING_ENABLE } else { 0 };
-    // SAFETY: the context was made for this device. The new reference goes to `Owned`.
-    unsafe {
-        Ok(Owned::new(create!(api, clCreateCommandQueue(context, device, properties))?, api.clReleaseCommandQueue))
-    }
 }
 
 /// OpenCL's ticks are nanoseconds, but Apple's driver for its own processors counts at 24 MHz.

@@ -95,8 +95,10 @@ impl Pending {
             && op.measure == Measure::Value
             && op.beta == 1.0;
         let is_of_rows = latest.equals(&op.x) && op.out.sizes() == [1, op.x.size(1)];
+        if !is_plain || !is_of_rows || op.out.overlaps(&self.out) {
+            return false;
+        }
         let carries_on = match &self.row_sums {
-            _ if !(is_plain && is_of_rows) || op.out.overlaps(&self.out) => false,
             Some((own, rows)) => own.out.is(&op.out) && own.alpha == op.alpha && rows + op.x.size(0) == self.terms,
             None => op.x.size(0) == self.terms,
         };

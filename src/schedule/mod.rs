@@ -16,6 +16,7 @@ mod operation;
 mod passes;
 mod plan;
 mod slot;
+mod special;
 mod task;
 #[cfg(test)]
 mod tests;
@@ -24,6 +25,7 @@ pub use cache::PlanCache;
 pub use launch::{Launch, Parameter};
 pub use merging::{Merger, Rewritten};
 pub use operation::{Operation, QueuedContraction, ScratchNeeds, describe_operand, scratch_needs};
-pub use plan::{FilterUse, Plan, Purpose, Special, Step, Work};
+pub use plan::{FilterUse, Plan, Step, Work};
 pub use slot::{Bindings, Node, Slot, SlotUse};
+pub use special::{Purpose, Special};
 pub use task::{Captured, Replay, Task};

@@ -11,9 +11,10 @@ use super::launch::Launch;
 use super::operation::Operation;
 use super::passes::{self, batches, bundles, channels, rows};
 use super::slot::{Node, SlotUse};
+use super::special::{Purpose, Special};
 use crate::codegen::Profile;
 use crate::codegen::map::{ENTRY, General, Handover, MapKernel};
-use crate::op::{Contraction, Pass, Program, Signature};
+use crate::op::{Contraction, Pass, Signature};
 use crate::tensor::View;
 
 /// Planning takes time in the square of the number of operations, so a longer run is planned in parts.
@@ -48,32 +49,6 @@ pub enum Work {
         special: Special,
         parts: Vec<Step>,
     },
-}
-
-/// Launches with a program that is built only if it turns out to be worth that.
-pub struct Special {
-    /// Equal for steps that share the program.
-    pub id: u128,
-    pub signature: Signature,
-    pub purpose: Purpose,
-    /// How many elements a launch takes.
-    pub elements: usize,
-    pub program: Box<dyn Fn() -> Arc<Program> + Send + Sync>,
-    pub launches: Vec<Launch>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
-    /// It is a group's own kernel, which is quicker than the general one.
-    Group,
-    /// It saves launches, and trips through memory.
-    Fusion,
-    /// Likewise, for a convolution that then has no use for the program with this key.
-    Replacement(u128),
-    /// It saves several launches, which pays however few elements they have.
-    Rows,
-    /// It serves every bundle, so it is always used.
-    Bundle,
 }
 
 /// A convolution's use of its weights.

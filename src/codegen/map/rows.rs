@@ -82,11 +82,11 @@ impl RowProduct {
         let groups_at_once =
             if profile.family == GpuFamily::Intel { profile.compute_units / 16 } else { profile.compute_units };
         let is_dense_along = |view: &View, dim: usize| view.stride(dim) == 1 || view.size(dim) == 1;
-        rows.div_ceil(groups_at_once.max(1)) * columns * terms <= MOST_WEIGHTS
-            && columns.max(terms) <= MOST_TERMS
-            && is_dense_along(&gemm.a, 2)
-            && is_dense_along(&gemm.out, 2)
-            && (gemm.b.stride(1) == 1 || gemm.b.stride(2) == 1)
+        let weights_read_in_turn = rows.div_ceil(groups_at_once.max(1)) * columns * terms;
+        let is_small = weights_read_in_turn <= MOST_WEIGHTS && columns.max(terms) <= MOST_TERMS;
+        let has_dense_rows = is_dense_along(&gemm.a, 2) && is_dense_along(&gemm.out, 2);
+        let has_dense_weights = gemm.b.stride(1) == 1 || gemm.b.stride(2) == 1;
+        is_small && has_dense_rows && has_dense_weights
     }
 
     /// The terms of each sum are added up in the order of the tile of the product's own kernel.

@@ -8,7 +8,7 @@ use crate::codegen::gemm::batch;
 use crate::op::Contraction;
 use crate::schedule::graph::{Graph, Lowered, Unit, UnitId};
 use crate::schedule::launch::Launch;
-use crate::schedule::plan::{Purpose, Special};
+use crate::schedule::special::{Purpose, Special};
 
 /// How many earlier products are tried for each.
 const MOST_CANDIDATES: usize = 8;

@@ -8,7 +8,7 @@ use crate::op::{Contraction, Grid, Signature};
 use crate::schedule::graph::{Graph, Lowered, Unit, UnitId};
 use crate::schedule::launch::Launch;
 use crate::schedule::operation::Operation;
-use crate::schedule::plan::{Purpose, Special};
+use crate::schedule::special::{Purpose, Special};
 use crate::tensor::{Arithmetic, View};
 
 /// How many earlier bundles are tried for an item.

@@ -13,8 +13,8 @@ use crate::schedule::graph::{Graph, Unit, UnitId};
 use crate::schedule::group::Group;
 use crate::schedule::launch::Launch;
 use crate::schedule::operation::Operation;
-use crate::schedule::plan::{Purpose, Special};
 use crate::schedule::slot::Node;
+use crate::schedule::special::{Purpose, Special};
 use crate::tensor::View;
 
 pub fn fuse_by_channels(graph: &mut Graph, profile: &Profile) {

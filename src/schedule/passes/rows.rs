@@ -15,7 +15,7 @@ use crate::op::{Access, Contraction, Gemm, Signature};
 use crate::schedule::dependencies::{Operand, can_share_a_row, conflict};
 use crate::schedule::graph::{Graph, Lowered, Unit, UnitId};
 use crate::schedule::launch::{Launch, Parameter};
-use crate::schedule::plan::{Purpose, Special};
+use crate::schedule::special::{Purpose, Special};
 use crate::tensor::{Arithmetic, DType, View};
 
 pub fn fuse_by_rows(graph: &mut Graph, profile: &Profile) {
