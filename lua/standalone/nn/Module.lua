@@ -1,5 +1,6 @@
 -- The base class of layers. `forward` calls `updateOutput`; `backward` calls `updateGradInput` and `accGradParameters`.
 
+local clone = require 'nn.support.clone'
 local pack = require 'nn.support.pack'
 
 local Module = torch.class('nn.Module')
@@ -132,11 +133,14 @@ end
 function Module:write(file)
    local fields = {}
    for name, value in pairs(self) do fields[name] = value end
+   if self.read == torch.getmetatable('nn.Module').read then clone.leaveOutShared(file, fields) end
    file:writeObject(fields)
 end
 
 function Module:read(file)
-   for name, value in pairs(file:readObject()) do self[name] = value end
+   local fields = file:readObject()
+   clone.putBackShared(file, fields)
+   for name, value in pairs(fields) do self[name] = value end
 end
 
 function Module:apply(visit)

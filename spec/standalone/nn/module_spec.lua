@@ -37,6 +37,34 @@ describe('nn.Module', function()
       assert.same({{1, 3, 5}, {2, 4, 6}}, decoder.weight:totable())
    end)
 
+   it('does not serialise the tensors that a clone shares', function()
+      local net = nn.Sequential():add(nn.Linear(300, 200)):add(nn.Sequential():add(nn.Linear(200, 100)))
+      local Storage, written = torch.getmetatable(torch.type(net.modules[1].weight:storage())), 0
+      local write = Storage.write
+      function Storage:write(file)
+         written = written + self:size()
+         return write(self, file)
+      end
+      local _, copy = pcall(net.clone, net, 'weight', 'gradWeight')
+      Storage.write = write
+      assert.equal(2 * (200 + 100), written)
+      for i, layer in ipairs(copy:findModules 'nn.Linear') do
+         local original = net:findModules 'nn.Linear'[i]
+         assert.is_true(layer.weight:isSetTo(original.weight) and not rawequal(layer.weight, original.weight))
+         assert.is_true(layer.bias:equal(original.bias) and not layer.bias:isSetTo(original.bias))
+         for name in pairs(layer) do assert.is_not_nil(original[name]) end
+      end
+   end)
+
+   itStandalone('gives a clone its own copy of a weight that `share` does not reach', function()
+      local holder = nn.Linear(2, 3)
+      holder.inner = nn.Linear(3, 4)
+      local copy = holder:clone('weight')
+      assert.is_true(copy.weight:isSetTo(holder.weight))
+      assert.is_true(copy.inner.weight:equal(holder.inner.weight))
+      assert.is_false(copy.inner.weight:isSetTo(holder.inner.weight))
+   end)
+
    it('adds nothing to a container for nil', function()
       assert.equal(1, nn.ConcatTable():add(nil):add(nn.Exp()):add(nil):size())
    end)

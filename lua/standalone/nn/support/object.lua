@@ -1,19 +1,13 @@
 -- The methods that modules and criteria share.
+
+local clone = require 'nn.support.clone'
+
 return function(class)
    function class:forward(input, target)
       return self:updateOutput(input, target)
    end
 
-   -- A deep copy, which shares the named fields with the original.
-   function class:clone(...)
-      local file = torch.MemoryFile('rw'):binary()
-      file:writeObject(self)
-      file:seek(1)
-      local copy = file:readObject()
-      file:close()
-      if ... then copy:share(self, ...) end
-      return copy
-   end
+   class.clone = clone.of
 
    for method, element in pairs{float = 'Float', double = 'Double', cuda = 'Cuda', cudaDouble = 'CudaDouble',
          cudaHalf = 'CudaHalf'} do
