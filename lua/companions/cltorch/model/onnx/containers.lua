@@ -20,7 +20,7 @@ local function onSameInput(g, m, x)
    return branches(g, m, function() return x end)
 end
 
-composite('Sequential Decorator DontCast NaN', inTurn)
+composite('Sequential LayerNormalization Decorator DontCast NaN', inTurn)
 composite('ConcatTable', onSameInput)
 composite('Concat', function(g, m, x) return g:apply(nn.JoinTable(m.dimension), onSameInput(g, m, x)) end)
 composite('ParallelTable', function(g, m, x)
