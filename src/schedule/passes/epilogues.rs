@@ -117,7 +117,7 @@ impl<'a> Meeting<'a> {
             && self.map.can_be_called_by(self.carrier);
         // One work-group runs the group for a whole tile, also where several have shared the tile's sums.
         let fills_device = rows.div_ceil(tile.m) * columns.div_ceil(tile.n) >= profile.compute_units / 2;
-        let pays = fills_device || tile.m * tile.n / slices <= MOST_ELEMENTS_FOR_A_FEW_GROUPS;
+        let pays = fills_device || tile.m * tile.n <= slices * MOST_ELEMENTS_FOR_A_FEW_GROUPS;
         // Neighbouring columns of the right factor may be read four at a time.
         let runs: &[usize] = if gemm.b.stride(2) == 1 { &[16, 8, 4] } else { &[16, 8, 4, 2, 1] };
         let run = runs.iter().find(|&&run| width.is_multiple_of(run) && tile.n.is_multiple_of(run * slices));

@@ -131,6 +131,16 @@ fn a_cell_stays_apart_if_it_reads_across_slices_or_rows() {
 }
 
 #[test]
+fn a_map_that_expands_the_result_of_a_product_stays_apart() {
+    let ([a, b, out], copies) = (large(), tensor(Float, &[512, 512, 3]));
+    for side in [64, 512] {
+        let [a, out, copies] = [&a, &out, &copies].map(|view| view.narrow(0, 0, side).unwrap());
+        let expanded = out.reshape(&[side, 512, 1]).unwrap().expand(copies.sizes()).unwrap();
+        assert_eq!(order(&[gemm(&out, 1.0, &a, &b), map(&copies, expanded.expr().tanh())]), [[0], [1]]);
+    }
+}
+
+#[test]
 fn products_of_the_same_sizes_share_a_launch_unless_they_depend_on_one_another() {
     let [a, b, c, first, second, third] = large();
     let tasks = [gemm(&first, 1.0, &a, &b), gemm(&second, 2.0, &first, &b), gemm(&third, 3.0, &c, &a)];
