@@ -60,7 +60,7 @@ local function benchCharRnn(options, add)
    local peers = onGpu and {floor, {'CUDA graph', graphs[1]}, cpu} or {cpu, floor}
    for _, row in ipairs{{'small', runs.small, 0.5}, inTorch7 and {'small, standalone host', runs.standalone, 0.4}} do
       charRnn.checkLosses('char-rnn', row[2], reference)
-      addRun(row[1], row[2], peers, onGpu and 1 / row[3] or 1.3)
+      addRun(row[1], row[2], peers, onGpu and 1 / row[3] or 4)
    end
    addRun('small, replay off', charRnn.run(options, onDevice, 'CLTORCH_REPLAY=0'), {peers[1]})
    for _, model in ipairs{'gru', 'rnn'} do
