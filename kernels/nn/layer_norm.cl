@@ -3,6 +3,7 @@
 //
 //   WIDTH   how many work-items share a row: they are a team
 //   STEPS   the most elements of a row that one work-item holds
+//   HOLDS_WEIGHTS   whether the backward pass has registers to spare for the weights
 
 typedef struct { uint rows, features, is_affine; } Layer;
 
@@ -72,12 +73,12 @@ KERNEL backward(IN(grad_output), IN(centred), IN(norms), IN(weight), OUT(grad_ce
     float gradients[STEPS], values[STEPS], weights[STEPS], products = 0;
     const float2 by_norm = reciprocal(is_live ? AT(norms)[row] : 1);
     EACH_FEATURE gradients[i] = IN_ROW(grad_output), values[i] = IN_ROW(centred);
-    if (layer.is_affine) EACH_FEATURE weights[i] = IN_VECTOR(weight);
+    if (HOLDS_WEIGHTS && layer.is_affine) EACH_FEATURE weights[i] = IN_VECTOR(weight);
     EACH_FEATURE {
       values[i] = OVER_NORM(values[i]);
       if (layer.is_affine) {
         grad_weight[i] += gradients[i] * (values[i] * factor), grad_bias[i] += gradients[i];
-        gradients[i] *= weights[i];
+        gradients[i] *= HOLDS_WEIGHTS ? weights[i] : IN_VECTOR(weight);
       }
       gradients[i] *= factor;
       products += gradients[i] * values[i];

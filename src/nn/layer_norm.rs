@@ -91,7 +91,9 @@ impl LayerNorm {
         let groups = rows.div_ceil(size / width).min(most_groups);
         let grid = Grid::Exact { count: [groups, 1, 1], size: [size, 1, 1] };
         let words = [rows, features, self.parameters.is_some().into()];
-        let kernel = Kernel::new(LAYER_NORM.with(&[("WIDTH", width as i64), ("STEPS", steps as i64)]), entry, grid);
+        let holds_weights = self.profile.family != GpuFamily::Intel;
+        let defines = [("WIDTH", width as i64), ("STEPS", steps as i64), ("HOLDS_WEIGHTS", holds_weights.into())];
+        let kernel = Kernel::new(LAYER_NORM.with(&defines), entry, grid);
         Ok((kernel, words.map(|word| word as u32), groups * (size / width)))
     }
 

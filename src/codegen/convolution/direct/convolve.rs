@@ -4,7 +4,7 @@ use super::cost::Work;
 use super::windows::Windows;
 use super::{registers, threads};
 use crate::codegen::convolution::images::{describe, image_family, with_bias};
-use crate::codegen::{Style, divisor};
+use crate::codegen::{GpuFamily, Style, divisor};
 use crate::op::{Family, Grid, Kernel};
 
 static CONVOLVE: Family = image_family!("direct convolution", "windows.cl", "direct.cl");
@@ -18,9 +18,10 @@ const MOST_UNROLLED: usize = 800;
 
 /// The rows of a filter that are taken together. A taller one is taken in equal parts.
 fn held_down(windows: &Windows) -> usize {
-    const MOST: usize = 11;
+    // With more, Intel's compiler spills registers in a kernel that has an epilogue.
+    let most = if windows.profile.family == GpuFamily::Intel { 7 } else { 11 };
     let slots = windows.axes[1].slots;
-    slots.div_ceil(slots.div_ceil(MOST))
+    slots.div_ceil(slots.div_ceil(most))
 }
 
 /// For how many input channels the filters are kept in local memory: none, if each work-item reads only a few.
