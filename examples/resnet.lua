@@ -32,7 +32,8 @@ local function download()
    if paths.filep(file) then return file end
    io.stderr:write('Downloading ', URL, '\n')
    local draft = ('%s.%d.part'):format(file, torch.seed(torch.Generator()))
-   local status = os.execute(quote{'curl', '-fsSL', '--connect-timeout', '30', '--create-dirs', '-o', draft, URL})
+   local curl = ('curl -fsSL --connect-timeout 30 --create-dirs -o %s %s'):format(quote(draft), quote(URL))
+   local status = os.execute(curl)
    if status ~= true and status ~= 0 then stop 'the download failed: fetch the file yourself, and pass -weights' end
    assert(os.rename(draft, file))
    return file

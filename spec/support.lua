@@ -1,9 +1,15 @@
 -- Shared by all the specs. A folder's own support file extends this one.
 
 require 'cltorch.torch'
+local tablex = require 'pl.tablex'
 local utils = require 'pl.utils'
 
-local support = {quote = utils.quote_arg}
+local support = {}
+
+--- Quotes a word, or a list of words, for the shell. The Penlight of an old Torch7 install quotes only one word.
+function support.quote(words)
+   return table.concat(tablex.imap(utils.quote_arg, type(words) == 'table' and words or {words}), ' ')
+end
 
 function support.extended()
    return setmetatable({}, {__index = support})

@@ -1,9 +1,8 @@
 require 'clnn'
 local support = require 'spec.support'
-local quote = require('pl.utils').quote_arg
 
 local function example(name, ...)
-   return support.shell(quote{'scripts/th', 'examples/' .. name .. '.lua', ...})
+   return support.shell(support.quote{'scripts/th', 'examples/' .. name .. '.lua', ...})
 end
 
 describe('examples/char_lm.lua', function()

@@ -1,13 +1,13 @@
 -- Runs Lua in a process of its own, on the host that runs the specs.
 
 local utils = require 'pl.utils'
-local shell = require('spec.standalone.support').shell
+local common = require 'spec.standalone.support'
 
 local support = {}
 
 --- Gives the exit status and the output. `before` holds variables or a wrapping command.
 function support.run(before, ...)
-   return shell(('%s scripts/th %s'):format(before, utils.quote_arg{...}))
+   return common.shell(('%s scripts/th %s'):format(before, common.quote{...}))
 end
 
 --- Runs a function that has no upvalues, with clnn loaded, and asserts that it ends well and prints nothing.

@@ -1,7 +1,6 @@
 -- Shared by the specs of the standalone host.
 
 require 'cltorch.torch'
-local utils = require 'pl.utils'
 
 local support = require('spec.support').extended()
 
@@ -20,7 +19,7 @@ end
 -- The command that runs a program with the given words, on this process's module paths.
 local function command(program, ...)
    return ('LUA_PATH=%s LUA_CPATH=%s %s'):format(
-      utils.quote_arg(package.path), utils.quote_arg(package.cpath), utils.quote_arg{program, ...})
+      support.quote(package.path), support.quote(package.cpath), support.quote{program, ...})
 end
 
 function support.luajit(...) return command('luajit', ...) end
