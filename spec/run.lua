@@ -2,4 +2,5 @@
 
 require 'cltorch'
 table.insert(arg, 1, '--no-auto-insulate')
+table.insert(arg, 1, '--helper=spec/seed.lua')
 require 'busted.runner'{standalone = false, output = 'plainTerminal'}

@@ -10,10 +10,11 @@ function support.run(before, ...)
    return common.shell(('%s scripts/th %s'):format(before, common.quote{...}))
 end
 
---- Runs a function that has no upvalues, with clnn loaded, and asserts that it ends well and prints nothing.
+--- Runs a function that has no upvalues, with clnn loaded and a fixed seed. It must end well and print nothing.
 function support.passes(before, body)
    local file = os.tmpname()
-   assert(utils.writefile(file, ('require "clnn"; assert(loadstring(%q))()'):format(string.dump(body)), true))
+   local script = ('require "clnn"; torch.manualSeed(1); assert(loadstring(%q))()'):format(string.dump(body))
+   assert(utils.writefile(file, script, true))
    local status, output = support.run(before, file)
    os.remove(file)
    assert(status == 0 and output == '', ('exit status %d: %s'):format(status, output))
