@@ -127,13 +127,13 @@ impl Binder {
             operation.scratch_mut().iter_mut().zip(&mut scratch_slots).for_each(|(view, slot)| move_to(slot, view));
             let first_scalar = scalar_count;
             operation.each_scalar(|_, _| scalar_count += 1);
-            let mut node = Node { operation, scalars: (first_scalar..scalar_count).collect() };
-            if let Operation::Upload { from, .. } = &mut node.operation {
+            let mut scalars = first_scalar..scalar_count;
+            if let Operation::Upload { from, .. } = &mut operation {
                 *from = View::empty(DType::Float, Place::Host);
-                node.scalars.push(upload_count);
+                scalars = upload_count..upload_count + 1;
                 upload_count += 1;
             }
-            nodes.push(node);
+            nodes.push(Node::new(operation, scalars.collect()));
         };
         for task in tasks {
             match task {

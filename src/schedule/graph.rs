@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 
 use super::dependencies;
 use super::group::Group;
@@ -12,7 +13,6 @@ use super::slot::{Node, Slot, SlotUse};
 use crate::codegen::Launches;
 use crate::codegen::map::Handover;
 use crate::op::Contraction;
-use crate::schedule::Operation;
 use crate::tensor::View;
 
 pub enum Unit {
@@ -41,6 +41,10 @@ pub enum Unit {
 }
 
 impl Unit {
+    pub fn as_single(&self) -> Option<&Node> {
+        if let Self::Single(node) = self { Some(node) } else { None }
+    }
+
     /// Those of a unit that has nothing else.
     pub fn contractions(&self) -> &[Lowered] {
         match self {
@@ -67,15 +71,14 @@ pub struct Lowered {
 
 impl Lowered {
     pub fn op(&self) -> &Contraction {
-        let Operation::Contraction(queued) = &self.node.operation else {
-            unreachable!("only contractions are lowered")
-        };
-        &queued.op
+        &self.node.as_contraction().expect("only contractions are lowered").op
     }
 }
 
 /// A unit is known by the number of one of its operations.
 pub type UnitId = usize;
+
+type Units = SmallVec<[UnitId; 8]>;
 
 struct Vertex {
     unit: Option<Unit>,
@@ -136,9 +139,9 @@ impl Graph {
     }
 
     /// The units that this one depends on directly, the latest first.
-    pub fn predecessors(&self, id: UnitId) -> Vec<UnitId> {
+    pub fn predecessors(&self, id: UnitId) -> Units {
         let operations = self.members(id).iter().flat_map(|&member| &self.dependencies[member]);
-        let mut units: Vec<UnitId> = operations.map(|&other| self.unit_of[other]).filter(|&unit| unit != id).collect();
+        let mut units: Units = operations.map(|&other| self.unit_of[other]).filter(|&unit| unit != id).collect();
         units.sort_unstable_by_key(|&unit| Reverse(unit));
         units.dedup();
         units
@@ -186,18 +189,36 @@ impl Graph {
         self.vertices[kept] = Vertex { unit: Some(unit), members, earlier, later };
     }
 
+    /// Offers each unit to `join` with each one that it depends on directly and can merge with, the earlier of the two
+    /// first. Where that gives a unit, it takes the place of both.
+    pub fn merge_neighbours(&mut self, join: impl Fn(&Unit, &Unit) -> Option<Unit>) {
+        for id in self.order() {
+            for earlier in self.predecessors(id) {
+                let both = self.unit(earlier).zip(self.unit(id)).filter(|_| self.can_merge(earlier, id));
+                if let Some(joined) = both.and_then(|(first, second)| join(first, second)) {
+                    self.merge(earlier, id, joined);
+                }
+            }
+        }
+    }
+
+    /// The units that are left, in no useful order.
+    pub fn ids(&self) -> Vec<UnitId> {
+        (0..self.vertices.len()).filter(|&id| !self.members(id).is_empty()).collect()
+    }
+
     /// The units in an order in which they can run. It stays as close as it can to the order of the calls.
     pub fn order(&self) -> Vec<UnitId> {
-        let units = (0..self.vertices.len()).filter(|&id| !self.members(id).is_empty());
-        let (mut waits_for, mut followers) = (vec![0; self.vertices.len()], vec![Vec::new(); self.vertices.len()]);
-        for id in units.clone() {
+        let units = self.ids();
+        let (mut waits_for, mut followers) = (vec![0; self.vertices.len()], vec![Units::new(); self.vertices.len()]);
+        for &id in &units {
             for predecessor in self.predecessors(id) {
                 waits_for[id] += 1;
                 followers[predecessor].push(id);
             }
         }
         let entry = |id: UnitId| Reverse((self.members(id).iter().min().copied(), id));
-        let mut ready: BinaryHeap<_> = units.filter(|&id| waits_for[id] == 0).map(entry).collect();
+        let mut ready: BinaryHeap<_> = units.into_iter().filter(|&id| waits_for[id] == 0).map(entry).collect();
         let mut order = Vec::new();
         while let Some(Reverse((_, id))) = ready.pop() {
             order.push(id);

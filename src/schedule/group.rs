@@ -3,11 +3,10 @@
 //! A work-item computes one position of every map, and a value passes from map to map in a register.
 
 use super::dependencies::{Operand, can_share_a_position};
-use super::operation::Operation;
 use super::slot::Node;
 use crate::codegen::Profile;
 use crate::codegen::map::{self, Fused, Node as Value};
-use crate::op::{Access, Instruction, Map, Term};
+use crate::op::{Access, Instruction, Term};
 use crate::tensor::{Arithmetic, CommonShape, DType, View};
 
 #[derive(Clone)]
@@ -41,21 +40,17 @@ pub struct Group {
     scalar_words: usize,
 }
 
-pub fn map_of(node: &Node) -> Option<&Map> {
-    if let Operation::Map(map) = &node.operation { Some(map) } else { None }
-}
-
 impl Group {
     /// The group of these maps, in this order, if one kernel can take them.
     pub fn of(maps: &[Node], profile: &Profile) -> Option<Self> {
-        let shape = CommonShape::new(map_of(maps.first()?)?.out.len());
+        let shape = CommonShape::new(maps.first()?.as_map()?.out.len());
         let empty = Self { maps: vec![], operands: vec![], scalars: vec![], shape, values: vec![], scalar_words: 0 };
         empty.followed_by(maps, profile)
     }
 
     /// This group with more maps at its end, if one kernel can still take them all.
     pub fn followed_by(&self, maps: &[Node], profile: &Profile) -> Option<Self> {
-        if map_of(maps.first()?)?.out.len() != self.elements() {
+        if maps.first()?.as_map()?.out.len() != self.elements() {
             return None;
         }
         let mut group = self.clone();
@@ -82,7 +77,7 @@ impl Group {
     }
 
     fn push(&mut self, node: &Node, profile: &Profile) -> Option<()> {
-        let map = map_of(node)?;
+        let map = node.as_map()?;
         for operand in node.operation.operands() {
             if !self.tensors().all(|(_, own)| can_share_a_position(own, operand)) || !self.shape.admit(operand.0) {
                 return None;

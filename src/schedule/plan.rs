@@ -8,7 +8,6 @@ use xxhash_rust::xxh3::Xxh3;
 use super::graph::{Graph, Lowered, Unit};
 use super::group::Group;
 use super::launch::Launch;
-use super::operation::Operation;
 use super::passes::{self, batches, bundles, channels, rows};
 use super::slot::{Node, SlotUse};
 use super::special::{Purpose, Special};
@@ -102,11 +101,8 @@ impl Step {
     }
 
     fn single(node: Node) -> Self {
-        let work = match &node.operation {
-            Operation::Kernel(kernel) => Work::Kernel(Launch::of_kernel(kernel, &node.scalars, false)),
-            _ => Work::Unplanned,
-        };
-        Self { work, nodes: vec![node], filters: None }
+        let launch = node.as_kernel().map(|kernel| Launch::of_kernel(kernel, &node.scalars, false));
+        Self { work: launch.map_or(Work::Unplanned, Work::Kernel), nodes: vec![node], filters: None }
     }
 
     fn contraction(lowered: &Lowered) -> Self {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::operation::Operation;
+use super::operation::{Operation, QueuedContraction};
+use crate::op::{Kernel, Map};
 use crate::tensor::{Block, Memory, View};
 
 #[derive(Clone)]
@@ -57,9 +58,28 @@ impl Slot {
 /// An operation on placeholders.
 #[derive(Clone)]
 pub struct Node {
-    pub operation: Operation,
+    /// Shared, as the passes copy nodes often.
+    pub operation: Arc<Operation>,
     /// Where each of its scalars is in the bindings. For an upload, where its values are.
     pub scalars: SmallVec<[usize; 2]>,
+}
+
+impl Node {
+    pub fn new(operation: Operation, scalars: SmallVec<[usize; 2]>) -> Self {
+        Self { operation: Arc::new(operation), scalars }
+    }
+
+    pub fn as_map(&self) -> Option<&Map> {
+        if let Operation::Map(map) = &*self.operation { Some(map) } else { None }
+    }
+
+    pub fn as_kernel(&self) -> Option<&Kernel> {
+        if let Operation::Kernel(kernel) = &*self.operation { Some(kernel) } else { None }
+    }
+
+    pub fn as_contraction(&self) -> Option<&QueuedContraction> {
+        if let Operation::Contraction(queued) = &*self.operation { Some(queued) } else { None }
+    }
 }
 
 impl Bindings {
@@ -72,7 +92,7 @@ impl Bindings {
 
     /// The operation that a node stands for.
     pub fn operation(&self, node: &Node) -> Operation {
-        let mut operation = node.operation.clone();
+        let mut operation = Operation::clone(&node.operation);
         operation.change_operands(|view| *view = self.view(view));
         operation.scratch_mut().iter_mut().for_each(|view| *view = self.view(view));
         match &mut operation {

@@ -89,7 +89,7 @@ impl Task {
     pub fn awaits_partner(&self) -> bool {
         let last = match self {
             Self::Operation(operation) => Some(operation),
-            Self::Replay(replay) => replay.captured.nodes.last().map(|node| &node.operation),
+            Self::Replay(replay) => replay.captured.nodes.last().map(|node| &*node.operation),
         };
         matches!(last, Some(Operation::Kernel(kernel)) if kernel.awaits_partner())
     }

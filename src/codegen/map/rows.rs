@@ -21,11 +21,11 @@ const MOST_WEIGHTS: usize = 3 << 16;
 /// A row of the left factor is kept in local memory, and the code is as long as a row of the result.
 const MOST_TERMS: usize = 1024;
 /// More take too long to build.
-const MOST_STAGES: usize = 24;
+pub const MOST_STAGES: usize = 24;
 
-/// Whether a kernel of this much can be built and launched.
-pub fn fits(stages: usize, buffers: usize, words: usize) -> bool {
-    stages <= MOST_STAGES && 8 * (buffers + 1) + 4 * words <= MOST_ARGUMENT_BYTES
+/// Whether a kernel can be given this much.
+pub fn fits(buffers: usize, words: usize) -> bool {
+    8 * (buffers + 1) + 4 * words <= MOST_ARGUMENT_BYTES
 }
 
 /// Where the kernel finds the first element of an operand.

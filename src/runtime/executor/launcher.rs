@@ -185,10 +185,8 @@ impl Launcher {
 
     /// Whether the driver has refused a tile since one of the step's contractions was queued.
     fn is_outdated(&self, device: &Context, step: &Step) -> bool {
-        self.has_refused_tiles
-            && step.nodes.iter().any(|node| {
-                matches!(&node.operation, Operation::Contraction(queued) if queued.tiles.refused != device.tiles.refused())
-            })
+        let mut contractions = step.nodes.iter().filter_map(|node| node.as_contraction());
+        self.has_refused_tiles && contractions.any(|queued| queued.tiles.refused != device.tiles.refused())
     }
 
     /// Says whether it has run. It has not if its program is not built yet, or if the driver refuses that.

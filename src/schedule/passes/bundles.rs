@@ -7,7 +7,6 @@ use crate::codegen::{Profile, Style};
 use crate::op::{Contraction, Grid, Signature};
 use crate::schedule::graph::{Graph, Lowered, Unit, UnitId};
 use crate::schedule::launch::Launch;
-use crate::schedule::operation::Operation;
 use crate::schedule::special::{Purpose, Special};
 use crate::tensor::{Arithmetic, View};
 
@@ -51,10 +50,7 @@ pub fn is_column_sums(lowered: &Lowered, profile: &Profile) -> bool {
 }
 
 fn item(lowered: &Lowered, profile: &Profile) -> Option<(Item, Tile)> {
-    let Operation::Contraction(queued) = &lowered.node.operation else { return None };
-    if profile.style != Style::Gpu {
-        return None;
-    }
+    let queued = lowered.node.as_contraction().filter(|_| profile.style == Style::Gpu)?;
     match &queued.op {
         Contraction::Gemm(gemm) => Item::product(gemm).zip(bundle::small_tile(gemm, &lowered.launches)),
         Contraction::Reduce(reduce) => Item::column_sums(reduce).zip(bundle::tile_for_sums(profile, &queued.tiles)),

@@ -7,12 +7,11 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::codegen::Profile;
 use crate::codegen::map::{Handover, MapKernel};
-use crate::op::{Access, Kernel, Program};
+use crate::op::{Access, Program};
 use crate::schedule::dependencies::{Operand, conflict};
 use crate::schedule::graph::{Graph, Unit, UnitId};
 use crate::schedule::group::Group;
 use crate::schedule::launch::Launch;
-use crate::schedule::operation::Operation;
 use crate::schedule::slot::Node;
 use crate::schedule::special::{Purpose, Special};
 use crate::tensor::View;
@@ -53,13 +52,9 @@ fn add_other_reader(graph: &mut Graph, id: UnitId, other: UnitId, profile: &Prof
     }
 }
 
-fn kernel_of(node: &Node) -> Option<&Kernel> {
-    if let Operation::Kernel(kernel) = &node.operation { Some(kernel) } else { None }
-}
-
 /// The number of the kernel's first tensor among the group's operands, if the group can run in the kernel.
 fn walked_operand(node: &Node, group: &Group, profile: &Profile) -> Option<usize> {
-    let kernel = kernel_of(node).filter(|kernel| kernel.maps_channels)?;
+    let kernel = node.as_kernel().filter(|kernel| kernel.maps_channels)?;
     let (walked, _) = kernel.tensors().next()?;
     let (operand, _) = group.tensors().find(|(_, (view, _))| view.is(walked))?;
     let is_safe = |own: Operand| {
@@ -81,7 +76,7 @@ fn reads_sums_of_its_channel((view, access): Operand, (sums, sums_access): Opera
 
 /// The one launch of a kernel with a group in it.
 pub fn special(node: &Node, group: &Group, operand: usize, profile: &Profile) -> Special {
-    let kernel = kernel_of(node).expect("the group runs in a kernel");
+    let kernel = node.as_kernel().expect("the group runs in a kernel");
     let map = MapKernel::new(group.fused(), profile);
     let mut launch = Launch::of_kernel(kernel, &node.scalars, false);
     (launch.program, launch.work) = (None, launch.work + map.work());

@@ -2,25 +2,16 @@
 
 use crate::op::Access;
 use crate::schedule::graph::{Graph, Unit};
-use crate::schedule::group::map_of;
 use crate::schedule::operation::Operation;
 use crate::tensor::View;
 
 /// Drops a map whose whole result is overwritten before it is read, such as `output:zero()` before a copy.
 pub fn drop_overwritten_maps(graph: &mut Graph) {
-    for id in graph.order() {
-        for earlier in graph.predecessors(id) {
-            let (Some(Unit::Single(first)), Some(Unit::Single(second))) = (graph.unit(earlier), graph.unit(id)) else {
-                continue;
-            };
-            // A reader between the two would keep them from merging.
-            if map_of(first).is_some_and(|map| overwrites(&second.operation, &map.out)) && graph.can_merge(earlier, id)
-            {
-                let kept = graph.take(id);
-                graph.merge(earlier, id, kept);
-            }
-        }
-    }
+    // A reader between the two would keep them from merging.
+    graph.merge_neighbours(|first, second| {
+        let (map, kept) = (first.as_single()?.as_map()?, second.as_single()?);
+        overwrites(&kept.operation, &map.out).then(|| Unit::Single(kept.clone()))
+    });
 }
 
 fn overwrites(operation: &Operation, view: &View) -> bool {
@@ -31,7 +22,7 @@ fn overwrites(operation: &Operation, view: &View) -> bool {
 
 /// A group does not store a temporary that only its own maps read.
 pub fn keep_temporaries_in_registers(graph: &mut Graph) {
-    for id in graph.order() {
+    for id in graph.ids() {
         let mut unit = graph.take(id);
         if let Unit::Group(group) = &mut unit {
             group.keep_in_registers(|view| graph.is_private(view, &[id]));

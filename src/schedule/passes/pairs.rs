@@ -3,32 +3,20 @@
 
 use crate::op::{Access, Kernel};
 use crate::schedule::dependencies::{Operand, conflict};
-use crate::schedule::graph::{Graph, Unit, UnitId};
+use crate::schedule::graph::{Graph, Unit};
 use crate::schedule::operation::Operation;
 use crate::schedule::slot::Node;
 
 pub fn join_kernels(graph: &mut Graph) {
-    for id in graph.order() {
-        for earlier in graph.predecessors(id) {
-            let (Some((first, first_scalars)), Some((second, second_scalars))) =
-                (kernel(graph, earlier), kernel(graph, id))
-            else {
-                continue;
-            };
-            if first.is_partner(second) && only_hands_over_result(first, second) && graph.can_merge(earlier, id) {
-                let operation = Operation::Kernel(first.joined_with(second));
-                let scalars = [first_scalars, second_scalars].concat().into();
-                graph.merge(earlier, id, Unit::Single(Node { operation, scalars }));
-            }
-        }
-    }
+    graph.merge_neighbours(|first, second| joined(first.as_single()?, second.as_single()?).map(Unit::Single));
 }
 
-fn kernel(graph: &Graph, id: UnitId) -> Option<(&Kernel, &[usize])> {
-    match graph.unit(id)? {
-        Unit::Single(Node { operation: Operation::Kernel(kernel), scalars }) => Some((kernel, scalars)),
-        _ => None,
-    }
+fn joined(earlier: &Node, later: &Node) -> Option<Node> {
+    let (first, second) = (earlier.as_kernel()?, later.as_kernel()?);
+    (first.is_partner(second) && only_hands_over_result(first, second)).then(|| {
+        let scalars = earlier.scalars.iter().chain(&later.scalars).copied();
+        Node::new(Operation::Kernel(first.joined_with(second)), scalars.collect())
+    })
 }
 
 /// Whether the second kernel reads the first one's result, and the two conflict in nothing else.

@@ -49,7 +49,8 @@ fn try_to_add(
     profile: &Profile,
 ) {
     let Some(unit) = graph.unit(id) else { return };
-    let fits = graph.can_merge(id, sequence)
+    let fits = stages.len() < rows::MOST_STAGES
+        && graph.can_merge(id, sequence)
         && can_be_stage(unit, rows, profile)
         && stages.iter().all(|stage| keep_to_own_rows(stage, unit, rows))
         && Arguments::of(stages.iter().chain([unit]), profile).fit();
@@ -79,8 +80,9 @@ fn can_be_stage(unit: &Unit, rows: usize, profile: &Profile) -> bool {
             _ => product(lowered, profile).is_some_and(|(gemm, _)| gemm.out.size(1) == rows),
         },
         Unit::Group(group) => {
-            let are_floats = group.fused().element_types().iter().all(|&dtype| dtype == DType::Float);
-            are_floats && group.elements().is_multiple_of(rows) && group.elements() / rows <= rows::MOST_MAPPED_WIDTH
+            group.elements().is_multiple_of(rows)
+                && group.elements() / rows <= rows::MOST_MAPPED_WIDTH
+                && group.fused().element_types().iter().all(|&dtype| dtype == DType::Float)
         }
         _ => false,
     }
@@ -173,7 +175,7 @@ impl<'a> Arguments<'a> {
     }
 
     fn fit(&self) -> bool {
-        rows::fits(self.stages.len(), self.buffers.len(), self.words)
+        rows::fits(self.buffers.len(), self.words)
     }
 }
 

@@ -7,28 +7,21 @@
 use crate::codegen::Profile;
 use crate::op::Term;
 use crate::schedule::dependencies::conflict;
-use crate::schedule::graph::{Graph, Unit, UnitId};
-use crate::schedule::group::{Group, map_of};
+use crate::schedule::graph::{Graph, Unit};
+use crate::schedule::group::Group;
+use crate::schedule::operation::Operation;
 use crate::schedule::slot::Node;
 
 /// More would not fit in one kernel.
 const MOST_SLICES: usize = 4;
 
 pub fn fuse_across_slices(graph: &mut Graph, profile: &Profile) {
-    for id in graph.order() {
-        for earlier in graph.predecessors(id) {
-            if let Some(fused) = fused(graph, earlier, id, profile) {
-                graph.merge(earlier, id, Unit::Group(fused));
-            }
-        }
-    }
+    graph.merge_neighbours(|first, second| fused(first, second, profile).map(Unit::Group));
 }
 
-fn fused(graph: &Graph, first: UnitId, second: UnitId, profile: &Profile) -> Option<Group> {
-    let (Unit::Group(earlier), Unit::Group(later)) = (graph.unit(first)?, graph.unit(second)?) else { return None };
-    if !graph.can_merge(first, second) {
-        None
-    } else if earlier.elements() > later.elements() {
+fn fused(first: &Unit, second: &Unit, profile: &Profile) -> Option<Group> {
+    let (Unit::Group(earlier), Unit::Group(later)) = (first, second) else { return None };
+    if earlier.elements() > later.elements() {
         Group::of(&sliced(earlier, later)?, profile)?.followed_by(&later.maps, profile)
     } else {
         earlier.followed_by(&sliced(later, earlier)?, profile)
@@ -48,16 +41,16 @@ fn sliced(whole: &Group, part: &Group) -> Option<Vec<Node>> {
     let mut slices = Vec::new();
     for node in &whole.maps {
         // A slice has other positions than the whole.
-        if map_of(node)?.expr.terms().iter().any(|term| matches!(term, Term::Position | Term::Random(_))) {
+        if node.as_map()?.expr.terms().iter().any(|term| matches!(term, Term::Position | Term::Random(_))) {
             return None;
         }
         for number in 0..count {
-            let (mut slice, mut is_cut) = (node.clone(), true);
-            slice.operation.change_operands(|view| match view.reshape(&sizes).and_then(|cut| cut.select(1, number)) {
+            let (mut slice, mut is_cut) = (Operation::clone(&node.operation), true);
+            slice.change_operands(|view| match view.reshape(&sizes).and_then(|cut| cut.select(1, number)) {
                 Ok(columns) => *view = columns,
                 Err(_) => is_cut = false,
             });
-            slices.push(is_cut.then_some(slice)?);
+            slices.push(is_cut.then(|| Node::new(slice, node.scalars.clone()))?);
         }
     }
     Some(slices)
