@@ -3,6 +3,10 @@
 local program = require 'cltorch.program'
 local traceback = require 'standalone.th.traceback'
 
+-- With LuaJIT's own limits, a model of many classes fills the cache of compiled code, which is then emptied, over and
+-- over.
+if jit.opt then jit.opt.start('maxtrace=8000', 'maxmcode=16384') end
+
 local USAGE = [=[
 Usage: th [options] [script.lua [arguments]]
 
