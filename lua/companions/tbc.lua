@@ -2,6 +2,7 @@
 -- kernel is one matrix product.
 
 local halves = require 'companions.halves'
+local whenLoaded = require 'cltorch.whenLoaded'
 require 'nn'
 
 local Convolution, parent = torch.class('nn.TemporalConvolutionTBC', 'nn.Module')
@@ -70,9 +71,7 @@ function Convolution:accGradParameters(input, gradOutput, scale)
    eachTap(self, input:contiguous(), gradOutput, function(tap, from, to)
       self.gradWeight[tap]:addmm(scale, from:t(), to)
    end)
-   if self.bias then
-      self.gradBias:add(scale, halves.scratch(self, input).sums:sum(gradOutput:view(-1, self.nOut), 1):view(-1))
-   end
+   if self.bias then self.gradBias:add(scale, gradOutput:view(-1, self.nOut):sum(1):view(-1)) end
 end
 
 Convolution.sharedAccUpdateGradParameters = parent.accUpdateGradParameters
@@ -80,5 +79,10 @@ Convolution.sharedAccUpdateGradParameters = parent.accUpdateGradParameters
 function Convolution:__tostring__()
    return ('%s(%d -> %d, %d, %d)'):format(torch.type(self), self.nIn, self.nOut, self.kw, self.pad)
 end
+
+whenLoaded('clnn', function()
+   local fields = 'nIn nOut kw pad weight gradWeight bias gradBias'
+   require('clnn.records').add('nn', {TemporalConvolutionTBC = {replay = fields}})
+end)
 
 return {}

@@ -1,4 +1,4 @@
--- One record for each class of nn, clnn and cudnn, with what replay needs to know. It is made from the class's
+-- One record for each class of nn, clnn and the companions, with what replay needs to know. It is made from the class's
 -- description in lua/clcore/nn/descriptions, and has these fields:
 --
 --   class     the metatable

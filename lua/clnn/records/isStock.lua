@@ -1,4 +1,4 @@
--- Whether a function comes from nn, nngraph, clnn or our cudnn, as does any that it wraps. A program may replace a
+-- Whether a function comes from nn, nngraph, clnn or our companions, as does any that it wraps. A program may replace a
 -- method before it loads clnn, and then only the function's source tells.
 
 local override = require 'clnn.override'
@@ -14,7 +14,7 @@ end
 
 local FOLDERS = {sourceOf(override.methods):match '^.*/'}
 for _, name in ipairs{
-   'clcore.elements', 'standalone.nn.Module', 'standalone.nngraph.gModule', 'companions.cudnn.convert', 'nn.Module',
+   'clcore.elements', 'standalone.nn.Module', 'standalone.nngraph.gModule', 'companions.tbc', 'nn.Module',
    'nngraph.gmodule',
 } do
    FOLDERS[#FOLDERS + 1] = folderOf(name)

@@ -1,5 +1,7 @@
 -- The operations of Caffe's that nn has no module for, as their sizes are known only from their input.
 
+local whenLoaded = require 'cltorch.whenLoaded'
+
 local modules = {}
 
 --- The part of one tensor that has a second one's sizes. `offsets` are for the last dimensions, from zero.
@@ -116,6 +118,16 @@ function ReshapeLike:updateGradInput(input, gradOutput)
    gradReference:zero()
    return self.gradInput
 end
+
+whenLoaded('clnn', function()
+   require('clnn.records').add('loadcaffe', {
+      Crop = {replay = 'offsets', helpers = 'window'},
+      Scale = {replay = ''},
+      Chunks = {replay = 'dim count', helpers = 'dimOf'},
+      Reshape = {replay = 'sizes'},
+      ReshapeLike = {replay = ''},
+   })
+end)
 
 --- Lets a module that works on each channel of a batch of pictures take batches of another rank, or of any for nil.
 function modules.forRank(rank, module)

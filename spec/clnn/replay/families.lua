@@ -44,6 +44,16 @@ local FAMILIES = {
       return chain(nn.SpatialReflectionPadding(1, 1, 1, 1), nn.SpatialDilatedConvolution(4, 4, 2, 2, 1, 1, 0, 0, 2, 2),
          nn.LeakyReLU(0.2, true), nn.SpatialDropout(), nn.SpatialUpSamplingBilinear(2), nn.PixelShuffle(2))
    end, PICTURES},
+   ["tbc's convolution, with normalised weights"] = {function()
+      require 'companions.tbc'
+      return chain(nn.TemporalConvolutionTBC(6, 4, 3, 1), nn.WeightNorm(nn.TemporalConvolutionTBC(4, 2, 2), 3))
+   end, SEQUENCES},
+   ["loadcaffe's own modules"] = {function()
+      local own = require 'companions.loadcaffe.modules'
+      local function withInput(module, join) return chain(support.branches(nn.Identity(), module), join) end
+      return chain(withInput(nn.SpatialMaxPooling(2, 2), own.Crop{1, 1}), own.forRank(2, nn.Tanh()),
+         withInput(chain(nn.SpatialAveragePooling(2, 2), own.Reshape{0, -1}), own.Scale()), own.Chunks(2, 2))
+   end, PICTURES},
    Concat = {function() return fill(nn.Concat(2), linear(), linear()) end, ROWS},
    DepthConcat = {function()
       return fill(nn.DepthConcat(2), nn.SpatialConvolution(4, 2, 1, 1), nn.SpatialConvolution(4, 2, 3, 3))
