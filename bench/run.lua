@@ -3,7 +3,7 @@
 require 'clnn'
 local report = require 'bench.report'
 
-local SUITES = 'streaming,calls,products,convnets,networks,recurrent,applications,everyday,layers,host'
+local SUITES = 'streaming,calls,products,convnets,networks,recurrent,applications,everyday,layers,replay,host'
 
 local cmd = torch.CmdLine()
 cmd:text 'Times cltorch and clnn on the current device (CLTORCH_DEVICE), beside CLBlast and PyTorch if installed.'

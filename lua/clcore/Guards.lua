@@ -19,8 +19,9 @@ Guards.__index = Guards
 -- The codes of src/lua/binding/guards.rs, which says what each does.
 local ROOT, HOLD_NEXT, HOLD_CONSTANT, HAS_ENTRIES, FIND_TABLE, FIND_TENSOR = 0, 1, 2, 3, 4, 5
 local IS_TABLE, IS_TENSOR, IS_CONSTANT, KEEP_TENSOR, IS_DISTINCT, GIVE_TABLE, GIVE_TENSOR = 6, 7, 8, 9, 10, 11, 12
-local INDEX_KEY, STRING_KEY, TABLE_KEY = 0, 1, 2
-local Instructions = ffi.typeof 'struct { uint8_t code, keyKind; uint16_t hint; int key, number; }[?]'
+local STRING_KEY, TABLE_KEY = 0x100, 0x200
+-- An instruction is three words: its code with the kind of its key in the second byte, the key, and a number.
+local Words, WORDS_OF_INSTRUCTION = ffi.typeof 'int32_t[?]', 3
 
 local IS_GC64, HATCH = ffi.abi 'gc64', newTable(1, 0)
 
@@ -28,7 +29,8 @@ local IS_GC64, HATCH = ffi.abi 'gc64', newTable(1, 0)
 function Guards.new(rootCount)
    return setmetatable({
       rootCount = rootCount, constants = {}, numberOfConstant = {},
-      byHolder = {}, sharedHolders = {}, classOfTable = {}, classOfTensor = {}, distinct = {},
+      byHolder = {}, -- for each holder, a list with the code, the key and the number of each of its guards
+      sharedHolders = {}, classOfTable = {}, classOfTensor = {}, distinct = {},
       wanted = {[FIND_TABLE] = {}, [FIND_TENSOR] = {}},
    }, Guards)
 end
@@ -36,17 +38,23 @@ end
 local function constant(self, value)
    if value == nil then return 0 end
    -- As keys, 0 and -0 are the same.
-   local number = value ~= 0 and self.numberOfConstant[value] or #self.constants + 1
-   self.constants[number], self.numberOfConstant[value] = value, number
+   local number = value ~= 0 and self.numberOfConstant[value]
+   if not number then
+      number = #self.constants + 1
+      self.constants[number], self.numberOfConstant[value] = value, number
+   end
    return number
 end
 
 local function add(self, holder, code, key, number)
-   if not self.byHolder[holder] then
-      self.byHolder[holder] = {}
+   local list = self.byHolder[holder]
+   if not list then
+      list = newTable(8 * WORDS_OF_INSTRUCTION, 0)
+      self.byHolder[holder] = list
       if type(holder) == 'table' then table.insert(self.sharedHolders, holder) end
    end
-   table.insert(self.byHolder[holder], {code = code, key = key, number = number})
+   local at = #list
+   list[at + 1], list[at + 2], list[at + 3] = code, key, number
 end
 
 --- The field is nil, or this very string, number, boolean, function or table.
@@ -89,32 +97,32 @@ end
 local Writer = {}
 Writer.__index = Writer
 
-function Writer:emit(code, key, number, keyKind)
-   table.insert(self.instructions, {code, keyKind or INDEX_KEY, 0, key, number})
-end
-
-function Writer:emitForField(code, key, number)
-   if type(key) == 'table' then return self:emit(code, self.counts[FIND_TABLE][key[1]], number, TABLE_KEY) end
-   if type(key) == 'number' then return self:emit(code, key, number) end
-   assert(type(key) == 'string', 'a key of a guard must be a string, a number or a table')
-   self:emit(code, constant(self.guards, key), number, STRING_KEY)
+function Writer:emit(code, key, number)
+   local words, at = self.words, self.wordCount
+   words[at + 1], words[at + 2], words[at + 3], self.wordCount = code, key, number, at + WORDS_OF_INSTRUCTION
 end
 
 function Writer:noteFound(code, number)
-   self.counts[code][number] = #self.found[code]
-   table.insert(self.found[code], number)
+   local found = self.found[code]
+   self.counts[code][number], found[#found + 1] = #found, number
 end
 
 function Writer:emitFields(holder)
-   for _, guard in ipairs(self.guards.byHolder[holder] or {}) do
-      local code, number = guard.code, guard.number
-      local count = self.counts[code] and self.counts[code][number]
+   local list, counts = self.guards.byHolder[holder], self.counts
+   for at = 1, list and #list or 0, WORDS_OF_INSTRUCTION do
+      local code, key, number = list[at], list[at + 1], list[at + 2]
+      local count = counts[code] and counts[code][number]
       if count then
          code, number = code == FIND_TABLE and IS_TABLE or IS_TENSOR, count
-      elseif self.counts[code] then
+      elseif counts[code] then
          self:noteFound(code, number)
       end
-      self:emitForField(code, guard.key, number)
+      if type(key) == 'string' then
+         code, key = code + STRING_KEY, constant(self.guards, key)
+      elseif type(key) == 'table' then
+         code, key = code + TABLE_KEY, counts[FIND_TABLE][key[1]]
+      end
+      self:emit(code, key, number)
    end
 end
 
@@ -152,12 +160,10 @@ Finished.__index = Finished
 --- Ends the adding of conditions, and gives the guards in the form that can be checked.
 function Guards:finish()
    -- `found` lists the numbers of the tables and of the tensors, and `counts` gives their places in that, from 0.
-   local writer = setmetatable({guards = self, instructions = {}}, Writer)
+   local writer = setmetatable({guards = self, words = {}, wordCount = 0}, Writer)
    writer.found, writer.counts = {[FIND_TABLE] = {}, [FIND_TENSOR] = {}}, {[FIND_TABLE] = {}, [FIND_TENSOR] = {}}
    writer:emitAll()
-   local count = #writer.instructions
-   local instructions = Instructions(count)
-   for i, instruction in ipairs(writer.instructions) do instructions[i - 1] = instruction end
+   local instructions, count = Words(writer.wordCount, writer.words), writer.wordCount / WORDS_OF_INSTRUCTION
    return setmetatable({instructions = instructions, count = count, constants = self.constants}, Finished)
 end
 

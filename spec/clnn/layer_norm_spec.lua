@@ -83,7 +83,7 @@ describe("nn.LayerNormalization with a GPU's kernels", function()
             for _ = 1, 5 do step() end
             assert(calls == 5, calls)
             holder.updateOutput = own
-            clnn.setReplay(true)
+            clnn.setReplay 'always'
          end
       end)
    end)

@@ -1,7 +1,8 @@
 //! Captures, for lua/clnn/replay. Lua knows each by a number, and says when it is done with it.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -30,14 +31,15 @@ pub fn register(registry: &mut Registry) {
         capture::abandon();
         Ok(())
     });
-    // Gives the capture, the names of the native functions that it stands for and the number of calls, or nil.
+    // Gives the capture, the names of the native functions that it stands for, the number of calls, and whether
+    // any was a contraction. It gives nil if they cannot be replayed.
     registry.add(Internal, "finishCapture", "tensors:table keys:table", |call| {
         let Some(capture) = Capture::finish(&tensors(call)?, &keys(call)?) else { return Ok(Reply::Nil) };
         let functions = capture.functions.iter().map(|&name| name.into()).collect();
-        let call_count = capture.call_count;
+        let (calls, contracts) = (capture.call_count, capture.has_contraction());
         let number = NEXT_NUMBER.fetch_add(1, Ordering::Relaxed);
         CAPTURES.lock().insert(number, Arc::new(capture));
-        Ok(Reply::Many(vec![number.into(), Reply::List(functions), call_count.into()]))
+        Ok(Reply::Many(vec![number.into(), Reply::List(functions), calls.into(), contracts.into()]))
     });
     registry.add(Internal, "dropCapture", "capture:number", |call| {
         CAPTURES.lock().remove(&call.count("capture")?);
@@ -53,6 +55,11 @@ pub fn register(registry: &mut Registry) {
     registry.add(Internal, "endRun", "", |_| {
         device(Place::Device(current_device()?))?.end_run();
         Ok(())
+    });
+    // A clock that never goes back, which the two hosts' timers do not promise.
+    registry.add(Internal, "seconds", "", |_| {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        Ok(START.elapsed().as_secs_f64())
     });
     registry.add(Internal, "captureFits", "capture:number", |call| find(call, "capture")?.fits(&take_found_tensors()));
     registry.add(Internal, "forgetFoundTensors", "", |_| {

@@ -1,6 +1,7 @@
 -- A capture of some steps: guards for the Lua state that they read, the native capture of what they did to tensors, and
 -- the writes that they made. Replaying it does all that running the steps would.
 
+local budget = require 'clnn.replay.budget'
 local clearTable = require 'table.clear'
 local compared = require 'clnn.replay.compared'
 local functions = require 'clnn.replay.functions'
@@ -52,16 +53,18 @@ local function guardWrittenTables(walk, writes)
    for number = 1, Capture.wantsAllObjects and #walk.tables or 0 do walk.guards:wantTable(number) end
 end
 
---- Runs a range of steps, and gives a capture of them if they can be replayed.
-function Capture.take(network, range, values)
+-- What comes before the steps run. It gives no watch if they cannot be captured.
+local function prepare(network, range, values)
    local walk = walkRange(network, range, values)
    local watch = not walk.isRefused and functions.watch(walk.tensorClasses)
-   if not watch then return inner.run(network, range, values) end
-   walk:watchMethods(watch)
-   local keys = inner.runNoted(network, range, values, walk.tensors, watch)
+   if watch then walk:watchMethods(watch) end
+   return walk, watch
+end
+
+local function finish(range, walk, watch, keys)
    local writes, made = Writes.find(walk, Capture.VALUES, range.exports)
-   if watch:hasCalledReplaced() or not writes then return internal.abandonCapture() end
-   local native, nativeNames, callCount = internal.finishCapture(made, keys)
+   if functions.hasCalledReplaced() or not writes then return internal.abandonCapture() end
+   local native, nativeNames, callCount, hasContraction = internal.finishCapture(made, keys)
    if not native then return nil end
 
    walk:guardCalledMethods(watch)
@@ -76,12 +79,20 @@ function Capture.take(network, range, values)
    return setmetatable({
       guards = walk.guards:finish(), hostObjects = walk.hostObjects, graphs = walk.graphs, method = range.pass.method,
       native = native, owner = ownerOf(native), keyCount = #keys, writes = writes, compared = comparedTensors,
-      numbers = walk.numbers, callCount = callCount, moduleCount = moduleCount,
+      numbers = walk.numbers, callCount = callCount, hasContraction = hasContraction, moduleCount = moduleCount,
    }, Capture)
 end
 
+--- Runs a range of steps, and gives a capture of them if they can be replayed.
+function Capture.take(network, range, values)
+   local walk, watch = budget.spendOn(prepare, network, range, values)
+   if not watch then return inner.run(network, range, values) end
+   local keys = inner.runNoted(network, range, values, walk.tensors, watch)
+   return budget.spendOn(finish, range, walk, watch, keys)
+end
+
 -- Compiled code would keep the closures in these, and so their network, alive.
-for _, cold in ipairs{walkRange, guardWrittenTables, Capture.take} do jit.off(cold, true) end
+for _, cold in ipairs{walkRange, guardWrittenTables, prepare, finish, Capture.take} do jit.off(cold, true) end
 
 -- The conditions that guards cannot express.
 local function restHolds(self, tables, tensors)
@@ -115,6 +126,7 @@ local function replay(self)
    if not made then return false end
    if self.keyCount > 0 then random.skipKeys(self.keyCount) end
    self.writes:redo(tables, tensors, made)
+   budget.noteAttempt(self.callCount)
    return true
 end
 

@@ -26,6 +26,9 @@ local function describe(module, depth, words)
    return words
 end
 
+-- As in Walk.lua.
+jit.off(describe)
+
 --- A text that is the same for modules which are built alike.
 function Family.describe(module)
    return table.concat(describe(module, 1, {}), ' ')

@@ -3,6 +3,7 @@
 -- A segment is captured once it has been given the same sizes a few times. If some of its steps cannot be captured, it
 -- divides itself into parts: those steps are called, and the ranges between them are segments of their own.
 
+local budget = require 'clnn.replay.budget'
 local Capture = require 'clnn.replay.Capture'
 local Family = require 'clnn.replay.Family'
 local graph = require 'clcore.graph'
@@ -27,6 +28,8 @@ local FIRST_PAUSE, LONGEST_PAUSE = 64, 8192
 local PAUSE_OF_CALLS = 512
 -- Guards cost about as much as this many native calls. So a single module is replayed only if it makes more.
 local LEAST_CALLS_OF_ONE_MODULE = 12
+-- Several modules that are only a part of their pass must make this many, or a contraction, which takes as long.
+local LEAST_CALLS_OF_A_PART = 4
 
 -- Steps that are called as they are. Networks inside them are replayed by themselves.
 local Called = {}
@@ -129,8 +132,11 @@ function Segment:survey(network, values)
    if hasObstacle then self:learnDivision(canReplay) end
 end
 
-local function isWorthReplaying(capture)
-   return capture.callCount >= LEAST_CALLS_OF_ONE_MODULE or capture.moduleCount > 1 and capture.callCount > 1
+local function isWorthReplaying(capture, range)
+   if capture.moduleCount < 2 then return capture.callCount >= LEAST_CALLS_OF_ONE_MODULE end
+   local isWholePass = range.first == 1 and range.last == range.pass.count
+   if isWholePass then return capture.callCount > 1 end
+   return capture.hasContraction or capture.callCount >= LEAST_CALLS_OF_A_PART
 end
 
 -- A module whose setting the program changes before each run is called, so that the others can be replayed.
@@ -150,10 +156,12 @@ function Segment:capture(network, values, sizes, miss)
    if not capture then
       -- The first time with these sizes, the cause may be a passing one, such as a buffer that had to grow.
       self.hasFailed = self.misses:find(miss) ~= nil
-   elseif not isWorthReplaying(capture) then
+   elseif not isWorthReplaying(capture, self.range) then
       self:learnDivision {}
    elseif not self:isolateChangingStep(capture) then
       capture.sizes, self.unusedCapture = sizes, capture
+      -- It counts as its first replay, so that the pass is tried again even if it has used up the budget.
+      budget.noteAttempt(capture.callCount)
       self.captures:use(capture)
       self.family.captures:use(capture)
    end
@@ -163,6 +171,11 @@ function Segment:miss(network, values, sizes)
    local family = self.family
    -- What steps do depends on the sizes of their inputs, and on those that they were given the time before.
    local miss = self.lastSizes % 2 ^ 21 * 2 ^ 31 + sizes
+   if not budget.isLeft() then
+      budget.noteAttempt(0)
+      self.misses:use(miss)
+      return inner.run(network, self.range, values)
+   end
    -- A first run is not captured, as it makes the modules' buffers.
    local isForOthers = self.misses[1] ~= nil and not self.hasFailed and family:asksForCapture(miss)
    local shouldCapture = isForOthers or self.misses:find(miss) ~= nil
@@ -175,6 +188,9 @@ function Segment:miss(network, values, sizes)
       self.isResuming = true
    end
 end
+
+-- These run too seldom for compiling them to pay.
+for _, cold in ipairs{Segment.new, newSegment, Segment.survey, Segment.capture} do jit.off(cold) end
 
 function Segment:replayOrMiss(network, values)
    local usual = self.isSteady and self.captures[1]

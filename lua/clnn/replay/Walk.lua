@@ -36,7 +36,7 @@ function Walk.new(roots, method)
       extents = {},       -- for each table, 'list' if all its items were walked, and 'all' if all its entries were
       modules = {},       -- the numbers of the tables that are modules or criteria, as a set
       tensorClasses = {}, -- as a set
-      methodsOf = {},     -- for each module's number, the methods that its passes may call on it, by name
+      recordOf = {},      -- for each module's number, the record of its class, if its methods may be called
       records = {},       -- those of the classes whose methods may be called, as a set
       hostObjects = {},   -- `{holder, key, description}` of each storage or empty tensor on the host
       setsSizes = {},     -- for each module's number, that key of its record, if the pass is the forward one
@@ -64,8 +64,8 @@ end
 --- Guards an entry of a table that is not part of a network, such as a class.
 function Walk:constant(holder, key)
    local keys = self.isConstant[holder] or {}
-   self.isConstant[holder] = keys
    if keys[key] then return end
+   self.isConstant[holder] = keys
    keys[key] = true
    self.guards:equal(holder, key, rawget(holder, key))
 end
@@ -225,7 +225,7 @@ local function walkModule(self, number)
    for name in pairs(record.methods) do
       if rawget(module, name) ~= nil then return self:refuse() end
    end
-   self.methodsOf[number] = record.methods
+   self.recordOf[number] = record
    if self.method == 'updateOutput' then self.setsSizes[number] = record.setsSizes end
    if rawget(module, 'forwardnodes') then return walkGraph(self, number) end
    for _, name in ipairs(record.replay) do walkField(self, number, name) end
@@ -254,16 +254,18 @@ end
 
 --- Guards the methods that the watch has seen called: neither a class nor a module may come to have another.
 function Walk:guardCalledMethods(watch)
+   local calledNames = {}
    for record in pairs(self.records) do
+      calledNames[record] = {}
       for name in pairs(record.methods) do
-         if watch:wasCalled(holderOf(record.class, name), name) then self:inherited(record.class, name) end
+         if watch:wasCalled(holderOf(record.class, name), name) then
+            self:inherited(record.class, name)
+            table.insert(calledNames[record], name)
+         end
       end
    end
-   for number = 1, #self.tables do
-      for name in pairs(self.methodsOf[number] or {}) do
-         local class = getmetatable(self.tables[number])
-         if watch:wasCalled(holderOf(class, name), name) then self.guards:equal(number, name, nil) end
-      end
+   for number, record in pairs(self.recordOf) do
+      for _, name in ipairs(calledNames[record]) do self.guards:equal(number, name, nil) end
    end
 end
 

@@ -2,6 +2,7 @@
 -- without running their Lua. This file makes the passes of containers and criteria go through it.
 -- docs/contribute/architecture.md describes the whole.
 
+local budget = require 'clnn.replay.budget'
 local Capture = require 'clnn.replay.Capture'
 local functions = require 'clnn.replay.functions'
 local graph = require 'clcore.graph'
@@ -25,13 +26,14 @@ local segments
 -- By method and then by network, how many more calls go straight to the class's own method, as replay gains nothing.
 local pauses
 
---- `mode` is true, false or 'check'.
+--- `mode` is true, false, 'always' or 'check'.
 function clnn.setReplay(mode)
    isEnabled, segments = mode and mode ~= 0 and mode ~= '0', setmetatable({}, WEAK_KEYS)
    pauses = {}
    for _, method in ipairs(PASSES) do pauses[method] = setmetatable({}, WEAK_KEYS) end
    Segment.replay = mode == 'check' and require 'clnn.replay.check' or Capture.replay
    Capture.wantsAllObjects = mode == 'check'
+   budget.isUnlimited = mode == 'always' or mode == 'check'
    ranges.forgetAll()
 end
 
@@ -43,24 +45,28 @@ local function mayReplay(network, input, gradOutput)
    return isEnabled and not inner.isRunning and (isCl(input) or isCl(rawget(network, 'output')) or isCl(gradOutput))
 end
 
-local function segmentFor(network, pass)
-   local own = segments[network]
-   if not own then
-      own = {}
-      segments[network] = own
-   end
-   local segment = own[pass.original or pass.method]
-   if not (segment and segment.range.pass == pass) then
-      segment = Segment.new(network, pass)
-      own[pass.original or pass.method] = segment
-   end
+local function newSegment(network, pass)
+   local segment = Segment.new(network, pass)
+   segments[network] = segments[network] or {}
+   segments[network][pass.original or pass.method] = segment
+   return segment
+end
+
+-- Runs a pass by its segment, and gives that. With no budget left, it does so only if the last such run saved time.
+local function runPass(network, pass, values)
+   local segment = segments[network] and segments[network][pass.original or pass.method]
+   if segment and segment.range.pass ~= pass then segment = nil end
+   if not (segment and segment.hasSavedTime or budget.isLeft()) then return inner.runAll(network, pass, values) end
+   segment = segment or budget.spendOn(newSegment, network, pass)
+   local saved = budget.saved()
+   segment:run(network, values)
+   segment.hasSavedTime = budget.saved() > saved
    return segment
 end
 
 local function replay(network, pass, values)
-   local segment = segmentFor(network, pass)
-   segment:run(network, values)
-   pauses[pass.method][network] = segment:takePause()
+   local segment = runPass(network, pass, values)
+   pauses[pass.method][network] = segment and segment:takePause()
    return values[pass.last]
 end
 
@@ -79,7 +85,7 @@ end
 -- A graph's own passes are the quickest way to run it, so its segment sits out a pause by itself.
 local function replayGraph(network, pass, values)
    pass.moduleAt, pass.walkStep = nodes.moduleAt, nodes.walkStep
-   segmentFor(network, pass):run(network, values)
+   runPass(network, pass, values)
    return values[pass.last]
 end
 

@@ -5,6 +5,9 @@
 --   exports    the keys of the values that they give, and that later steps or the caller read
 --   families   those of its segments, by the descriptions of their modules
 
+-- As in Walk.lua.
+jit.off(true, true)
+
 local ranges = {}
 
 local function newRange(pass, first, last)

@@ -2,6 +2,9 @@
 -- of a segment until all its guards hold. So a short first stage gives it work, and each longer one is checked while
 -- the one before it runs.
 
+-- As in Walk.lua.
+jit.off(true, true)
+
 -- With fewer modules, the wait is no longer than a few launches.
 local LEAST_MODULES = 128
 -- The share of the modules that comes before each later stage, at least.

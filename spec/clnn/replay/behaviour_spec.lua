@@ -17,7 +17,7 @@ local function graphOf(...)
 end
 
 describe('replay', function()
-   after_each(function() clnn.setReplay(true) end)
+   after_each(function() clnn.setReplay 'always' end)
 
    it("calls a script's own module between two segments, at any depth", function()
       local counter, input = support.counter(), batch()
@@ -25,7 +25,7 @@ describe('replay', function()
       assert.equal(2, forwardReplays(inner:cl(), input))
       assert.equal(16, counter.calls)
       local branches = support.branches(inner, chain(linear(), nn.Tanh()))
-      assert.equal(5, forwardReplays(graphOf(linear(), nn.Tanh(), branches, nn.CAddTable(), nn.Tanh()):cl(), input))
+      assert.equal(5, forwardReplays(graphOf(linear(), nn.Tanh(), branches, nn.CAddTable(), linear()):cl(), input))
       assert.equal(32, counter.calls)
    end)
 
@@ -138,7 +138,7 @@ describe('replay', function()
       end
       local wanted = run(false)
       assert.same({false, true}, {wanted[12][1], wanted[13][1]})
-      for _, mode in ipairs{true, 'check'} do
+      for _, mode in ipairs{'always', 'check'} do
          local kept, replays = run(mode)
          assert.same(wanted, kept)
          assert.is_true(replays > 12)
@@ -203,12 +203,12 @@ describe('replay', function()
    end)
 
    it('leaves nothing in a checkpoint', function()
-      local function saved(isReplayed)
-         clnn.setReplay(isReplayed)
+      local function saved(mode)
+         clnn.setReplay(mode)
          torch.manualSeed(1)
          return #torch.serialize(warmedUp(chain(linear(), nn.Tanh()):cl(), batch()))
       end
-      assert.equal(saved(false), saved(true))
+      assert.equal(saved(false), saved 'always')
    end)
 
    it('keeps neither a network nor its replaced weights alive', function()
@@ -236,7 +236,7 @@ describe('replay', function()
 end)
 
 describe("a class of the script's own that has opted in", function()
-   after_each(function() clnn.setReplay(true) end)
+   after_each(function() clnn.setReplay 'always' end)
 
    local function shifting(name, fields, amountOf)
       local Shift = torch.class(name, 'nn.Module')

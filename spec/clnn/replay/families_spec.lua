@@ -3,7 +3,7 @@ local passes = require('spec.runtime.support').passes
 local support = require 'spec.clnn.replay.support'
 
 describe('replay', function()
-   after_each(function() clnn.setReplay(true) end)
+   after_each(function() clnn.setReplay 'always' end)
 
    for name in pairs(families.all) do
       if not name:find 'cudnn' then it('covers ' .. name, function() families.check(name) end) end

@@ -180,7 +180,7 @@ end
 describe('replay', function()
    after_each(function()
       restoreFunctions()
-      clnn.setReplay(true)
+      clnn.setReplay 'always'
    end)
 
    for seed = 1, tonumber(os.getenv 'CLTORCH_REPLAY_SEEDS' or 18) do

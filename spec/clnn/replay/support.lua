@@ -1,5 +1,7 @@
 -- Shared by the specs of replay.
 
+local budget = require 'clnn.replay.budget'
+
 local support = setmetatable({WIDTH = 6}, {__index = require 'spec.clnn.support'})
 require 'nngraph'
 
@@ -42,7 +44,19 @@ function support.note(seen, value)
    end
 end
 
---- Runs `script(seen)` with replay off, on and checked, and compares all that it notes. Gives the number of replays.
+-- The default mode, with a budget that runs out and comes back at any moment.
+local function runRationed(run)
+   local isLeft, state = budget.isLeft, 1
+   function budget.isLeft()
+      state = state * 48271 % (2 ^ 31 - 1)
+      return state % 3 > 0
+   end
+   local hasRun, seen = pcall(run, true)
+   budget.isLeft = isLeft
+   return assert(hasRun, seen) and seen
+end
+
+--- Runs `script(seen)` in each mode of replay, and compares all that it notes. Gives the number of replays.
 function support.compare(script)
    local assert = require 'luassert'
    local function run(mode)
@@ -54,16 +68,16 @@ function support.compare(script)
    end
    local wanted, replays = run(false)
    assert.equal(0, replays)
-   for _, mode in ipairs{'check', true} do
-      local got
-      got, replays = run(mode)
+   local rationed, checked = runRationed(run), run 'check'
+   local replayed, count = run 'always'
+   for _, got in ipairs{rationed, checked, replayed} do
       assert.equal(#wanted, #got)
       for i, tensor in ipairs(wanted) do
          assert.same(tensor:size():totable(), got[i]:size():totable())
          support.near(tensor, got[i], 0)
       end
    end
-   return replays
+   return count
 end
 
 return support

@@ -138,6 +138,10 @@ impl Capture {
         Ok(self.bind(tensors)?.inspect(|_| tally(Counter::Replays)).is_some())
     }
 
+    pub fn has_contraction(&self) -> bool {
+        self.captured.nodes.iter().any(|node| node.as_contraction().is_some())
+    }
+
     /// Whether the calls used the tensor at this place in the list.
     pub fn uses(&self, number: usize) -> bool {
         self.layouts.used.iter().any(|(used, ..)| *used == number)
