@@ -5,7 +5,7 @@ use super::catalog;
 use super::info::{Address, DeviceInfo};
 use super::milestones::Milestones;
 use super::pace::Pace;
-use super::pinned::{Mapped, PINNED_BYTES, Pinned, PinnedPool};
+use super::pinned::{LEAST_BYTES, Mapped, PINNED_BYTES, Pinned, PinnedPool};
 use super::pool::{Buffer, Class, MemoryUsage, Pool, size_class};
 use super::profiler::{Switch, Track, timed, trace};
 use super::program::{Arg, Kernel, Program};
@@ -20,7 +20,7 @@ use opencl3::types::CL_BLOCKING;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::ptr::{null, null_mut};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub struct Device {
     index: usize,
@@ -30,6 +30,8 @@ pub struct Device {
     milestones: Milestones,
     pool: Pool,
     pinned: PinnedPool,
+    /// Made for the first small read. Only the queue uses it.
+    for_small_reads: OnceLock<Option<Mapped>>,
     pace: Arc<Pace>,
     watchdog: Watchdog,
     context: Owned,
@@ -63,6 +65,7 @@ impl Device {
             milestones: Milestones::default(),
             pool,
             pinned: PinnedPool::default(),
+            for_small_reads: OnceLock::new(),
             pace,
             watchdog: Watchdog::new(info)?,
             context,
@@ -139,11 +142,11 @@ impl Device {
 
     /// A mapped buffer for a transfer of this size, if that would be quicker than new memory and one can be had.
     pub fn pinned(&self, bytes: usize) -> Option<Pinned> {
-        if self.info.is_simulator() { None } else { self.pinned.take(bytes, || self.map_buffer()) }
+        if self.info.is_simulator() { None } else { self.pinned.take(bytes, || self.map_buffer(PINNED_BYTES)) }
     }
 
     /// Mapping waits for its queue, so it has one of its own.
-    fn map_buffer(&self) -> Option<Mapped> {
+    fn map_buffer(&self, bytes: usize) -> Option<Mapped> {
         let Address { api, device, .. } = self.info.address;
         let (map, context) = (api.clEnqueueMapBuffer?, self.context.handle);
         let (kind, access) = (CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, CL_MAP_READ | CL_MAP_WRITE);
@@ -151,10 +154,9 @@ impl Device {
         unsafe {
             let queue =
                 Owned::new(create!(api, clCreateCommandQueue(context, device, 0)).ok()?, api.clReleaseCommandQueue);
-            let buffer = create!(api, clCreateBuffer(context, kind, PINNED_BYTES, null_mut())).ok()?;
+            let buffer = create!(api, clCreateBuffer(context, kind, bytes, null_mut())).ok()?;
             let buffer = Owned::new(buffer, api.clReleaseMemObject);
-            let start =
-                map(queue.handle, buffer.handle, CL_BLOCKING, access, 0, PINNED_BYTES, 0, null(), null_mut(), &mut 0);
+            let start = map(queue.handle, buffer.handle, CL_BLOCKING, access, 0, bytes, 0, null(), null_mut(), &mut 0);
             (!start.is_null()).then(|| Mapped { address: start.expose_provenance(), buffer })
         }
     }
@@ -285,8 +287,15 @@ impl Device {
         self.milestones.clear();
         // All but the last are copied once more.
         reads.sort_by_key(|(_, data)| data.len());
+        let is_small = reads.iter().map(|(_, data)| data.len()).sum::<usize>() <= LEAST_BYTES;
+        let map = || self.for_small_reads.get_or_init(|| self.map_buffer(LEAST_BYTES)).as_ref();
+        let pinned = (is_small && !self.info.is_simulator()).then(map).flatten();
+        let read = |queue: &mut CommandQueue| match pinned {
+            // SAFETY: it is made for this queue alone, and dropped after it.
+            Some(pinned) => unsafe { queue.read_through(pinned, &mut reads) },
+            None => queue.read(&mut reads),
+        };
         // CL_OUT_OF_RESOURCES is no reason to try again here: it is how drivers report that an earlier kernel failed.
-        let read = |queue: &mut CommandQueue| queue.read(&mut reads);
         timed(Track::Host, "wait and copy to host", "", || self.submit("reading data", Failure::is_out_of_memory, read))
     }
 

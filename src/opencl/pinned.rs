@@ -11,8 +11,8 @@ use super::fork::is_forked;
 
 /// The size of each buffer.
 pub const PINNED_BYTES: usize = 4 << 20;
-/// Smaller transfers gain too little to take a whole buffer.
-const LEAST_BYTES: usize = 256 << 10;
+/// Smaller transfers gain too little to take a whole buffer. Smaller reads share one of this size.
+pub(super) const LEAST_BYTES: usize = 256 << 10;
 /// Enough for the backlog of uploads. The system cannot page these out.
 const MOST_BUFFERS: usize = 56;
 
@@ -21,6 +21,12 @@ pub(super) struct Mapped {
     pub address: usize,
     #[expect(dead_code, reason = "dropping it frees the memory")]
     pub buffer: Owned,
+}
+
+impl Mapped {
+    pub fn start(&self) -> NonNull<u8> {
+        NonNull::new(std::ptr::with_exposed_provenance_mut(self.address)).expect("a mapped buffer has an address")
+    }
 }
 
 #[derive(Default)]
@@ -57,8 +63,7 @@ pub struct Pinned {
 
 impl Pinned {
     pub fn start(&self) -> NonNull<u8> {
-        let address = self.mapped.as_ref().map_or(0, |mapped| mapped.address);
-        NonNull::new(std::ptr::with_exposed_provenance_mut(address)).expect("a mapped buffer has an address")
+        self.mapped.as_ref().expect("it has its buffer until it is dropped").start()
     }
 }
 

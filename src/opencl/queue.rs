@@ -4,6 +4,7 @@ use super::api::{Api, BufferOffset, Failure, Handle, Owned, Status, call, check,
 use super::info::{Address, DeviceInfo};
 use super::milestones::Milestone;
 use super::pace::Pace;
+use super::pinned::Mapped;
 use super::profiler::{self, Switch};
 use cl3::event::{CL_COMPLETE, CL_EVENT_COMMAND_EXECUTION_STATUS};
 use cl3::event::{CL_PROFILING_COMMAND_END, CL_PROFILING_COMMAND_QUEUED, CL_PROFILING_COMMAND_START};
@@ -302,13 +303,38 @@ impl CommandQueue {
     }
 
     /// # Safety
-    /// Unless it waits, `data` must stay alive and untouched until the command has ended.
-    unsafe fn enqueue_read(&mut self, (memory, offset): BufferOffset, data: &mut [u8], blocking: u32) -> Status {
-        let (api, size, bytes) = (self.api, size_of_val(data), data.as_mut_ptr().cast());
+    /// The `size` bytes at `to` must stay alive and untouched until the command has ended.
+    unsafe fn enqueue_read(&mut self, from: BufferOffset, to: *mut u8, size: usize, blocking: u32) -> Status {
+        let (api, (memory, offset), bytes) = (self.api, from, to.cast());
         // SAFETY: the caller's promise.
         self.enqueue("copy to host", &mut None, None, |queue, event| unsafe {
             call!(api, clEnqueueReadBuffer(queue, memory, blocking, offset, size, bytes, 0, null(), event))
         })
+    }
+
+    /// As [`Self::read`], by way of pinned memory that has room for all the parts. A driver may wait for each read into
+    /// ordinary memory by itself, which doubles the time that a value and a fault flag take.
+    ///
+    /// # Safety
+    /// Only this queue uses `pinned`, which outlives it.
+    pub unsafe fn read_through(&mut self, pinned: &Mapped, parts: &mut [(BufferOffset, &mut [u8])]) -> Status {
+        let (count, mut next) = (parts.len(), pinned.start().as_ptr());
+        for (number, (place, data)) in parts.iter().enumerate() {
+            let blocking = if number + 1 == count { CL_BLOCKING } else { CL_NON_BLOCKING };
+            // SAFETY: the part is inside the pinned memory, which is always there for the driver to write to.
+            unsafe {
+                self.enqueue_read(*place, next, data.len(), blocking)?;
+                next = next.add(data.len());
+            }
+        }
+        for (_, data) in parts.iter_mut().rev() {
+            // SAFETY: the queue is in order, so every read has ended.
+            unsafe {
+                next = next.sub(data.len());
+                next.copy_to_nonoverlapping(data.as_mut_ptr(), data.len());
+            }
+        }
+        self.retire_all()
     }
 
     /// Fills destinations that are not empty, and waits once, for the last.
@@ -320,8 +346,10 @@ impl CommandQueue {
         // SAFETY: `staged` is used or freed only after a wait has succeeded.
         let read = unsafe {
             (others.iter().zip(&mut staged))
-                .try_for_each(|((place, _), data)| self.enqueue_read(*place, data, CL_NON_BLOCKING))
-                .and_then(|()| self.enqueue_read(*last_place, last, CL_BLOCKING))
+                .try_for_each(|((place, _), data)| {
+                    self.enqueue_read(*place, data.as_mut_ptr(), data.len(), CL_NON_BLOCKING)
+                })
+                .and_then(|()| self.enqueue_read(*last_place, last.as_mut_ptr(), last.len(), CL_BLOCKING))
         };
         if read.is_err() {
             if self.finish().is_err() {
