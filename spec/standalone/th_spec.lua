@@ -119,6 +119,13 @@ describe('th', function()
       assert.equal(2, (shell(th '--nonsense')))
    end)
 
+   it('says when a method was called with a dot', function()
+      local function printedBy(statement) return select(2, shell(th('-l', 'nn', '-e', statement))) end
+      assert.matches('\nforward is a method: call it with a colon', printedBy 'nn.Tanh().forward(torch.ones(2))')
+      assert.matches('\ntraining is a method', printedBy 'nn.Sequential().training()')
+      assert.does_not.match('is a method', printedBy 'nn.Module.forward(nn.Tanh(), nil)')
+   end)
+
    it('has a prompt that prints values, waits for the end of a statement and survives errors', function()
       local typed = file('typed', 'x + 1\nx * 5;\n_LAST\nfor i = 1, 2 do\nprint(i)\nend\nerror("no", 0)\n=x\nexit\nx\n')
       local status, output = shell(th('-i', '-e', 'x = 2') .. ' < ' .. typed)
