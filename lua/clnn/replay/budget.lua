@@ -7,8 +7,8 @@ local now = require('cltorch_native').internal.seconds
 
 local budget = {isUnlimited = false}
 
--- The garbage and the planning that a capture causes cost about as much again, and are not timed.
-local SHARE_OF_TIME, FIRST_SECONDS = 0.015, 0.005
+-- The garbage and the planning that a capture causes cost about twice as much again, and are not timed.
+local SHARE_OF_TIME, FIRST_SECONDS = 0.01, 0.005
 -- On a fast processor, a replay or a miss takes this long, and a replay saves at least this much for each native call.
 local SECONDS_OF_ATTEMPT, SECONDS_OF_CALL = 3e-6, 0.75e-6
 

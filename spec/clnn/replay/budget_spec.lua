@@ -33,9 +33,9 @@ describe("replay's budget", function()
          local function wait(seconds) clock = clock + seconds end
          assert(own.isLeft())
          own.spendOn(wait, 0.1)
-         wait(5)
+         wait(9)
          assert(not own.isLeft())
-         wait(2)
+         wait(1)
          assert(own.isLeft())
          own.spendOn(wait, 0.1)
          for _ = 1, 1000 do own.noteAttempt(100) end
