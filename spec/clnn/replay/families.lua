@@ -95,4 +95,9 @@ local function check(name)
    assert(replaysOfLastStep == 2 or replaysOfLastStep == 3, ('%s: %d replays'):format(name, replaysOfLastStep))
 end
 
-return {all = FAMILIES, check = check}
+-- cudnn brings up the CUDA alias, and tbc adds a class to nn. Other specs must see neither.
+local function needsProcess(name)
+   return name:find 'cudnn' or name:find 'tbc'
+end
+
+return {all = FAMILIES, check = check, needsProcess = needsProcess}

@@ -6,16 +6,15 @@ describe('replay', function()
    after_each(function() clnn.setReplay 'always' end)
 
    for name in pairs(families.all) do
-      if not name:find 'cudnn' then it('covers ' .. name, function() families.check(name) end) end
+      if not families.needsProcess(name) then it('covers ' .. name, function() families.check(name) end) end
    end
 
-   -- cudnn brings up the CUDA alias, so this has a process of its own.
-   it("covers cudnn's layers", function()
+   it("covers cudnn's and tbc's layers", function()
       passes('', function()
          require 'cudnn'
          local own = require 'spec.clnn.replay.families'
          for name in pairs(own.all) do
-            if name:find 'cudnn' then own.check(name) end
+            if own.needsProcess(name) then own.check(name) end
          end
       end)
    end)
