@@ -2,6 +2,7 @@
 
 local ffi = require 'ffi'
 local elements = require 'clcore.elements'
+local newTable = require 'table.new'
 
 local bridge = {}
 
@@ -14,22 +15,47 @@ end
 -- Torch7's Long is C's, which has 4 bytes on Windows and on 32-bit systems. Its number then follows all the others.
 local LONG, NARROW_LONG = storageTypes['torch.LongStorage'], #elements.all
 
-local function memoryOf(element, storage)
-   local size = storage and storage:size() or 0
-   if size == 0 then return element, 0, 0 end
-   if element == LONG and storage:elementSize() == 4 then element = NARROW_LONG end
-   return element, tonumber(ffi.cast('uintptr_t', storage:data())), size
+local Address = ffi.typeof 'uintptr_t'
+
+-- By metatable, a class's element type and methods. Torch7 takes longer to find a method on an object than to call it.
+local classes = {}
+
+local function describeClass(object)
+   local name = torch.typename(object)
+   local element = storageTypes[name] or tensorTypes[name]
+   if not element then return nil end
+   if element == LONG and object:elementSize() == 4 then element = NARROW_LONG end
+   local class = {element = element, size = object.size, data = object.data, isStorage = storageTypes[name] ~= nil}
+   if not class.isStorage then
+      class.dim, class.stride = object.dim, object.stride
+      class.storage, class.offset = object.storage, object.storageOffset
+   end
+   classes[getmetatable(object)] = class
+   return class
+end
+
+local function classOf(object)
+   return classes[getmetatable(object)] or describeClass(object)
+end
+
+local function memoryOf(storage)
+   local class = storage and classOf(storage)
+   local length = class and class.size(storage) or 0
+   if length == 0 then return 0, 0 end
+   return tonumber(ffi.cast(Address, class.data(storage))), length
 end
 
 --- For a CPU storage: its type, address and length. For a CPU tensor: also its offset, sizes and strides.
 function bridge.describe(object)
-   local name = torch.typename(object)
-   if storageTypes[name] then return memoryOf(storageTypes[name], object) end
-   if not tensorTypes[name] then return end
-   local rank, element, address, length = object:dim(), memoryOf(tensorTypes[name], object:storage())
-   local numbers = {element, address, length, object:storageOffset() - 1}
-   for dim = 1, rank do numbers[4 + dim] = object:size(dim) end
-   for dim = 1, rank do numbers[4 + rank + dim] = object:stride(dim) end
+   local class = classOf(object)
+   if not class then return end
+   if class.isStorage then return class.element, memoryOf(object) end
+   local rank = class.dim(object)
+   local numbers = newTable(4 + 2 * rank, 0)
+   numbers[1], numbers[2], numbers[3] = class.element, memoryOf(class.storage(object))
+   numbers[4] = class.offset(object) - 1
+   for dim = 1, rank do numbers[4 + dim] = class.size(object, dim) end
+   for dim = 1, rank do numbers[4 + rank + dim] = class.stride(object, dim) end
    return unpack(numbers)
 end
 

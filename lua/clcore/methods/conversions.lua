@@ -41,8 +41,6 @@ return function(Tensor, Storage, prefix)
       Tensor[other.host:lower()] = function(self) return convert(self, name) end
    end
 
-   function Storage:totable() return Tensor.new(self):totable() end
-
    -- THNN's functions take the objects themselves.
    function Tensor:cdata() return self end
    function Storage:cdata() return self end

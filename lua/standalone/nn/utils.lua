@@ -59,7 +59,11 @@ local function pairwise(visit)
 end
 
 utils.recursiveResizeAs = pairwise(function(target, source) target:resizeAs(source) end)
-utils.recursiveCopy = pairwise(function(target, source) target:resize(source:size()):copy(source) end)
+utils.recursiveCopy = pairwise(function(target, source)
+   -- Only resize takes a source of another type, and only resizeAs needs no storage of sizes.
+   if getmetatable(target) == getmetatable(source) then target:resizeAs(source) else target:resize(source:size()) end
+   target:copy(source)
+end)
 
 function utils.recursiveFill(target, value)
    if torch.isTensor(target) then return target:fill(value) end

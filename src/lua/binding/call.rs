@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::Value;
 use super::form::{Binding, Form, SlotType};
-use crate::cpu;
+use crate::cpu::Cells;
 use crate::error::{Result, ensure, invalid};
 use crate::tensor::{Class, DType, Dims, Place, Storage, Tensor, View};
 
@@ -150,8 +150,10 @@ impl<'a> Call<'a> {
     /// The numbers of a `sizes` or `longs` slot.
     pub fn integers(&self, key: impl Key) -> Result<SmallVec<[i64; 4]>> {
         if let Value::Storage(storage) = self.value(key) {
-            ensure!(storage.len() <= 1024, "a LongStorage of {} elements is too long to hold sizes", storage.len());
-            return Ok(cpu::read(&storage.whole()?)?.into());
+            let whole = storage.whole()?;
+            ensure!(whole.len() <= 1024, "a LongStorage of {} elements is too long to hold sizes", whole.len());
+            let cells = Cells::of(&whole)?;
+            return Ok((0..whole.len()).map(|at| cells.get(whole.offset() + at) as i64).collect());
         }
         let from = self.position(key).map_or(&[][..], |position| &self.values[position..]);
         from.iter().take_while(|value| matches!(value, Value::Number(_))).map(Value::as_integer).collect()

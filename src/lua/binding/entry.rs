@@ -14,9 +14,10 @@ use super::mixing::{self, StandIns};
 use super::read::{CONTEXT, Stack, Values};
 use super::registry::{Body, Function};
 use super::{Call, Hook, Registry, Reply, Scope, Value, watch};
+use crate::cpu::Cells;
 use crate::error::{self, Result, ensure, invalid};
 use crate::runtime;
-use crate::tensor::{Class, DType, Storage, Tensor};
+use crate::tensor::{Class, DType, Layout, Place, Storage, Tensor, View};
 
 const MOST_ARGUMENTS: c_int = 256;
 
@@ -180,6 +181,7 @@ impl Bound {
         let call = Call { class, form, values: &values, binding: &binding };
         match body(&call).and_then(|reply| stand_ins.copy_back().map(|()| reply)) {
             Ok(Reply::Usual) => self.usual_reply(stack, form, &values, &passed, &binding),
+            Ok(Reply::Sizes(sizes)) if stack.has_host_classes() => long_storage(&sizes).map(Reply::Storage),
             Err(error) if error.kind == error::Kind::Argument && given > 0 => {
                 let advice = (self.function.advice.on_refusal)(self.function.scope, &self.function.name, &call);
                 let advice = advice.map_or(String::new(), |advice| format!(": {advice}"));
@@ -241,6 +243,13 @@ impl Bound {
             _ => Reply::Many(results.into_vec()),
         })
     }
+}
+
+fn long_storage(numbers: &[usize]) -> Result<Arc<Storage>> {
+    let block = runtime::allocate(DType::Long, Place::Host, numbers.len())?;
+    let view = View::new(block.clone(), Layout::default())?;
+    Cells::of(&view)?.typed::<i64>().iter().zip(numbers).for_each(|(cell, &number)| cell.set(number as i64));
+    Ok(Storage::new(block))
 }
 
 /// Makes the results that were left out, and stand-ins for those that the operation cannot write itself.

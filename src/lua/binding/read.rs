@@ -42,9 +42,18 @@ impl Stack {
 
     /// Whether new indices and masks on a device are longs and bytes in this Lua state, rather than floats.
     pub fn has_cutorch_types(self) -> bool {
+        self.has_in_context(Hook::CutorchTypes as c_int)
+    }
+
+    /// Whether the host's tensors and storages are ours in this Lua state, rather than Torch7's.
+    pub fn has_host_classes(self) -> bool {
+        self.has_in_context(Tag { class: Class::Host(DType::Long), is_storage: true }.number())
+    }
+
+    fn has_in_context(self, key: c_int) -> bool {
         // SAFETY: the state is running and has room for one more value. A raw access cannot raise an error.
         unsafe {
-            ffi::lua_rawgeti_(self.0, CONTEXT, Hook::CutorchTypes as c_int);
+            ffi::lua_rawgeti_(self.0, CONTEXT, key);
             let is_set = ffi::lua_toboolean(self.0, -1) != 0;
             ffi::lua_pop(self.0, 1);
             is_set

@@ -4,18 +4,10 @@ use std::sync::Arc;
 
 use super::points::point_value;
 use crate::cpu::{self, Cells};
-use crate::error::Result;
 use crate::lua::binding::Scope::{Maths, Method};
 use crate::lua::binding::{Registry, Reply};
 use crate::runtime;
-use crate::tensor::{DType, Dims, Layout, Place, Storage, View};
-
-fn long_storage(numbers: &[usize]) -> Result<Arc<Storage>> {
-    let block = runtime::allocate(DType::Long, Place::Host, numbers.len())?;
-    let view = View::new(block.clone(), Layout::default())?;
-    Cells::of(&view)?.typed::<i64>().iter().zip(numbers).for_each(|(cell, &number)| cell.set(number as i64));
-    Ok(Storage::new(block))
-}
+use crate::tensor::{Layout, Place};
 
 pub fn register(registry: &mut Registry) {
     for name in ["dim", "nDimension"] {
@@ -30,9 +22,7 @@ pub fn register(registry: &mut Registry) {
             call.tensor(0).inspect(|layout| layout.check_dim(dim).map(|()| part(layout)[dim]))
         });
         registry.add(Method, name, "tensor", move |call| {
-            let numbers: Dims = call.tensor(0).inspect(|layout| part(layout).into());
-            // Only the host can make a LongStorage for a device's tensor, since that may be Torch7.
-            Ok(if call.class.is_on_device() { Reply::Sizes(numbers) } else { Reply::Storage(long_storage(&numbers)?) })
+            Ok(Reply::Sizes(call.tensor(0).inspect(|layout| part(layout).into())))
         });
     }
     registry.add(Method, "storage", "tensor ...", |call| Ok(call.tensor(0).storage()));

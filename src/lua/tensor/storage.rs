@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::construct::flatten;
 use crate::error::{Result, ensure, invalid};
-use crate::lua::binding::{Call, Registry, Scope::Storage, Value};
+use crate::lua::binding::{Call, Registry, Reply, Scope::Storage, Value};
 use crate::math::{borrowed_storage, mapped_storage, new_storage};
 use crate::runtime;
 use crate::tensor::{self, Layout, Place, View};
@@ -39,6 +39,10 @@ pub fn register(registry: &mut Registry) {
         mapped_storage(dtype, name, call.flag("shared"), call.count_or("size", 0)?)
     });
     registry.add(Storage, "size", "storage ...", |call| Ok(call.storage(0).len()));
+    registry.add(Storage, "totable", "storage ...", |call| {
+        let whole = call.storage(0).whole()?;
+        Ok(Reply::Numbers(whole.sizes().into(), runtime::download(&whole)?))
+    });
     registry.add(Storage, "elementSize", "...", |call| Ok(call.class.dtype().bytes()));
     registry.add(Storage, "getDevice", "storage", |call| {
         Ok(if let Place::Device(index) = call.storage(0).block().place { index + 1 } else { 0 })
