@@ -124,6 +124,7 @@ describe('th', function()
       assert.matches('\nforward is a method: call it with a colon', printedBy 'nn.Tanh().forward(torch.ones(2))')
       assert.matches('\ntraining is a method', printedBy 'nn.Sequential().training()')
       assert.does_not.match('is a method', printedBy 'nn.Module.forward(nn.Tanh(), nil)')
+      assert.does_not.match('is a method', printedBy 'util = {f = function(self) return self.x end}; util.f()')
    end)
 
    it('has a prompt that prints values, waits for the end of a statement and survives errors', function()

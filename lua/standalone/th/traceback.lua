@@ -2,13 +2,20 @@
 
 local DEEPEST_SEARCHED = 20
 
+local function isMethodOfAClass(frame)
+   for class in pairs(debug.getregistry()) do
+      if type(class) == 'table' and rawget(class, frame.name) == frame.func then return true end
+   end
+   return false
+end
+
 -- The name of a method that is running without its object, since it was called as in `net.forward(x)`.
 local function methodWithoutObject()
    for level = 3, DEEPEST_SEARCHED do
-      local frame = debug.getinfo(level, 'n')
+      local frame = debug.getinfo(level, 'nf')
       if not frame then return nil end
       local parameter, self = debug.getlocal(level, 1)
-      if frame.namewhat == 'field' and parameter == 'self' then
+      if frame.namewhat == 'field' and parameter == 'self' and isMethodOfAClass(frame) then
          local hasMethod, method = pcall(function() return self[frame.name] end)
          if not (hasMethod and method) then return frame.name end
       end
