@@ -17,29 +17,21 @@ local LONG, NARROW_LONG = storageTypes['torch.LongStorage'], #elements.all
 
 local Address = ffi.typeof 'uintptr_t'
 
--- By metatable, a class's element type and methods. Torch7 takes longer to find a method on an object than to call it.
-local classes = {}
+-- By metatable, the number of a class's element type, and whether it is a class of storages.
+local elementOf, isStorage = {}, {}
 
-local function describeClass(object)
-   local name = torch.typename(object)
+local function learnClass(object)
+   local name, class = torch.typename(object), getmetatable(object)
    local element = storageTypes[name] or tensorTypes[name]
    if not element then return nil end
    if element == LONG and object:elementSize() == 4 then element = NARROW_LONG end
-   local class = {element = element, size = object.size, data = object.data, isStorage = storageTypes[name] ~= nil}
-   if not class.isStorage then
-      class.dim, class.stride = object.dim, object.stride
-      class.storage, class.offset = object.storage, object.storageOffset
-   end
-   classes[getmetatable(object)] = class
-   return class
+   elementOf[class], isStorage[class] = element, storageTypes[name] ~= nil
+   return element
 end
 
-local function classOf(object)
-   return classes[getmetatable(object)] or describeClass(object)
-end
-
+-- Methods are taken from the metatable, as Torch7 takes longer to find one on an object than to call it.
 local function memoryOf(storage)
-   local class = storage and classOf(storage)
+   local class = storage and getmetatable(storage)
    local length = class and class.size(storage) or 0
    if length == 0 then return 0, 0 end
    return tonumber(ffi.cast(Address, class.data(storage))), length
@@ -47,13 +39,14 @@ end
 
 --- For a CPU storage: its type, address and length. For a CPU tensor: also its offset, sizes and strides.
 function bridge.describe(object)
-   local class = classOf(object)
-   if not class then return end
-   if class.isStorage then return class.element, memoryOf(object) end
+   local class = getmetatable(object)
+   local element = elementOf[class] or learnClass(object)
+   if not element then return end
+   if isStorage[class] then return element, memoryOf(object) end
    local rank = class.dim(object)
    local numbers = newTable(4 + 2 * rank, 0)
-   numbers[1], numbers[2], numbers[3] = class.element, memoryOf(class.storage(object))
-   numbers[4] = class.offset(object) - 1
+   numbers[1], numbers[2], numbers[3] = element, memoryOf(class.storage(object))
+   numbers[4] = class.storageOffset(object) - 1
    for dim = 1, rank do numbers[4 + dim] = class.size(object, dim) end
    for dim = 1, rank do numbers[4 + rank + dim] = class.stride(object, dim) end
    return unpack(numbers)

@@ -5,6 +5,7 @@ local function narrow(object)
    local proxy = newproxy(true)
    local class = getmetatable(proxy)
    function class.__index(_, method) return function(_, ...) return object[method](object, ...) end end
+   setmetatable(class, {__index = class.__index})
    debug.getregistry()[class] = torch.typename(object):gsub('Int', 'Long')
    return proxy
 end
