@@ -19,7 +19,7 @@ function budget.isLeft()
 end
 
 local function chargeSince(started, ...)
-   spent = spent + (now() - started)
+   if not budget.isUnlimited then spent = spent + (now() - started) end
    return ...
 end
 

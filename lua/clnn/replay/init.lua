@@ -56,7 +56,8 @@ end
 local function runPass(network, pass, values)
    local segment = segments[network] and segments[network][pass.original or pass.method]
    if segment and segment.range.pass ~= pass then segment = nil end
-   if not (segment and segment.hasSavedTime or budget.isLeft()) then return inner.runAll(network, pass, values) end
+   local isTried = segment and segment.hasSavedTime or budget.isLeft()
+   if not isTried then return graph.runSteps(network, pass, values, 1, pass.count) end
    segment = segment or budget.spendOn(newSegment, network, pass)
    local saved = budget.saved()
    segment:run(network, values)

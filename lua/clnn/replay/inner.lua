@@ -18,18 +18,14 @@ local function stopRunning()
    inner.isRunning = false
 end
 
-local function run(network, pass, values, first, last)
+local function run(network, range, values)
    inner.isRunning = true
-   graph.runSteps(network, pass, values, first, last)
+   graph.runSteps(network, range.pass, values, range.first, range.last)
    stopRunning()
 end
 
 function inner.run(network, range, values)
-   protected(run, stopRunning, network, range.pass, values, range.first, range.last)
-end
-
-function inner.runAll(network, pass, values)
-   protected(run, stopRunning, network, pass, values, 1, pass.count)
+   protected(run, stopRunning, network, range, values)
 end
 
 --- Runs the steps while their native calls are noted, and while a `watch` of functions is on, if there is one.
@@ -38,7 +34,7 @@ function inner.runNoted(network, range, values, tensors, watch, expected)
    local function work()
       if watch then watch:start() end
       internal.startCapture(tensors, expected)
-      local keys = random.noteKeys(run, network, range.pass, values, range.first, range.last)
+      local keys = random.noteKeys(run, network, range, values)
       internal.stopCapture()
       if watch then watch:stop() end
       return keys

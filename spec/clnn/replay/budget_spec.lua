@@ -24,6 +24,17 @@ describe("replay's budget", function()
       assert.is_true(replaysIn(new) > 0)
    end)
 
+   it('leaves other networks alone while one that it holds back is running or suspended', function()
+      local captured, yielder = newNetwork(), nn.Module()
+      function yielder.updateOutput() return coroutine.yield() end
+      replaysIn(captured)
+      function budget.isLeft() return false end
+      local suspended = support.chain(nn.Tanh():cl(), yielder)
+      coroutine.wrap(function() suspended:forward(support.batch()) end)()
+      assert.equal(30, replaysIn(captured))
+      assert.is_true(replaysIn(support.chain(captured, nn.Tanh():cl())) > 0)
+   end)
+
    it('is spent on work, and grows with the clock and with replays', function()
       passes('CLTORCH_REPLAY=1', function()
          local internal, clock = require('cltorch_native').internal, 0
