@@ -64,7 +64,9 @@ local function benchCharRnn(options, add)
    end
    addRun('small, replay off', charRnn.run(options, onDevice, 'CLTORCH_REPLAY=0'), {peers[1]})
    for _, model in ipairs{'gru', 'rnn'} do
-      addRun('-model ' .. model, charRnn.run(options, onDevice .. '-model ' .. model))
+      local flags = onDevice .. '-model ' .. model
+      charRnn.run(options, flags) -- A run with no kernel cached may end before its fused kernels are built.
+      addRun('-model ' .. model, charRnn.run(options, flags))
    end
    if not onGpu then return end
 
