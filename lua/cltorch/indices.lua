@@ -7,7 +7,7 @@ local checkExactIndices = require('cltorch_native').internal.checkExactIndices
 local isOnDevice = elements.isOnDevice
 
 local function asIndices(indices, indexed, dimension)
-   if torch.isTensor(indexed) and type(dimension) == 'number' then
+   if torch.isTensor(indexed) and tonumber(dimension) then
       checkExactIndices(indices, indexed:size(dimension))
    end
    return indices:long()

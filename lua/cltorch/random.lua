@@ -77,7 +77,7 @@ function random.withRankStream(work)
 end
 
 local function checkedSeed(name, seed)
-   if type(seed) == 'number' and math.abs(seed) < math.huge then return math.floor(seed) end
+   if tonumber(seed) and math.abs(seed) < math.huge then return math.floor(seed) end
    error(('cltorch.%s: the seed must be a finite number, not %s'):format(name, tostring(seed)), 3)
 end
 

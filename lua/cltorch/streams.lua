@@ -4,11 +4,13 @@
 local reserved, current = 0, 0
 
 local function checked(name, stream)
+   stream = tonumber(stream) or stream
    if type(stream) == 'number' and stream % 1 == 0 and stream >= 0 and stream <= reserved then return stream end
    error(('cltorch.%s: there is no stream %s: they go from 0 to %d'):format(name, tostring(stream), reserved), 3)
 end
 
 function cltorch.reserveStreams(count)
+   count = tonumber(count) or count
    if not (type(count) == 'number' and count >= 0 and count < 2^31) then
       error('cltorch.reserveStreams: expected a count, not ' .. tostring(count), 2)
    end

@@ -7,6 +7,7 @@ local whenLoaded = require 'cltorch.whenLoaded'
 
 --- Moves each element towards 0 by `amount`, and no further than 0.
 local function shrinkage(tensor, amount)
+   amount = tonumber(amount) or amount
    if type(amount) ~= 'number' or amount < 0 then
       halves.fail('shrinkage', 'the amount must be a number from 0 up, not %s', tostring(amount))
    end

@@ -16,7 +16,7 @@ function sys.isNaN(number) return number ~= number end
 function sys.clock() return (native.standalone.clocks()) end
 
 function sys.sleep(seconds)
-   if type(seconds) ~= 'number' then error('sys.sleep: a number of seconds expected, got ' .. type(seconds), 2) end
+   if not tonumber(seconds) then error('sys.sleep: a number of seconds expected, got ' .. type(seconds), 2) end
    native.standalone.sleep(seconds)
 end
 

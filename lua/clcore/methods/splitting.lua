@@ -3,7 +3,7 @@
 local function splitter(name, lengthOf)
    local function split(pieces, tensor, amount, dim)
       if not torch.isTensor(tensor) then error(name .. ': expected a tensor, not ' .. torch.type(tensor), 2) end
-      if not (type(amount) == 'number' and amount >= 1) then
+      if not (tonumber(amount) and tonumber(amount) >= 1) then
          error(('%s: expected a number from 1 up, not %s'):format(name, tostring(amount)), 2)
       end
       dim = dim or 1

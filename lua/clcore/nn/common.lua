@@ -27,6 +27,7 @@ end
 -- The dimension of `input` that `dim` means: negative ones count from the end, and positive ones move up by one
 -- when the input has a batch dimension before its `nInputDims`.
 function common.dimension(input, dim, nInputDims)
+   dim = tonumber(dim) or dim
    if dim < 0 then return input:dim() + dim + 1 end
    return nInputDims and input:dim() == nInputDims + 1 and dim + 1 or dim
 end
@@ -180,7 +181,7 @@ function common.indices(module, field, given, like)
    local class = common.longClass(like)
    if getmetatable(given) == class or common.isOnDevice(given) and common.isOnDevice(like) then return given end
    local buffer = common.buffer(module, field, class)
-   if type(given) == 'number' then return buffer:resize(1):fill(given) end
+   if tonumber(given) then return buffer:resize(1):fill(given) end
    return buffer:resize(given:size()):copy(given)
 end
 

@@ -64,7 +64,7 @@ end
 
 -- THNN takes class numbers in a tensor of any type.
 function kernel.classTarget(_, target)
-   return type(target) == 'number' and torch.LongTensor{target} or target
+   return tonumber(target) and torch.LongTensor{target} or target
 end
 
 -- The constructor of a criterion whose one argument is sizeAverage.

@@ -48,8 +48,8 @@ end
 -- cunn's further arguments, and `threads`, choose how CUDA is driven. They are accepted, and change nothing.
 function DataParallelTable:__init(dimension)
    parent.__init(self)
-   if type(dimension) ~= 'number' then error('nn.DataParallelTable needs the dimension to split along', 0) end
-   self.dimension, self.gpuAssignments, self.impl = dimension, {}, newImpl(self)
+   if not tonumber(dimension) then error('nn.DataParallelTable needs the dimension to split along', 0) end
+   self.dimension, self.gpuAssignments, self.impl = tonumber(dimension), {}, newImpl(self)
 end
 
 function DataParallelTable:threads()

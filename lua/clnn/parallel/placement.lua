@@ -8,6 +8,7 @@ local function isOnDevice(value)
 end
 
 function placement.checkDevice(owner, device)
+   device = tonumber(device) or device
    if type(device) ~= 'number' or device < 1 or device % 1 ~= 0 then
       error(('%s: a device is a number from 1, got %s'):format(torch.type(owner), tostring(device)), 0)
    end

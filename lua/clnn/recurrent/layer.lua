@@ -30,6 +30,7 @@ end
 
 function Recurrent:__init(inputSize, hiddenSize)
    parent.__init(self)
+   inputSize, hiddenSize = tonumber(inputSize) or inputSize, tonumber(hiddenSize) or hiddenSize
    for _, size in ipairs{inputSize or false, hiddenSize or false} do
       if type(size) ~= 'number' or size < 1 or size % 1 ~= 0 then
          fail(self, 'expected positive input and hidden sizes, got %s and %s', inputSize, hiddenSize)

@@ -19,7 +19,7 @@ local function complementGeometric(owner)
    local plain = owner.geometric
    function owner.geometric(...)
       local arguments, last = {...}, select('#', ...)
-      if torch.isTensor((...)) and type(arguments[last]) == 'number' then arguments[last] = 1 - arguments[last] end
+      if torch.isTensor((...)) and tonumber(arguments[last]) then arguments[last] = 1 - arguments[last] end
       return plain(unpack(arguments, 1, last))
    end
 end

@@ -147,7 +147,7 @@ end
 
 function Temporal:updateGradInput(input, gradOutput)
    parent.updateGradInput(self, padded(self, input), gradOutput)
-   if self.gradInput and self.padH > 0 then self.gradInput = unpadded(self, self.gradInput):clone() end
+   if self.gradInput and tonumber(self.padH) > 0 then self.gradInput = unpadded(self, self.gradInput):clone() end
    return self.gradInput
 end
 

@@ -154,6 +154,7 @@ local function start(pool, initializers)
 end
 
 function Threads.new(count, ...)
+   count = tonumber(count) or count
    if type(count) ~= 'number' or count < 1 or count % 1 ~= 0 then
       error('Threads: a positive whole number of threads expected, got ' .. tostring(count), 2)
    end

@@ -44,7 +44,7 @@ end
 return function(opfunc, x, config)
    config = config or {}
    local maxIter = config.maxIter or 20
-   local maxEval = config.maxEval or maxIter * 1.25
+   local maxEval = tonumber(config.maxEval) or maxIter * 1.25
    local line = {
       rho = config.rho or 0.01, sigma = config.sig or 0.5, margin = config.int or 0.1, growth = config.ext or 3,
    }

@@ -91,7 +91,7 @@ end
 
 local function randperm(result, ...)
    local state, count = stateAndArguments(...)
-   if not (type(count) == 'number' and count >= 1) then
+   if not (tonumber(count) and tonumber(count) >= 1) then
       fail('randperm', 'a positive count expected, got %s', tostring(count))
    end
    return overwrite(result:resize(count), writePermutation, state)
@@ -145,7 +145,7 @@ local function multinomial(result, ...)
    if kind ~= 'torch.FloatTensor' and kind ~= 'torch.DoubleTensor' or weights:dim() < 1 or weights:dim() > 2 then
       fail('multinomial', 'the weights must be a FloatTensor or DoubleTensor of one or two dimensions')
    end
-   if not (type(samples) == 'number' and samples >= 1) then
+   if not (tonumber(samples) and tonumber(samples) >= 1) then
       fail('multinomial', 'a positive number of samples expected, got %s', tostring(samples))
    end
    samples = math.floor(samples)

@@ -17,6 +17,7 @@ local BAR, LINE, SECONDS_BETWEEN_DRAWS = 30, 79, 0.1
 local run -- the bar being shown: when and where it started, and when and where it was last updated
 
 function xlua.progress(current, goal)
+   current, goal = tonumber(current), tonumber(goal)
    local now, finished = sys.clock(), current >= goal
    if not run or current < run.last then run = {started = now, first = current, drawn = -math.huge} end
    run.last = current

@@ -11,7 +11,7 @@ return function(class, parts)
       local factor = self.sizeAverage and 1 / samples or 1
       if torch.type(target) == torch.type(like) then return target, factor end
       if torch.isTensor(target) then return like.new(target:size()):copy(target), factor end
-      if type(target) ~= 'number' then common.fail(self, 'expected labels of 1 and -1, got %s', torch.type(target)) end
+      if not tonumber(target) then common.fail(self, 'expected labels of 1 and -1, got %s', torch.type(target)) end
       return like.new(samples):fill(target), factor
    end
 

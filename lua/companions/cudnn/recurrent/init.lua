@@ -21,8 +21,9 @@ end
 
 function RNN:__init(inputSize, hiddenSize, numLayers, batchFirst, dropout, rememberStates)
    parent.__init(self)
-   self.inputSize, self.hiddenSize, self.numLayers = inputSize, hiddenSize, numLayers or 1
-   self.batchFirst, self.dropout, self.rememberStates = batchFirst or false, dropout or 0, rememberStates or false
+   self.inputSize, self.hiddenSize = tonumber(inputSize) or inputSize, tonumber(hiddenSize) or hiddenSize
+   self.numLayers, self.dropout = tonumber(numLayers) or numLayers or 1, tonumber(dropout) or dropout or 0
+   self.batchFirst, self.rememberStates = batchFirst or false, rememberStates or false
    self.mode, self.bidirectional, self.numDirections = self.mode, self.bidirectional, self.numDirections
    self.inputMode, self.datatype, self.seed = 'CUDNN_LINEAR_INPUT', 'CUDNN_DATA_FLOAT', settings.DEFAULT_SEED
    self.train = true

@@ -21,6 +21,7 @@ end
 
 -- Deals `fanIn` planes to each output from a shuffled pack, which is shuffled again when it runs short.
 function tables.random(inputs, outputs, fanIn)
+   inputs, fanIn = tonumber(inputs), tonumber(fanIn)
    if fanIn > inputs then error(('nn.tables.random: cannot pick %d of %d planes'):format(fanIn, inputs), 2) end
    local pack, dealt = torch.randperm(inputs), 0
    return connect(outputs, function()

@@ -11,6 +11,7 @@ function Dropout:__init(p, v1, inplace, stochasticInference)
 end
 
 function Dropout:setp(p)
+   p = tonumber(p) or p
    if type(p) ~= 'number' or p < 0 or p >= 1 then
       error(('%s: the probability must be at least 0 and below 1, got %s'):format(torch.type(self), tostring(p)), 0)
    end

@@ -12,7 +12,7 @@ function Squeeze:__init(dim, numInputDims)
 end
 
 function Squeeze:updateOutput(input)
-   local batchDims = self.numInputDims and input:dim() > self.numInputDims and 1 or 0
+   local batchDims = self.numInputDims and input:dim() > tonumber(self.numInputDims) and 1 or 0
    for dim = input:dim(), batchDims + 1, -1 do
       local chosen = not self.dim or dim == self.dim + batchDims
       if chosen and input:size(dim) == 1 and input:dim() > 1 then input = input:select(dim, 1) end
