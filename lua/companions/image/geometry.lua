@@ -63,8 +63,9 @@ function geometry.crop(...)
    local width, height
    if type(left) == 'string' and not tonumber(left) then
       local corner = CORNERS[arguments.choice(caller, 'the format', left, {'c', 'tl', 'tr', 'bl', 'br'})]
-      width, height = arguments.whole(caller, 'the width', top), arguments.whole(caller, 'the height', right)
-      left, top = math.floor((fullWidth - width) * corner[1]), math.floor((fullHeight - height) * corner[2])
+      width, height = arguments.number(caller, 'the width', top), arguments.number(caller, 'the height', right)
+      left, top = (fullWidth - width) * corner[1], (fullHeight - height) * corner[2]
+      width, height = math.floor(width), math.floor(height)
    elseif dst and not right then
       _, height, width = arguments.picture(caller, 'dst', dst)
    else

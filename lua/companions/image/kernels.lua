@@ -16,7 +16,6 @@ local function halfSquares(caller, count, mean, sigma, unit)
    count = arguments.whole(caller, 'the size', count)
    arguments.check(caller, count >= 1, 'the size', 'at least 1', count)
    mean, sigma = arguments.number(caller, 'the mean', mean or 0.5), arguments.number(caller, 'sigma', sigma)
-   unit = unit or count
    return torch.DoubleTensor():range(1, count):add(-0.5 - mean * unit):div(sigma * unit):pow(2):div(2)
 end
 
@@ -43,9 +42,13 @@ local function finish(caller, values, given)
    return planes.deliver(given.tensor, values, torch.Tensor())
 end
 
+-- As in Torch, this alone drops a size's fraction before it places the mean.
 -- (size, sigma, amplitude, normalize, width, height, sigma_horz, sigma_vert, mean_horz, mean_vert, tensor)
 function kernels.gaussian(...)
    local given = arguments.named(NAMES, ...)
+   for _, side in ipairs{'width', 'height'} do
+      given[side] = arguments.whole('image.gaussian', 'the size', given[side] or given.size or 3)
+   end
    return finish('image.gaussian', halfSquaresOnPlane('image.gaussian', given, 0.25):mul(-1):exp(), given)
 end
 
@@ -54,7 +57,7 @@ function kernels.gaussian1D(...)
    local caller = 'image.gaussian1D'
    local given = arguments.named({'size', 'sigma', 'amplitude', 'normalize', 'mean', 'tensor'}, ...)
    local size = given.tensor and arguments.tensor(caller, 'tensor', given.tensor):nElement() or given.size or 3
-   return finish(caller, halfSquares(caller, size, given.mean, given.sigma or 0.25):mul(-1):exp(), given)
+   return finish(caller, halfSquares(caller, size, given.mean, given.sigma or 0.25, size):mul(-1):exp(), given)
 end
 
 -- As in Torch, the horizontal settings go down the rows, and the vertical ones across.

@@ -42,6 +42,9 @@ add('image.gaussian@', '()', '(5, 0.4, 2)',
 add('image.gaussian{amplitude = 1000, tensor = torch.ByteTensor(5, 4)}')
 add('image.gaussian1D@', '()', '(6, 0.3, 2, true, 0.4)')
 add('image.laplacian@', '()', '{width = 4, height = 5, sigma = 0.3, amplitude = 2, mean_vert = 0.4}')
+-- Sizes with a fraction, as `6 * sigma + 1` and `width / 2` give.
+add('image.@', 'gaussian(5.5)', 'gaussian{width = 3.75, height = 2.5}', 'gaussian1D(3.5)', 'laplacian(3.5, 0.3)')
+add('image.crop(wave(3, 6, 8), @, 2.5, 3.5)', '"c"', '"tl"', '"br"')
 add('image.convolve(wave(6, 7), wave(3, 4)@)', '', ', "full"', ', "same"')
 add('image.convolve(wave(3, 6, 7), @)', 'wave(3, 3), "same"', 'wave(3, 2, 2), "full"', 'wave(2, 3, 2, 2)')
 add('image.gaussianpyramid(@, {0.9, 0.5, 0.25})[3]', 'wave(3, 16, 20)', 'wave(16, 20):float()')
