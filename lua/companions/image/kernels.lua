@@ -42,10 +42,10 @@ local function finish(caller, values, given)
    return planes.deliver(given.tensor, values, torch.Tensor())
 end
 
--- As in Torch, this alone drops a size's fraction before it places the mean.
 -- (size, sigma, amplitude, normalize, width, height, sigma_horz, sigma_vert, mean_horz, mean_vert, tensor)
 function kernels.gaussian(...)
    local given = arguments.named(NAMES, ...)
+   -- As in Torch, this kernel alone drops a size's fraction before it places the mean.
    for _, side in ipairs{'width', 'height'} do
       given[side] = arguments.whole('image.gaussian', 'the size', given[side] or given.size or 3)
    end
